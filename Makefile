@@ -1,0 +1,58 @@
+PYTHON ?= python3
+SHARED ?= ../shared
+BIN := .venv/bin
+TF_BIN := .venv-tf/bin
+TF := TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
+
+.PHONY: demo test lint format schema generate check-generated conformance bench fuzz
+
+demo: .venv/installed
+	$(BIN)/graphstat samples/convnet.pbtxt
+
+test: .venv/dev-installed
+	$(BIN)/pytest -q
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/dev-installed
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+conformance: .venv/installed
+	$(BIN)/python tools/conformance.py $(SHARED) $(ONLY)
+
+bench: .venv/dev-installed
+	$(BIN)/python -m compileall -q graphstat
+	$(BIN)/python tools/bench.py $(SHARED) $(ONLY)
+
+fuzz: .venv/installed
+	$(BIN)/pip install -q atheris
+	$(BIN)/python tools/fuzz.py -max_total_time=$(or $(SECONDS_TO_FUZZ),600) -timeout=20 -max_len=12000
+
+schema: .venv/dev-installed
+	$(BIN)/python tools/make_schema.py
+
+# What is generated with TensorFlow: the op facts, the samples and the recorded answers.
+generate: .venv-tf/installed
+	$(TF) tools/generated.py --run
+
+check-generated: .venv/dev-installed
+	$(BIN)/python tools/make_schema.py --check
+	$(BIN)/python tools/generated.py
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/dev-installed: .venv/installed
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+.venv-tf/installed:
+	$(PYTHON) -m venv .venv-tf
+	$(TF_BIN)/pip install -q tensorflow==2.22.0 -e .
+	touch $@

@@ -1,0 +1,1 @@
+"""Immutable values that describe a graph. Nothing here knows a file format."""

@@ -1,0 +1,56 @@
+"""What an attr can hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import TypeAlias, TypeVar, cast
+
+from graphstat.model.dtypes import DType
+from graphstat.model.shape import Shape
+from graphstat.model.tensor import Tensor
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionRef:
+    """An attr that names a function, with the attrs it is instantiated with."""
+
+    name: str
+    attrs: "Attrs"
+
+
+@dataclass(frozen=True, slots=True)
+class AttrRef:
+    """In a function body, stands for the caller's attr of this name."""
+
+    name: str
+
+
+AttrItem: TypeAlias = bytes | int | float | bool | DType | Shape | Tensor | FunctionRef | AttrRef
+AttrValue: TypeAlias = AttrItem | tuple[AttrItem, ...] | None
+"""A list is a tuple. None is an attr written with no value."""
+Attrs: TypeAlias = Mapping[str, AttrValue]
+
+NO_ATTRS: Attrs = MappingProxyType({})
+
+T = TypeVar("T")
+
+
+def one(value: AttrValue, kind: type[T]) -> T | None:
+    """The value if it is of this kind. A malformed attr reads as a missing one."""
+    return value if isinstance(value, kind) else None
+
+
+def many(value: AttrValue, kind: type[T]) -> tuple[T, ...] | None:
+    """The value if it is a list of this kind."""
+    if isinstance(value, tuple) and all(isinstance(item, kind) for item in value):
+        return cast(tuple[T, ...], value)
+    return None
+
+
+def text(value: AttrValue) -> str | None:
+    """A string attr as text."""
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else None
+
+
+def dtype_name(value: AttrValue) -> str | None:
+    return value.name if isinstance(value, DType) else None

@@ -1,0 +1,63 @@
+"""TensorFlow's element types."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class DType:
+    """The value of a `type` attr. `name` is as in `tf.DType.name`, or None for a type that graphstat doesn't know."""
+
+    name: str | None
+    is_ref: bool = False
+
+
+class Layout(NamedTuple):
+    """How the elements of one type are stored."""
+
+    number: int  # in the DataType enum
+    size: int | None  # bytes in an element, where that is fixed
+    code: str  # the `struct` code of an element; of its bits, for a small float; of one half, for a complex number
+    field: str  # TensorProto's typed list
+    mlir: str
+
+
+LAYOUTS = {
+    "float32": Layout(1, 4, "f", "float_val", "f32"),
+    "float64": Layout(2, 8, "d", "double_val", "f64"),
+    "int32": Layout(3, 4, "i", "int_val", "i32"),
+    "uint8": Layout(4, 1, "B", "int_val", "ui8"),
+    "int16": Layout(5, 2, "h", "int_val", "i16"),
+    "int8": Layout(6, 1, "b", "int_val", "i8"),
+    "string": Layout(7, None, "", "string_val", "!tf_type.string"),
+    "complex64": Layout(8, 8, "f", "scomplex_val", "complex<f32>"),
+    "int64": Layout(9, 8, "q", "int64_val", "i64"),
+    "bool": Layout(10, 1, "?", "bool_val", "i1"),
+    "qint8": Layout(11, 1, "b", "int_val", "!tf_type.qint8"),
+    "quint8": Layout(12, 1, "B", "int_val", "!tf_type.quint8"),
+    "qint32": Layout(13, 4, "i", "int_val", "!tf_type.qint32"),
+    "bfloat16": Layout(14, 2, "H", "half_val", "bf16"),
+    "qint16": Layout(15, 2, "h", "int_val", "!tf_type.qint16"),
+    "quint16": Layout(16, 2, "H", "int_val", "!tf_type.quint16"),
+    "uint16": Layout(17, 2, "H", "int_val", "ui16"),
+    "complex128": Layout(18, 16, "d", "dcomplex_val", "complex<f64>"),
+    "float16": Layout(19, 2, "H", "half_val", "f16"),
+    "resource": Layout(20, None, "", "resource_handle_val", "!tf_type.resource"),
+    "variant": Layout(21, None, "", "variant_val", "!tf_type.variant"),
+    "uint32": Layout(22, 4, "I", "uint32_val", "ui32"),
+    "uint64": Layout(23, 8, "Q", "uint64_val", "ui64"),
+    "float8_e5m2": Layout(24, 1, "B", "float8_val", "f8E5M2"),
+    "float8_e4m3fn": Layout(25, 1, "B", "float8_val", "f8E4M3FN"),
+    "float8_e4m3fnuz": Layout(26, 1, "B", "float8_val", "f8E4M3FNUZ"),
+    "float8_e4m3b11fnuz": Layout(27, 1, "B", "float8_val", "f8E4M3B11FNUZ"),
+    "float8_e5m2fnuz": Layout(28, 1, "B", "float8_val", "f8E5M2FNUZ"),
+    "int4": Layout(29, 1, "B", "int_val", "i4"),
+    "uint4": Layout(30, 1, "B", "int_val", "ui4"),
+    "int2": Layout(31, 1, "B", "int_val", "i2"),
+    "uint2": Layout(32, 1, "B", "int_val", "ui2"),
+    "float4_e2m1fn": Layout(33, 1, "B", "float8_val", "f4E2M1FN"),
+}
+
+
+def element_size(dtype: str | None) -> int | None:
+    return LAYOUTS[dtype].size if dtype else None

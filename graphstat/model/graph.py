@@ -1,0 +1,121 @@
+"""A graph as its file states it. It may be broken: nothing here is checked."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from graphstat.model.attrs import Attrs, AttrValue, FunctionRef
+from graphstat.model.op import OpSpec
+from graphstat.model.shape import Dims
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    name: str
+    op: str
+    inputs: tuple[str, ...]
+    """As written: `x`, `x:1`, `^x`, and in a function body `x:output_name:0`."""
+    device: str
+    attrs: Attrs
+    """As written: an attr left at its default may be missing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    spec: OpSpec
+    nodes: tuple[Node, ...]
+    arguments: tuple[Node, ...]
+    """An `_Arg` node for each input, with whatever the function records about it as attrs. Not among `nodes`."""
+    returns: Mapping[str, str]
+    """Output name to the tensor that it returns, written like an input."""
+    control_returns: tuple[str, ...]
+    attrs: Attrs
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+
+@dataclass(frozen=True, slots=True)
+class SignatureTensor:
+    key: str
+    name: str
+    dtype: str | None
+    shape: Dims
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """An entry point of a SavedModel, a MetaGraph or a TF.js model."""
+
+    key: str
+    inputs: tuple[SignatureTensor, ...]
+    outputs: tuple[SignatureTensor, ...]
+
+    @property
+    def is_internal(self) -> bool:
+        return self.key.startswith("__")
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: tuple[Node, ...] = field(repr=False)
+    functions: tuple[Function, ...] = field(default=(), repr=False)
+    producer: int | None = None
+    container: str = "graphdef"
+    signatures: tuple[Signature, ...] = field(default=(), repr=False)
+    tags: tuple[str, ...] = ()
+    declared_ops: tuple[OpSpec, ...] = field(default=(), repr=False)
+    """The op signatures that a MetaGraph carries, custom ops among them."""
+    gradients: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Pairs of a function or op and the function that is its gradient."""
+    file: str = field(default="", compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What the loader skipped or chose."""
+
+    @cached_property
+    def function_by_name(self) -> Mapping[str, Function]:
+        return {function.name: function for function in reversed(self.functions)}
+
+    def bodies(self) -> Iterator[tuple[str | None, tuple[Node, ...]]]:
+        """The main graph's nodes under None, then each function's under its name."""
+        yield None, self.nodes
+        for function in self.functions:
+            yield function.name, function.nodes
+
+    def callees(self, node: Node) -> list[str]:
+        """The library's functions that the node runs: as its op, or through an attr."""
+        if not self.functions:
+            return []
+        names = [node.op, *(name for value in node.attrs.values() for name in function_names(value))]
+        return [name for name in names if name in self.function_by_name]
+
+
+def function_names(value: AttrValue) -> Iterator[str]:
+    if isinstance(value, FunctionRef):
+        yield value.name
+        for inner in value.attrs.values():
+            yield from function_names(inner)
+    elif isinstance(value, tuple) and value and isinstance(value[-1], FunctionRef):
+        for item in value:
+            yield from function_names(item)
+
+
+class TensorRef(NamedTuple):
+    """An input as written, taken apart."""
+
+    node: str
+    port: int | None
+    """None for a control input. With an `output`, the index within that output."""
+    output: str | None = None
+
+    @classmethod
+    def parse(cls, written: str) -> "TensorRef":
+        if written.startswith("^"):
+            return cls(written[1:], None)
+        head, colon, tail = written.rpartition(":")
+        if not (colon and tail.isascii() and tail.isdigit() and len(tail) < 10):
+            return cls(written, 0)
+        node, colon, output = head.rpartition(":")
+        return cls(node, int(tail), output) if colon else cls(head, int(tail))

@@ -1,0 +1,40 @@
+"""Checks, without TensorFlow, that the files made with TensorFlow are current. With --run, makes them again.
+
+generated.json holds a hash of each generator's sources and outputs as of its last run, so a change to either
+without a new run is caught.
+"""
+
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+STAMPS = ROOT / "tools/generated.json"
+
+# Each generator, with its other sources and its outputs.
+GENERATORS = {
+    "make_op_facts.py": ["tools/tf_facts.cc", "graphstat/registry/*.jsonl"],
+    "make_samples.py": ["samples/*.pbtxt", "samples/*/*.pb"],
+}
+
+
+def stamp(generator):
+    paths = [path for pattern in (f"tools/{generator}", *GENERATORS[generator]) for path in sorted(ROOT.glob(pattern))]
+    return hashlib.sha256(b"".join(path.name.encode() + path.read_bytes() for path in paths)).hexdigest()
+
+
+def main():
+    stamps = json.loads(STAMPS.read_text()) if STAMPS.exists() else {}
+    stale = [generator for generator in GENERATORS if stamps.get(generator) != stamp(generator)]
+    if "--run" in sys.argv:
+        for generator in stale:
+            subprocess.run([sys.executable, ROOT / "tools" / generator], check=True)
+        STAMPS.write_text(json.dumps({generator: stamp(generator) for generator in GENERATORS}, indent=2) + "\n")
+    elif stale:
+        sys.exit(f"Out of date: the output of {', '.join(stale)}. Run `make generate`.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""Write graphstat/registry/*.jsonl from TensorFlow's own registries. Needs TensorFlow and g++.
+
+Each line is an op's name and its facts.
+"""
+
+import ctypes
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+import tensorflow as tf
+from tensorflow.core.framework import op_def_pb2
+
+TOOLS = Path(__file__).parent
+REGISTRY = TOOLS.parent / "graphstat/registry"
+
+
+def load_helper():
+    flags = [*tf.sysconfig.get_compile_flags(), *tf.sysconfig.get_link_flags(), "-l:libtensorflow_cc.so.2"]
+    with tempfile.TemporaryDirectory() as folder:
+        built = Path(folder, "tf_facts.so")
+        compile_ = ["g++", "-O1", "-DNDEBUG", "-w", "-shared", "-fPIC", TOOLS / "tf_facts.cc", "-o", built]
+        subprocess.run([*compile_, *flags], check=True)
+        return ctypes.CDLL(str(built))
+
+
+def ask(function, *arguments):
+    size = ctypes.c_size_t()
+    function.restype = ctypes.c_void_p
+    address = function(*arguments, ctypes.byref(size))
+    return ctypes.string_at(address, size.value)
+
+
+def dtype_name(number):
+    return tf.as_dtype(number).name if number else None
+
+
+def plain_item(kind, item):
+    if kind == "s":
+        return item.decode("latin-1")
+    if kind == "f":
+        return item.hex()  # exact, and JSON has no infinity
+    if kind == "type":
+        return dtype_name(item)
+    if kind == "shape":
+        return None if item.unknown_rank else [dim.size if dim.size >= 0 else None for dim in item.dim]
+    if kind == "func":
+        return item.name
+    if kind == "tensor":
+        values = tf.make_ndarray(item)
+        return [dtype_name(item.dtype), values.shape, values.tobytes().hex()]
+    return item
+
+
+def plain_value(value):
+    kind = value.WhichOneof("value")
+    if kind == "list":
+        return [plain_item(field.name, item) for field, items in value.list.ListFields() for item in items]
+    return plain_item(kind, getattr(value, kind))
+
+
+def arg_facts(arg):
+    facts = {"name": arg.name, "dtype": dtype_name(arg.type)}
+    facts |= {key: getattr(arg, key) for key in ("type_attr", "number_attr", "type_list_attr", "is_ref")}
+    return {key: value for key, value in facts.items() if value}
+
+
+def attr_facts(attr):
+    facts = {"name": attr.name, "kind": attr.type}
+    if attr.HasField("default_value"):
+        facts["default"] = plain_value(attr.default_value)
+    if attr.HasField("allowed_values"):
+        facts["allowed"] = plain_value(attr.allowed_values)
+    if attr.has_minimum:
+        facts["minimum"] = attr.minimum
+    return facts
+
+
+def signature_facts(op):
+    facts = {
+        "inputs": [arg_facts(arg) for arg in op.input_arg],
+        "outputs": [arg_facts(arg) for arg in op.output_arg],
+        "attrs": [attr_facts(attr) for attr in op.attr],
+        "is_stateful": op.is_stateful,
+        "removed_in": op.deprecation.version,
+    }
+    return {key: value for key, value in facts.items() if value}
+
+
+def write(name, facts):
+    lines = (json.dumps([op, facts[op]], separators=(",", ":")) + "\n" for op in sorted(facts))
+    (REGISTRY / name).write_text("".join(lines))
+
+
+def main():
+    helper = load_helper()
+    ops = op_def_pb2.OpList.FromString(ask(helper.all_ops)).op
+    write("ops.jsonl", {op.name: signature_facts(op) for op in ops})
+
+
+if __name__ == "__main__":
+    main()
