@@ -1,0 +1,130 @@
+"""Graph messages to the model."""
+
+from collections.abc import Iterator
+from types import MappingProxyType
+
+from graphstat.loading import schema
+from graphstat.loading.values import Values, to_shape
+from graphstat.model.attrs import Attrs, AttrValue
+from graphstat.model.graph import Function, Graph, Node, Signature, SignatureTensor, TensorRef
+from graphstat.model.op import ArgSpec, AttrSpec, OpSpec
+
+
+class _Entries(dict[bytes, tuple[str, AttrValue]]):
+    """Each distinct serialized attr, decoded once."""
+
+    def __init__(self, values: Values) -> None:
+        self._values = values
+        self._parse = schema.message_class("NodeDef.AttrEntry").FromString
+
+    def __missing__(self, serialized: bytes) -> tuple[str, AttrValue]:
+        entry = self._parse(serialized)
+        self[serialized] = decoded = entry.key, self._values.value(entry.value)
+        return decoded
+
+
+class Converter:
+    """Takes messages parsed with `raw_attrs`. Nodes with equal attrs share one mapping."""
+
+    def __init__(self, values: Values) -> None:
+        self._values = values
+        self._entries = _Entries(values)
+        self._attrs: dict[tuple[bytes, ...], Attrs] = {}
+
+    def graph(self, proto: schema.Message, meta: schema.Message) -> Graph:
+        library = proto.library
+        gradients = [(pair.function_name, pair.gradient_func) for pair in library.gradient]
+        gradients += [(pair.registered_op_type, pair.gradient_func) for pair in library.registered_gradients]
+        return Graph(
+            nodes=self._nodes(proto.node),
+            functions=tuple(map(self._function, library.function)),
+            producer=proto.versions.producer if proto.HasField("versions") else None,
+            signatures=tuple(self._signature(key, meta.signature_def[key]) for key in sorted(meta.signature_def)),
+            tags=tuple(meta.meta_info_def.tags),
+            declared_ops=tuple(map(self._op_spec, meta.meta_info_def.stripped_op_list.op)),
+            gradients=tuple(gradients),
+        )
+
+    def _nodes(self, protos: schema.Message) -> tuple[Node, ...]:
+        nodes, decoded = [], self._entries.__getitem__
+        shared: dict[str, str] = {}
+        for proto in protos:
+            serialized = tuple(proto.attr[:])
+            attrs = self._attrs.get(serialized)
+            if attrs is None:
+                attrs = self._attrs[serialized] = MappingProxyType(dict(map(decoded, serialized)))
+            op, device = proto.op, proto.device
+            op, device = shared.setdefault(op, op), shared.setdefault(device, device)
+            nodes.append(Node(proto.name, op, tuple(proto.input[:]), device, attrs))
+        return tuple(nodes)
+
+    def _handle_attrs(self, contents: schema.Message) -> dict[str, AttrValue]:
+        """The tensors behind a handle, spelled as TensorFlow's dumps spell them."""
+        if not contents:
+            return {}
+        return {
+            "_handle_dtypes": tuple(self._values.dtype(content.dtype) for content in contents),
+            "_handle_shapes": tuple(to_shape(content.shape) for content in contents),
+        }
+
+    def _function(self, proto: schema.Message) -> Function:
+        spec = self._op_spec(proto.signature)
+        arguments = []
+        for index, (arg, arg_proto) in enumerate(zip(spec.inputs, proto.signature.input_arg, strict=True)):
+            attrs = {"T": arg.dtype, "index": index} | self._handle_attrs(arg_proto.handle_data)
+            if index in proto.arg_attr:
+                attrs |= self._values.attrs(proto.arg_attr[index].attr)
+            arguments.append(Node(arg.name, "_Arg", (), "", MappingProxyType(attrs)))
+        return Function(
+            spec=spec,
+            nodes=self._nodes(proto.node_def),
+            arguments=tuple(arguments),
+            returns=MappingProxyType(dict(sorted(proto.ret.items()))),
+            control_returns=tuple(sorted(proto.control_ret.values())),
+            attrs=self._values.attrs(proto.attr),
+        )
+
+    def _op_spec(self, proto: schema.Message) -> OpSpec:
+        value = self._values.value
+        return OpSpec(
+            name=proto.name,
+            inputs=tuple(map(self._arg_spec, proto.input_arg)),
+            outputs=tuple(map(self._arg_spec, proto.output_arg)),
+            attrs=tuple(AttrSpec(attr.name, attr.type) for attr in proto.attr),
+            defaults=MappingProxyType(
+                {a.name: value(a.default_value) for a in proto.attr if a.HasField("default_value")}
+            ),
+            is_stateful=proto.is_stateful,
+        )
+
+    def _arg_spec(self, proto: schema.Message) -> ArgSpec:
+        dtype = self._values.dtype(proto.type) if proto.type else None
+        return ArgSpec(proto.name, dtype, proto.type_attr, proto.number_attr, proto.type_list_attr, proto.is_ref)
+
+    def _signature(self, key: str, proto: schema.Message) -> Signature:
+        inputs, outputs = (
+            tuple(tensor for name in sorted(infos) for tensor in self._tensors(name, infos[name]))
+            for infos in (proto.inputs, proto.outputs)
+        )
+        return Signature(key, inputs, outputs)
+
+    def _tensors(self, key: str, info: schema.Message) -> Iterator[SignatureTensor]:
+        """A sparse or ragged tensor is listed by its parts."""
+        dtype = self._values.dtype(info.dtype).name
+        if info.HasField("coo_sparse"):
+            sparse = info.coo_sparse
+            yield SignatureTensor(f"{key}/indices", _tensor_name(sparse.indices_tensor_name), "int64", (None, None))
+            yield SignatureTensor(f"{key}/values", _tensor_name(sparse.values_tensor_name), dtype, (None,))
+            yield SignatureTensor(f"{key}/dense_shape", _tensor_name(sparse.dense_shape_tensor_name), "int64", (None,))
+        elif info.HasField("composite_tensor"):
+            for index, component in enumerate(info.composite_tensor.components):
+                yield from self._tensors(f"{key}/{index}", component)
+        else:
+            dims = to_shape(info.tensor_shape).dims if info.HasField("tensor_shape") else None
+            # With no dtype it names a node to run, not a tensor.
+            yield SignatureTensor(key, _tensor_name(info.name) if info.dtype else info.name, dtype, dims)
+
+
+def _tensor_name(written: str) -> str:
+    ref = TensorRef.parse(written)
+    return f"{ref.node}:0" if ref.node == written else written

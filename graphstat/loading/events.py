@@ -1,0 +1,48 @@
+"""A TensorBoard event file: records of a length, its checksum, an Event and the Event's checksum."""
+
+from graphstat.loading import binary, wire
+from graphstat.loading.limits import Unreadable
+from graphstat.loading.parsed import Parsed
+from graphstat.loading.source import Source
+
+_HEADER, _FOOTER = 12, 4
+_GRAPH_FIELDS = {4: "GraphDef", 9: "MetaGraphDef"}
+
+
+def is_record_header(header: bytes) -> bool:
+    """Whether the length's checksum is right: CRC-32C, rotated and offset."""
+    crc = 0xFFFFFFFF
+    for byte in header[:8]:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
+    crc ^= 0xFFFFFFFF
+    return header[8:_HEADER] == (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")
+
+
+def read(source: Source) -> Parsed:
+    graphs: list[wire.Field] = []
+    position = 0
+    with source.open() as file:
+        while position + _HEADER <= source.size:
+            file.seek(position)
+            end = position + _HEADER + int.from_bytes(file.read(8), "little")
+            if end + _FOOTER > source.size or end == position + _HEADER:
+                break
+            try:
+                event = list(wire.fields(file, position + _HEADER, end))
+            except Unreadable:
+                break
+            graphs += [field for field in event if field.number in _GRAPH_FIELDS and field.wire_type == wire.LENGTH]
+            position = end + _FOOTER
+    notes = []
+    if position < source.size:
+        notes.append(f"The record at byte {position:,} is unfinished or damaged; read those before it.")
+    if not graphs:
+        advice = "is an event file, or another file of TFRecords, with no graph. Try the run's other event files."
+        raise Unreadable(" ".join([advice, *notes]))
+    if len(graphs) > 1:
+        notes.append(f"The file has {len(graphs)} graphs; this is the last.")
+    last = graphs[-1]
+    parsed = binary.read_message(source, last.value, last.end, _GRAPH_FIELDS[last.number])
+    return parsed._replace(container="events", notes=tuple(notes))

@@ -1,0 +1,164 @@
+"""Tells the formats apart by content, and turns what their readers give into a Graph."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Protocol
+
+from google.protobuf.message import DecodeError
+
+from graphstat.errors import GraphstatError, shorten
+from graphstat.loading import binary, events, position, schema, signs, text, text_skim
+from graphstat.loading.convert import Converter
+from graphstat.loading.limits import DEFAULT_MAX_BYTES, Refused, Unreadable
+from graphstat.loading.parsed import Parsed, Progress
+from graphstat.loading.source import Source, open_source
+from graphstat.loading.values import Values
+from graphstat.model.graph import Graph
+
+_HEAD = 2**16
+_CONTROL_OUTSIDE_STRINGS = re.compile(text_skim.STRING + rb"|([\0-\x08\x0e-\x1f])")
+_JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+
+
+class Serializable(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+def load(
+    source: str | os.PathLike[str] | bytes | Serializable,
+    *,
+    tags: Collection[str] | None = None,
+    max_bytes: int = DEFAULT_MAX_BYTES,
+    progress: Progress | None = None,
+) -> Graph:
+    """Read a graph from a path ("-" for standard input), from bytes, or from a protobuf message.
+
+    `tags` picks a SavedModel's MetaGraph. Input that unpacks to more than `max_bytes` is refused.
+    `progress` is called with the name of a stage and the share of it that is done.
+    """
+    given = _path_or_bytes(source)
+    name = given if isinstance(given, str) else "<bytes>"
+    with _reported(name, None):
+        opened = open_source(given, max_bytes)
+    with _reported(name, opened):
+        try:
+            parsed = _parse(opened, progress or (lambda stage, share: None))
+            return _to_graph(parsed, opened, name, tags)
+        except Refused:
+            raise
+        except Unreadable:
+            sample = opened.read(0, _HEAD) + opened.read(max(opened.size - 8, _HEAD), 8)
+            if looks_like := signs.describe(sample, name):
+                raise Unreadable(f"is not a TensorFlow graph: it {looks_like}") from None
+            raise
+
+
+def _path_or_bytes(source: object) -> str | bytes:
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if serialize := getattr(source, "SerializeToString", None):
+        return bytes(serialize())
+    raise GraphstatError(f"Can't load a {type(source).__name__}: give a path, bytes or a message such as a GraphDef.")
+
+
+@contextmanager
+def _reported(name: str, source: Source | None) -> Iterator[None]:
+    name = "<stdin>" if name == "-" else name
+    try:
+        yield
+    except Unreadable as error:
+        if error.offset is None or source is None:
+            raise GraphstatError(f"{name}: {error.reason}") from None
+        line, column = position.line_and_column(source, error.offset)
+        excerpt = position.excerpt(source, error.offset)
+        raise GraphstatError(f"{name}:{line}:{column}: {error.reason}\n{excerpt}") from None
+    except OSError as error:
+        raise GraphstatError(f"{name}: {error.strerror or error}") from None
+    except DecodeError:
+        raise GraphstatError(f"{name}: is damaged, or is nested too deeply for protobuf") from None
+    except MemoryError:
+        raise GraphstatError(f"{name}: there is not enough memory to read it") from None
+
+
+def _parse(source: Source, progress: Progress) -> Parsed:
+    head = source.read(0, _HEAD)
+    if not head:
+        raise Unreadable("is empty")
+    if events.is_record_header(head):
+        return events.read(source)
+    if any(token[1] for token in _CONTROL_OUTSIDE_STRINGS.finditer(head)):
+        return binary.read(source)
+    if _JSON_START.match(head):
+        from graphstat.loading import tfjs  # slow to import
+
+        return tfjs.read(source)
+    return text.read(source, progress)
+
+
+def _to_graph(parsed: Parsed, source: Source, name: str, tags: Collection[str] | None) -> Graph:
+    read_span = parsed.read_span
+
+    def fill(tensor: schema.Message) -> schema.Message | None:
+        if read_span is None:
+            return tensor if any(field.number > 3 for field, _ in tensor.ListFields()) else None
+        spans = getattr(tensor, schema.SPAN_FIELD)
+        if not spans:
+            return tensor
+        with _reported(name, source):
+            source.require_unchanged()
+            parts = map(read_span, spans[::2], spans[1::2])
+            return type(tensor).FromString(b"".join([tensor.SerializeToString(), *parts]))
+
+    notes = list(parsed.notes)
+    message = schema.message_class(parsed.message_name, raw_attrs=True).FromString(parsed.wire)
+    if parsed.message_name == "GraphDef":
+        graph_def, meta = message, schema.message_class("MetaGraphDef")()
+    else:
+        meta = _pick(message.meta_graphs if parsed.message_name == "SavedModel" else [message], tags, notes)
+        graph_def = meta.graph_def
+    _require_graph(graph_def, parsed)
+    values = Values(fill)
+    graph = Converter(values).graph(graph_def, meta)
+    if skipped := sorted(parsed.skipped | {f"dtype {number}" for number in values.unknown_dtypes}):
+        notes.append(f"Skipped what TensorFlow 2.22's schema lacks: {shorten(', '.join(skipped), 200)}.")
+    if not graph.nodes:
+        notes.append("The main graph has no nodes.")
+    if tags is not None and parsed.message_name == "GraphDef":
+        notes.append("The file has no MetaGraphs, so the tags are ignored.")
+    return replace(graph, container=parsed.container, file=name, notes=tuple(notes))
+
+
+def _pick(metas: schema.Message, tags: Collection[str] | None, notes: list[str]) -> schema.Message:
+    if not metas:
+        raise Unreadable("holds no graph")
+    wanted = {"serve"} if tags is None else {tags} if isinstance(tags, str) else set(tags)
+    chosen = next((meta for meta in metas if set(meta.meta_info_def.tags) == wanted), None)
+    offered = shorten(" or ".join(",".join(meta.meta_info_def.tags) or "''" for meta in metas), 200)
+    if chosen is None and tags is not None:
+        raise Refused(f"has no MetaGraph tagged {','.join(sorted(wanted))}. Try --tags {offered}")
+    chosen = metas[0] if chosen is None else chosen
+    if tags is None and len(metas) > 1:
+        shown = shorten(",".join(chosen.meta_info_def.tags))
+        notes.append(f"Of {len(metas)} MetaGraphs, this is the one tagged {shown}. Pick with --tags {offered}.")
+    return chosen
+
+
+def _require_graph(graph_def: schema.Message, parsed: Parsed) -> None:
+    """Many other messages parse as a GraphDef with nothing in it."""
+    if any(node.op for node in graph_def.node):
+        return
+    if graph_def.node:
+        raise Unreadable("is not a TensorFlow graph: none of its nodes has an op")
+    if any(function.signature.name for function in graph_def.library.function):
+        return
+    if parsed.skipped:
+        raise Unreadable(
+            f"is not a TensorFlow graph: it has no nodes, only {shorten(', '.join(sorted(parsed.skipped)))}"
+        )
+    if not (graph_def.HasField("versions") or graph_def.HasField("library")):
+        raise Unreadable("is empty: it holds no graph")

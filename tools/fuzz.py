@@ -1,0 +1,50 @@
+"""Fuzzes the loader with atheris: anything but a GraphstatError is a bug. The arguments go to libFuzzer."""
+
+import contextlib
+import gzip
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+from google.protobuf import json_format
+
+with atheris.instrument_imports(include=["graphstat"]):
+    from graphstat import GraphstatError, Tensor, list_shapes, load, summarize
+    from graphstat.loading import tfjs  # noqa: F401 (the loader imports it late, where it would not be instrumented)
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from tests import build, protos
+
+
+def one_input(data):
+    with contextlib.suppress(GraphstatError):
+        graph = load(data, max_bytes=2**24)
+        summarize(graph)
+        list_shapes(graph)
+        for _, nodes in graph.bodies():
+            for value in (value for node in nodes for value in node.attrs.values()):
+                if isinstance(value, Tensor):
+                    _ = value.values(4), value.digest
+
+
+def seeds():
+    yield from (path.read_bytes() for path in [*build.CASES.iterdir(), build.SAMPLES / "saved_model/saved_model.pb"])
+    weights = build.floats("w", [1100], 'tensor_content: "%s"' % ("a\\000b\\\\" * 1100))
+    for text in (
+        (build.CASES / "named-output-refs.pbtxt").read_text(),
+        weights,
+        build.floats("v", [60], "float_val: 1 " * 60),
+    ):
+        yield from (protos.printed(text).encode(), protos.binary(text), gzip.compress(text.encode()))
+        yield protos.event(4, protos.binary(text))
+        yield json.dumps({"modelTopology": json_format.MessageToDict(protos.parsed(text))}).encode()
+
+
+if __name__ == "__main__":
+    corpus = Path(tempfile.mkdtemp())
+    for number, seed in enumerate(seeds()):
+        (corpus / str(number)).write_bytes(seed)
+    atheris.Setup([*sys.argv, f"-artifact_prefix={corpus}/", str(corpus)], one_input)
+    atheris.Fuzz()

@@ -1,0 +1,95 @@
+"""Write samples/ with TensorFlow."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+DUMPS = Path(tempfile.mkdtemp())
+os.environ["TF_DUMP_GRAPH_PREFIX"] = str(DUMPS)
+os.environ["TF_XLA_FLAGS"] = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_clustering_debug"
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # its rewrites depend on the processor
+
+import tensorflow as tf  # noqa: E402 (it reads the flags on import)
+from google.protobuf import text_format  # noqa: E402
+
+SAMPLES = Path(__file__).parent.parent / "samples"
+v1 = tf.compat.v1
+
+
+def write(name, graph_def):
+    graph_def.ClearField("debug_info")  # it holds local paths
+    (SAMPLES / name).write_text(text_format.MessageToString(graph_def))
+
+
+def convnet():
+    def weights(name, *shape):
+        return tf.Variable(lambda: tf.zeros(shape), name=name)
+
+    with tf.Graph().as_default() as graph:
+        x = v1.placeholder(tf.float32, [None, 28, 28, 1], name="images")
+        for number, channels in enumerate((8, 16), start=1):
+            with tf.name_scope(f"conv{number}"):
+                x = tf.nn.conv2d(x, weights("kernel", 3, 3, x.shape[-1], channels), 1, "SAME")
+                x = tf.nn.max_pool2d(tf.nn.relu(tf.nn.bias_add(x, weights("bias", channels))), 2, 2, "VALID")
+        with tf.name_scope("dense"):
+            x = tf.reshape(x, [-1, 7 * 7 * 16]) @ weights("kernel", 7 * 7 * 16, 10) + weights("bias", 10)
+        tf.nn.softmax(x, name="probabilities")
+    write("convnet.pbtxt", graph.as_graph_def(add_shapes=True))
+
+
+def clustered_dump():
+    """A model that takes a detour through strings, which XLA can't compile."""
+    first, second = tf.Variable(tf.ones([4, 8])), tf.Variable(tf.ones([8, 2]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 4])])
+    def score(x):
+        hidden = tf.tanh(tf.square(x) @ first)
+        rounded = tf.strings.to_number(tf.as_string(hidden, precision=2))
+        return tf.nn.softmax(tf.exp(rounded + hidden) @ second)
+
+    score(tf.ones([3, 4]))
+    for stage, name in (
+        ("before_mark_for_compilation", "scorer.pbtxt"),
+        ("mark_for_compilation", "scorer_marked.pbtxt"),
+    ):
+        dumps = (path.read_text() for path in sorted(DUMPS.glob(f"{stage}*.pbtxt")) if "annotated" not in path.name)
+        write(name, text_format.Parse(next(text for text in dumps if '"AsString"' in text), v1.GraphDef()))
+
+
+def functional_while():
+    @tf.function(input_signature=[tf.TensorSpec([None, 3], name="x")], autograph=False)
+    def repeat(x):
+        return tf.while_loop(lambda turn, _: turn < 5, lambda turn, value: (turn + 1, tf.tanh(value)), (0, x))[1]
+
+    write("while_loop.pbtxt", repeat.get_concrete_function().graph.as_graph_def())
+
+
+def saved_model():
+    """Two MetaGraphs. The second is for serving, and has two signatures."""
+    folder = SAMPLES / "saved_model"
+    shutil.rmtree(folder, ignore_errors=True)
+    builder = v1.saved_model.Builder(str(folder))
+    describe = v1.saved_model.predict_signature_def
+    for tag in ("train", "serve"):
+        with tf.Graph().as_default(), v1.Session() as session:
+            features = v1.placeholder(tf.float32, [None, 3], name="features")
+            embedding = tf.nn.relu(features @ tf.constant([[1.0, 2], [3, 4], [5, 6]], name="weights"), name="embedding")
+            scores = tf.nn.softmax(embedding, name="scores")
+            if tag == "train":
+                tf.reduce_mean(tf.square(scores - v1.placeholder(tf.float32, [None, 2], name="labels")), name="loss")
+                builder.add_meta_graph_and_variables(session, [tag])
+            else:
+                signatures = {
+                    "serving_default": describe({"features": features}, {"scores": scores}),
+                    "embed": describe({"features": features}, {"embedding": embedding}),
+                }
+                builder.add_meta_graph([tag], signatures)
+    builder.save()
+    shutil.rmtree(folder / "variables")
+
+
+if __name__ == "__main__":
+    for make in (convnet, clustered_dump, functional_while, saved_model):
+        make()
+    shutil.rmtree(DUMPS)
