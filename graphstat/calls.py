@@ -1,0 +1,48 @@
+"""Which functions a node runs, and how its inputs become their arguments."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from graphstat.model.attrs import Attrs, FunctionRef
+from graphstat.model.graph import Function, Graph, Node
+from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
+
+# The attrs that name the functions, and the first input that is passed on.
+_CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
+    **dict.fromkeys(PARTITIONED_CALLS | {"TPUPartitionedCall", "BatchFunction"}, (("f",), 0)),
+    **dict.fromkeys(XLA_LAUNCHES, (("function",), 0)),
+    **dict.fromkeys(IFS, (("then_branch", "else_branch"), 1)),
+    **dict.fromkeys(CASES, (("branches",), 1)),
+    **dict.fromkeys(WHILES, (("cond", "body"), 0)),
+}
+
+
+class Call(NamedTuple):
+    function: Function
+    attrs: Attrs
+    first_input: int
+
+
+def calls(graph: Graph, node: Node) -> list[Call]:
+    """The functions that take the node's inputs as their arguments. Empty if one of them is missing."""
+    library = graph.function_by_name
+    if node.op in library:
+        return [Call(library[node.op], node.attrs, 0)]
+    if node.op not in _CALLERS:
+        return []
+    keys, first_input = _CALLERS[node.op]
+    values = [node.attrs.get(key) for key in keys]
+    named = [item for value in values for item in (value if isinstance(value, tuple) else [value])]
+    refs = [ref for ref in named if isinstance(ref, FunctionRef) and ref.name in library]
+    return [Call(library[ref.name], ref.attrs, first_input) for ref in refs] if len(refs) == len(named) else []
+
+
+def reachable_functions(graph: Graph, nodes: Iterable[Node]) -> set[str]:
+    """The functions that these nodes run, directly or not."""
+    found: set[str] = set()
+    pending = [nodes] if graph.functions else []
+    while pending:
+        fresh = {name for node in pending.pop() for name in graph.callees(node)} - found
+        found |= fresh
+        pending += [graph.function_by_name[name].nodes for name in fresh]
+    return found

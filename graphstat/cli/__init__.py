@@ -1,0 +1,1 @@
+"""The command line: the only user of typer, standard output and exit codes."""

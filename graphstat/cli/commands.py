@@ -1,0 +1,102 @@
+"""The commands. Each imports its analysis when it runs, so that none pays for the others."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graphstat.cli.options import Depth, File, ForSignature, InFunction, Reader, read_op_list
+from graphstat.reports.report import Report
+
+if TYPE_CHECKING:
+    from graphstat.analysis.selection import Selection
+
+OpsBy = StrEnum("OpsBy", ["scope", "device", "dtype", "cluster", "function"])
+Notation = StrEnum("Notation", ["plain", "mlir"])
+
+
+@dataclass
+class Select:
+    function: InFunction = None
+    reachable: Annotated[bool, typer.Option("--reachable", help="Leave out functions that are never called.")] = False
+
+    def selection(self) -> "Selection":
+        from graphstat.analysis.selection import Selection
+
+        return Selection(**vars(self))
+
+
+def summary(file: File, reader: Reader, function: InFunction = None, signature: ForSignature = None) -> Report:
+    """What is this model? Size, inputs, outputs, parameters, devices and top ops.
+
+    \b
+    graphstat model.pbtxt
+    graphstat summary saved_model/ --json
+    """
+    from graphstat.analysis.summary import summarize
+    from graphstat.reports.summary import summary_report
+
+    return summary_report(summarize(reader.load(file), function=function, signature=signature))
+
+
+def ops(
+    file: File,
+    select: Select,
+    reader: Reader,
+    by: Annotated[OpsBy | None, typer.Option(help="Count within each of these.")] = None,
+    depth: Depth = 1,
+    allow: Annotated[str | None, typer.Option(metavar="LIST", help="A file of op names. Exit 1 on any other.")] = None,
+    deny: Annotated[str | None, typer.Option(metavar="LIST", help="A file of op names. Exit 1 on any of them.")] = None,
+) -> Report:
+    """Which ops, how many, and where?
+
+    \b
+    graphstat ops model.pbtxt --by scope --depth 2
+    graphstat ops saved_model/ --reachable --allow supported.txt
+    """
+    from graphstat.analysis.ops import count_ops
+    from graphstat.reports.ops import ops_report
+
+    allowed, denied = read_op_list(allow), read_op_list(deny)
+    return ops_report(count_ops(reader.load(file), select.selection(), by=by, depth=depth, allow=allowed, deny=denied))
+
+
+def clusters(
+    file: File,
+    reader: Reader,
+    recorded: Annotated[bool, typer.Option("--recorded", help="Read the file's cluster marks.")] = False,
+    function: InFunction = None,
+    signature: ForSignature = None,
+) -> Report:
+    """What did XLA cluster?
+
+    \b
+    graphstat clusters mark_for_compilation.pbtxt
+    """
+    from graphstat.analysis.clusters import find_clusters
+    from graphstat.reports.clusters import clusters_report
+
+    return clusters_report(find_clusters(reader.load(file), function=function, signature=signature))
+
+
+def shapes(
+    file: File,
+    select: Select,
+    reader: Reader,
+    recorded: Annotated[bool, typer.Option("--recorded", help="Only the shapes that the file states.")] = False,
+    notation: Annotated[Notation, typer.Option(help="mlir prints tensor<?x3xf32>.")] = Notation.plain,
+) -> Report:
+    """What dtype and shape has each tensor?
+
+    \b
+    graphstat shapes model.pbtxt --recorded --notation mlir
+    """
+    from graphstat.analysis.shapes import list_shapes
+    from graphstat.reports.shapes import shapes_report
+
+    answer = list_shapes(reader.load(file), select.selection(), recorded=recorded)
+    return shapes_report(answer, recorded=recorded, mlir=notation == Notation.mlir)
+
+
+COMMANDS = (summary, ops, clusters, shapes)

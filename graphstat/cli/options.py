@@ -1,0 +1,60 @@
+"""Options that mean the same everywhere, each declared once. A command takes a whole group as one parameter."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphstat.cli.progress import status
+from graphstat.errors import GraphstatError, shorten
+from graphstat.model.graph import Graph
+
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="A graph file, a SavedModel folder, or - for standard input.")
+]
+InFunction = Annotated[str | None, typer.Option(metavar="NAME", help="Look inside this library function.")]
+ForSignature = Annotated[str | None, typer.Option(metavar="KEY", help="Only what this signature needs.")]
+Depth = Annotated[int, typer.Option(min=1, metavar="N", help="How many levels of a name make its scope.")]
+
+
+@dataclass
+class Reader:
+    """Loads graphs, and keeps them for the notes and the `file` key of the output."""
+
+    tags: Annotated[str | None, typer.Option(metavar="A,B", help="The tags of the MetaGraph to read.")] = None
+    max_size: Annotated[str, typer.Option(metavar="SIZE", help="Refuse input that unpacks to more.")] = "8GiB"
+    loaded: list[Graph] = field(default_factory=list, init=False)
+
+    def load(self, file: str) -> Graph:
+        from graphstat.loading.loader import load
+
+        graph = load(file, tags=self.tag_set, max_bytes=self.max_bytes, progress=status.update)
+        status.update("working")
+        self.loaded.append(graph)
+        return graph
+
+    @property
+    def tag_set(self) -> set[str] | None:
+        return None if self.tags is None else set(self.tags.replace(",", " ").split())
+
+    @property
+    def max_bytes(self) -> int:
+        match = re.fullmatch(r"([0-9]{1,30}(?:\.[0-9]+)?) ?(?:([kmgt])i?)?b?", self.max_size.lower())
+        if not match:
+            raise GraphstatError(f"--max-size takes a size such as 500MiB or 20GiB, not {shorten(self.max_size)}.")
+        return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+
+
+def read_op_list(path: str | None) -> set[str] | None:
+    """Op names, separated by lines, spaces or commas, quoted or not. A # starts a comment."""
+    if path is None:
+        return None
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise GraphstatError(f"{path}: {error.strerror}. An op list is a file of op names.") from None
+    except UnicodeDecodeError:
+        raise GraphstatError(f"{path}: the text is not UTF-8; save it as UTF-8") from None
+    return set(re.findall(r"""[^\s,;"'\[\]]+""", re.sub("#.*", "", text)))

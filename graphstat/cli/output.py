@@ -1,0 +1,70 @@
+"""Prints a Report: the result on standard output, and notes on standard error."""
+
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from graphstat.errors import GraphstatError
+from graphstat.render import csv, json, markdown, text
+from graphstat.render.cells import Limit, printable, shown_tables
+from graphstat.reports.report import Report, Table
+
+Format = StrEnum("Format", ["text", "json", "csv", "markdown"])
+
+
+@dataclass
+class Output:
+    format: Annotated[Format | None, typer.Option(help="How to print the result. [default: text]")] = None
+    json: Annotated[bool, typer.Option("--json", help="Short for --format json.")] = False
+    table: Annotated[str | None, typer.Option(metavar="KEY", help="The table that CSV prints.")] = None
+    top: Annotated[int | None, typer.Option(min=0, metavar="N", help="Keep N rows of each table.")] = None
+    all: Annotated[bool, typer.Option("--all", help="On a terminal, don't cut long tables.")] = False
+
+    def __post_init__(self) -> None:
+        if self.json and self.format not in (None, Format.json):
+            raise GraphstatError(f"--json and --format {self.format} contradict each other.")
+        self.format = Format.json if self.json else self.format or (Format.csv if self.table else Format.text)
+
+    def print(self, report: Report) -> None:
+        on_terminal = sys.stdout.isatty()
+        limit = Limit(self.top, fit_screen=on_terminal and not self.all and self.format == Format.text)
+        notes = list(report.notes)
+        if self.table:
+            report = report._replace(tables=[self._chosen(report)])
+        if self.format == Format.json:
+            result = json.render(report, limit)
+        elif self.format == Format.csv:
+            table = self._chosen(report)
+            result = csv.render(table, limit)
+            notes += [f"Rows left out: {len(rest):,}."] if (rest := limit.split(table)[1]) else []
+        elif self.format == Format.markdown:
+            result = markdown.render(report, limit)
+        else:
+            result = text.render(report, limit, bold=on_terminal and not os.environ.get("NO_COLOR"))
+            if self.top is None and any(limit.split(table)[1] for table in shown_tables(report.tables)):
+                notes.append("Add --all for every row.")
+        write(result)
+        print_notes(notes)
+
+    def _chosen(self, report: Report) -> Table:
+        key = self.table or report.main_table or report.tables[0].key
+        for table in report.tables:
+            if table.key == key:
+                return table._replace(title=table.title or "")
+        raise GraphstatError(f"--table must be one of {', '.join(table.key for table in report.tables)}, not {key}.")
+
+
+def write(result: str) -> None:
+    """As UTF-8 with bare line feeds, so that the bytes are the same everywhere."""
+    sys.stdout.buffer.write(result.encode(errors="backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"note: {printable(note)}", file=sys.stderr)

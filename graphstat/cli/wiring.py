@@ -1,0 +1,51 @@
+"""Turns a function that returns a Report into a typer command."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from typing import Any
+
+import typer
+
+from graphstat.cli.options import Reader
+from graphstat.cli.output import Output
+from graphstat.cli.progress import status
+from graphstat.reports.report import Report
+
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
+
+
+def as_command(function: Callable[..., Report | None]) -> Callable[..., None]:
+    """A parameter whose type is a dataclass becomes that class's options. A Report gets the output options."""
+    signature = inspect.signature(function)
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in signature.parameters.items() if is_dataclass(p.annotation)
+    }
+    if signature.return_annotation is Report:
+        groups["output"] = Output
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def command(**options: Any) -> None:
+        for name, group in groups.items():
+            options[name] = group(**{member: options.pop(member) for member in members[name]})
+        output = options.pop("output", None)
+        with status.shown():
+            report = function(**options)
+        if report is not None:
+            output.print(_with_files(report, options["reader"]))
+            raise typer.Exit(1 if report.says_no else 0)
+
+    own = [parameter for name, parameter in signature.parameters.items() if name not in groups]
+    parameters = [p.replace(kind=_KEYWORD) for p in (*own, *(p for group in members.values() for p in group.values()))]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.__doc__ = function.__doc__
+    return command
+
+
+def _with_files(report: Report, reader: Reader) -> Report:
+    if len(reader.loaded) == 1:
+        (graph,) = reader.loaded
+        return report._replace(facts={"file": graph.file, **report.facts}, notes=[*graph.notes, *report.notes])
+    notes = [f"{graph.file}: {note}" for graph in reader.loaded for note in graph.notes]
+    return report._replace(notes=[*notes, *report.notes])

@@ -1,0 +1,75 @@
+"""Where to start in a graph: a signature and what it needs, or a node that the user names."""
+
+from dataclasses import replace
+
+from graphstat.calls import calls
+from graphstat.dataflow import Dataflow, Dataflows, reach
+from graphstat.errors import GraphstatError, shorten, suggestions
+from graphstat.model.graph import Graph, Signature, TensorRef
+from graphstat.registry.families import ARGUMENTS, CONSTANTS, IDENTITIES, PARTITIONED_CALLS, PLACEHOLDERS, VARIABLES
+
+_AROUND_A_CALL = PLACEHOLDERS | ARGUMENTS | CONSTANTS | VARIABLES | IDENTITIES | {"HashTableV2", "MutableHashTableV2"}
+
+
+def find_signature(graph: Graph, key: str) -> Signature:
+    for signature in graph.signatures:
+        if signature.key == key:
+            return signature
+    known = shorten(", ".join(signature.key for signature in graph.signatures), 300)
+    raise GraphstatError(f"No signature is named {shorten(key)}. The file has {known or 'none'}.")
+
+
+def public_signatures(graph: Graph) -> list[Signature]:
+    """The default one first."""
+    return sorted((s for s in graph.signatures if not s.is_internal), key=lambda s: s.key != "serving_default")
+
+
+def default_signature(graph: Graph) -> Signature | None:
+    return next((signature for signature in public_signatures(graph) if signature.outputs), None)
+
+
+def needed_by(main: Dataflow, signature: Signature, *, stop_at_inputs: bool = True) -> set[int]:
+    inputs, outputs = (
+        {main.index[name] for tensor in tensors if (name := TensorRef.parse(tensor.name).node) in main.index}
+        for tensors in (signature.inputs, signature.outputs)
+    )
+    return reach(outputs, main.predecessors, stops=inputs if stop_at_inputs else ())
+
+
+def focus(flows: Dataflows, function: str | None, signature: str | None) -> tuple[Dataflow, list[str]]:
+    """The one body that a command about structure looks at, and a note if the user didn't name it."""
+    graph = flows.graph
+    chosen = default_signature(graph) if signature is None else find_signature(graph, signature)
+    if function is not None or chosen is None:
+        return flows[function], []
+    main = flows[None]
+    nodes = tuple(main.nodes[number] for number in sorted(needed_by(main, chosen, stop_at_inputs=False)))
+    work = [node for node in nodes if node.op not in _AROUND_A_CALL]
+    is_one_call = len(work) == 1 and (work[0].op in PARTITIONED_CALLS or work[0].op in graph.function_by_name)
+    if is_one_call and (called := calls(graph, work[0])):
+        name = called[0].function.name
+        return flows[name], [f"Signature {chosen.key} is one call, so this is its function, {name}."]
+    if len(nodes) in (0, len(main.nodes)):
+        return main, []
+    note = f"These are the {len(nodes):,} of {len(main.nodes):,} nodes that signature {chosen.key} needs."
+    return Dataflow(replace(graph, nodes=nodes), None, flows.catalog), [note]
+
+
+def find_node(flows: Dataflows, written: str, function: str | None = None) -> tuple[Dataflow, int]:
+    """`x`, `x:0` or `^x`: in the function if one is given, else in the main graph or the one function that has it."""
+    names = (written, TensorRef.parse(written).node)
+    flow = flows[function]
+    if function is None and not any(name in flow.index for name in names):
+        holders = [f.name for f in flows.graph.functions if any(node.name in names for node in f.nodes + f.arguments)]
+        if len(holders) > 1:
+            raise GraphstatError(
+                f"{len(holders)} functions have a node named {shorten(written)}. "
+                f"Pick one with --function: {shorten(', '.join(holders), 400)}"
+            )
+        flow = flows[holders[0]] if holders else flow
+    for name in names:
+        if name in flow.index:
+            return flow, flow.index[name]
+    everywhere = (node.name for _, nodes in flows.graph.bodies() for node in nodes)
+    known = flow.index if function is not None else dict.fromkeys(everywhere)
+    raise GraphstatError(f"No node is named {shorten(written)}.{suggestions(names[1], known)}")

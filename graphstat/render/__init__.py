@@ -1,0 +1,1 @@
+"""A Report to text, JSON, CSV or Markdown. Nothing here knows which command made it."""

@@ -1,0 +1,102 @@
+"""What the formats share: cutting a table, and values as text that is safe to show."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from graphstat.errors import shorten
+from graphstat.model.shape import format_dims
+from graphstat.reports import words
+from graphstat.reports.report import Column, Table
+
+_MAX_CELL = 500  # every row is padded to the widest
+_BAR_WIDTH = 20
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+class Limit(NamedTuple):
+    top: int | None = None
+    fit_screen: bool = False
+
+    def split(self, table: Table) -> tuple[Sequence[Any], Sequence[Any]]:
+        """The rows that are kept, and the rest."""
+        kept = self.top
+        if kept is None:
+            # A line that stands for a single row would save nothing.
+            kept = table.screen_rows if self.fit_screen and len(table.rows) > table.screen_rows + 1 else len(table.rows)
+        return table.rows[:kept], table.rows[kept:]
+
+
+def printable(text: str) -> str:
+    """Text from a file must not move the cursor, change colours or reverse the line."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def flat(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} {flat(item)}" for key, item in value.items())
+    if isinstance(value, tuple | list):
+        return ", ".join(map(flat, value))
+    return "?" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def cell(column: Column, value: Any) -> str:
+    """For people."""
+    if column.style == "shape":
+        return shorten(format_dims(value), _MAX_CELL)
+    if value is None:
+        return column.missing
+    if column.style == "text":
+        return printable(shorten(flat(value), _MAX_CELL))
+    return (
+        words.percent(value, 1)
+        if column.style == "share"
+        else (words.size if column.style == "bytes" else words.count)(value)
+    )
+
+
+def bar(share: float, largest: float) -> str:
+    eighths = max(round(8 * _BAR_WIDTH * share / largest), 1) if share else 0
+    return "█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip()
+
+
+class Grid(NamedTuple):
+    """A table as people see it."""
+
+    columns: list[Column]
+    values: list[list[Any]]
+    remainder: list[str] | None
+    """A last row that counts the rows left out, and adds up those columns that add up."""
+
+
+def grid(table: Table, limit: Limit) -> Grid:
+    kept, rest = limit.split(table)
+    columns = [
+        column
+        for column in table.columns
+        if column.readers != "programs" and (not column.optional or any(map(column.getter, kept or rest)))
+    ]
+    getters = [column.getter for column in columns]
+    remainder = None
+    if rest:
+        remainder = [cell(c, _sum(c, rest)) if c.key in table.totals else "" for c in columns]
+        remainder[0] = f"({len(rest):,} more)"
+    return Grid(columns, [[get(row) for get in getters] for row in kept], remainder)
+
+
+def _sum(column: Column, rows: Sequence[Any]) -> Any:
+    known = [value for value in map(column.getter, rows) if value is not None]
+    return sum(known) if known else None
+
+
+def heading(column: Column) -> str:
+    return column.key.replace("_", " ")
+
+
+def is_numeric(column: Column) -> bool:
+    return column.style in ("count", "bytes", "share")
+
+
+def shown_tables(tables: Sequence[Table]) -> list[Table]:
+    return [table for table in tables if table.title is not None and (table.rows or table.when_empty)]

@@ -1,0 +1,40 @@
+"""For an issue or a wiki."""
+
+import html
+import re
+
+from graphstat.render import cells
+from graphstat.render.cells import Limit, printable
+from graphstat.reports.report import Report, Table
+
+# An underscore inside a word is no emphasis, and the last three would start a link or a mention.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|@|:(?=//)|(?<=www)\.")
+
+
+def escape(text: str) -> str:
+    return html.escape(_MARKUP.sub(r"\\\g<0>", text), quote=False)
+
+
+def render(report: Report, limit: Limit) -> str:
+    blocks = []
+    if report.verbatim:
+        text = "\n".join(map(printable, report.verbatim))
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        blocks.append(f"{fence}text\n{text}\n{fence}")
+    if report.headline:
+        lines = [(label and f"**{label}:** ") + escape(printable(text)) for label, text in report.headline]
+        blocks.append("\n".join(f"- {line}" for line in lines))
+    for table in cells.shown_tables(report.tables):
+        blocks += [f"### {table.title}"] if table.title else []
+        blocks.append(_table(table, limit) if table.rows else table.when_empty or "")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _table(table: Table, limit: Limit) -> str:
+    columns, values, remainder = cells.grid(table, limit)
+    rows = [list(map(cells.heading, columns)), ["---:" if cells.is_numeric(column) else "---" for column in columns]]
+    for row in values:
+        texts = map(cells.cell, columns, row)
+        rows.append([text if c.style == "shape" else escape(text) for c, text in zip(columns, texts, strict=True)])
+    rows += [list(map(escape, remainder))] if remainder else []
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

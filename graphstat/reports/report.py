@@ -1,0 +1,62 @@
+"""What every command produces, and every renderer takes."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Style: TypeAlias = Literal["text", "count", "bytes", "shape", "share"]
+
+
+class Column(NamedTuple):
+    key: str
+    style: Style = "text"
+    value: Callable[[Any], Any] | None = None
+    """From a row to the raw value. By default, the row's attribute named `key`."""
+    readers: Literal["all", "people", "programs"] = "all"
+    missing: str = "?"
+    """What people see for None."""
+    optional: bool = False
+    """People don't see the column when no row has a value."""
+
+    @property
+    def getter(self) -> Callable[[Any], Any]:
+        return self.value or attrgetter(self.key)
+
+
+class Table(NamedTuple):
+    key: str
+    title: str | None
+    """None for a table that only programs see."""
+    columns: Sequence[Column]
+    rows: Sequence[Any]
+    screen_rows: int = 40
+    """How many rows a terminal shows."""
+    when_empty: str | None = None
+    """What people see in place of a table with no rows."""
+    totals: Sequence[str] = ()
+    """The columns that add up."""
+
+
+class Report(NamedTuple):
+    command: str
+    facts: dict[str, Any]
+    """For programs."""
+    headline: Sequence[tuple[str, str]]
+    """The same for people: a label, which may be empty, and its text."""
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    main_table: str | None = None
+    """The table that CSV prints. By default, the first."""
+    verbatim: Sequence[str] = ()
+    """Lines whose layout is fixed, which people see first."""
+    says_no: bool = False
+    """The answer is no, so the exit code is 1."""
+
+
+def facts_of(answer: object, keys: str) -> dict[str, Any]:
+    return {key: getattr(answer, key) for key in keys.split()}
+
+
+FUNCTION = Column("function", missing="", optional=True)
+DTYPE = Column("dtype")
+SHAPE = Column("shape", "shape")

@@ -1,0 +1,1 @@
+"""The shapes that a file records, and those that follow from them."""

@@ -1,0 +1,123 @@
+"""The shapes that a file states."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from graphstat.dataflow import Dataflow
+from graphstat.model.attrs import AttrValue, dtype_name, many, one
+from graphstat.model.graph import Node
+from graphstat.model.shape import Dims, Shape
+from graphstat.model.tensor import Tensor
+from graphstat.registry.families import CASES, CONSTANTS, IFS, ITERATOR_READS, PLACEHOLDERS, REF_VARIABLES, WHILES
+
+_LAST_LEGACY_PRODUCER = 21
+_SHAPE_IS_OUTPUT = PLACEHOLDERS | REF_VARIABLES | {"PlaceholderWithDefault", "TemporaryVariable", "InfeedDequeue"}
+# On a dataset or an iterator, the same attr describes the elements.
+_OUTPUT_SHAPES_ARE_OUTPUTS = IFS | CASES | WHILES | ITERATOR_READS | {"OptionalGetValue", "DatasetToSingleElement"}
+
+# The attrs that may hold the dtypes for an attr's shapes.
+_DTYPE_ATTRS = {
+    "_handle_shapes": ("_handle_dtypes",),
+    "output_shapes": ("output_types", "Tout", "T"),
+    "shapes": ("component_types", "dtypes"),
+    "shape": ("dtype",),
+    "element_shape": ("dtype", "element_dtype"),
+    "dense_shapes": ("Tdense",),
+    "context_dense_shapes": ("Tcontext_dense",),
+    "feature_list_dense_shapes": ("feature_list_dense_types",),
+    "value_shape": ("value_dtype",),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class AttrShape:
+    """One shape written in an attr. `node` is None for an attr of the function itself."""
+
+    node: str | None
+    function: str | None
+    attr: str
+    index: int
+    dtype: str | None
+    shape: Dims
+
+
+def declared_shape(flow: Dataflow, node: Node) -> Shape | None:
+    """A node's `shape` attr. In old graphs an empty one meant any shape."""
+    shape = one(node.attrs.get("shape"), Shape)
+    is_legacy = node.op == "Placeholder" and (flow.graph.producer or 0) <= _LAST_LEGACY_PRODUCER
+    return Shape(None) if shape and shape.dims == () and (is_legacy or node.op == "Variable") else shape
+
+
+def annotated_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
+    """What a tool noted about a node's outputs. It may be stale."""
+    shapes = many(flow.nodes[number].attrs.get("_output_shapes"), Shape)
+    if not shapes and flow.function and number in flow.arguments:
+        position = number - flow.arguments.start
+        shapes = (many(flow.function.attrs.get("_input_shapes"), Shape) or ())[position : position + 1]
+    return shapes or ()
+
+
+def recorded_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
+    """The stated shapes of a node's first outputs. Of two statements, the more specific."""
+    node = flow.nodes[number]
+    own: tuple[Shape, ...] = ()
+    if node.op in CONSTANTS and (value := one(node.attrs.get("value"), Tensor)):
+        return (Shape(value.shape),)
+    if node.op in _SHAPE_IS_OUTPUT and (shape := declared_shape(flow, node)):
+        own = (shape,)
+    elif node.op in _OUTPUT_SHAPES_ARE_OUTPUTS:
+        own = many(node.attrs.get("output_shapes"), Shape) or ()
+    annotated = annotated_shapes(flow, number)
+    if len(own) != len(annotated):
+        return own or annotated
+    return tuple(max(pair, key=lambda shape: specificity(shape.dims)) for pair in zip(own, annotated, strict=True))
+
+
+def specificity(dims: Dims) -> int:
+    return 0 if dims is None else 1 + sum(dim is not None for dim in dims)
+
+
+def recorded_dims(flow: Dataflow, number: int, port: int) -> Dims:
+    shapes = recorded_shapes(flow, number)
+    return shapes[port].dims if port < len(shapes) else None
+
+
+def attr_shapes(flow: Dataflow, number: int) -> Iterator[AttrShape]:
+    node = flow.nodes[number]
+    for key in sorted(node.attrs):
+        value = declared_shape(flow, node) or node.attrs[key] if key == "shape" else node.attrs[key]
+        if key == "_output_shapes" and not isinstance(value, tuple):
+            continue
+        for index, item in enumerate(value if isinstance(value, tuple) else (value,)):
+            if isinstance(item, Tensor):
+                yield AttrShape(node.name, flow.name, key, index, item.dtype, item.shape)
+            elif isinstance(item, Shape):
+                yield AttrShape(
+                    node.name, flow.name, key, index, _nth_dtype(_dtypes(flow, number, key), index), item.dims
+                )
+
+
+def function_attr_shapes(flow: Dataflow) -> Iterator[AttrShape]:
+    if flow.function is None:
+        return
+    for key, value in flow.function.attrs.items():
+        dtypes = tuple(node.attrs["T"] for node in flow.function.arguments) if key == "_input_shapes" else ()
+        for index, item in enumerate(value if isinstance(value, tuple) else (value,)):
+            if isinstance(item, Shape):
+                dtype = dtype_name(dtypes[index]) if index < len(dtypes) else None
+                yield AttrShape(None, flow.name, key, index, dtype, item.dims)
+
+
+def _dtypes(flow: Dataflow, number: int, key: str) -> AttrValue:
+    node = flow.nodes[number]
+    if key == "_output_shapes":
+        return flow.output_dtypes(number)
+    if key == "_input_shapes":
+        return flow.catalog.ports(node).inputs.dtypes
+    return next((node.attrs[name] for name in _DTYPE_ATTRS.get(key, ()) if name in node.attrs), None)
+
+
+def _nth_dtype(dtypes: AttrValue, index: int) -> str | None:
+    if isinstance(dtypes, tuple):
+        return dtype_name(dtypes[index]) if index < len(dtypes) else None
+    return dtype_name(dtypes)

@@ -1,0 +1,121 @@
+"""Finds a body's variables: variable ops, and resource inputs that are read as variables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from graphstat.calls import calls
+from graphstat.dataflow import Dataflow, Dataflows
+from graphstat.model.attrs import dtype_name, many, one, text
+from graphstat.model.dtypes import DType
+from graphstat.model.shape import Dims, Shape, element_count
+from graphstat.registry.families import ARGUMENTS, ENTERS, IDENTITIES, PLACEHOLDERS, SWITCHES, VARIABLES
+from graphstat.shapes.recorded import declared_shape, recorded_dims, specificity
+
+_PASSES_HANDLE_ON = IDENTITIES | ENTERS | SWITCHES | {"Merge"}
+_OPTIMIZERS = ("ResourceApply", "ResourceSparseApply")
+_VARIABLE_USES = (
+    *_OPTIMIZERS,
+    *("ResourceGather", "ResourceScatter", "ResourceStridedSlice", "VariableShape", "VarIsInitializedOp"),
+    *("ReadVariable", "_ReadVariables", "AssignVariable", "AssignAddVariable", "AssignSubVariable"),
+    *("RngReadAndSkip", "RngSkip", "StatefulUniform", "StatefulStandardNormal", "StatefulTruncatedNormal"),
+)
+_ASSIGNMENTS = {"AssignVariableOp", "AssignAddVariableOp", "AssignSubVariableOp"}
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+    op: str
+    function: str | None
+    dtype: str | None
+    shape: Dims
+
+    @property
+    def parameters(self) -> int | None:
+        return element_count(self.shape)
+
+
+def find_variables(flows: Dataflows, flow: Dataflow, *, with_arguments: bool = True) -> dict[int, Variable]:
+    """By node number. A called function's arguments are its caller's variables, so they can be left out."""
+    variables = {}
+    for number, node in enumerate(flow.nodes):
+        if node.op in VARIABLES:
+            stated = declared_shape(flow, node)
+            dtype, dims = dtype_name(node.attrs.get("dtype")), stated.dims if stated else None
+            if node.op != "VarHandleOp":
+                dims = recorded_dims(flow, number, 0)
+            elif element_count(dims) is None:
+                dims = max(dims, (_as_read(flows, flow, number) or (None, None))[1], key=specificity)
+            variables[number] = Variable(node.name, node.op, flow.name, dtype, dims)
+        elif _is_resource_input(flow, number) and (with_arguments or number not in flow.arguments):
+            read = _as_read(flows, flow, number)
+            if read is not None:
+                variables[number] = Variable(node.name, node.op, flow.name, *read)
+    _size_optimizer_slots(flow, variables)
+    return variables
+
+
+def storage(flow: Dataflow, number: int) -> tuple[str | None, ...]:
+    """Equal for two nodes that are the same variable."""
+    node = flow.nodes[number]
+    shared = text(node.attrs.get("shared_name"))
+    # TensorFlow gives every anonymous variable this one name.
+    if shared and shared != "cd2c89b7-88b7-44c8-ad83-06c2a9158347":
+        return "shared", text(node.attrs.get("container")) or "", shared
+    return "own", flow.name, node.name
+
+
+def _is_resource_input(flow: Dataflow, number: int) -> bool:
+    op = flow.nodes[number].op
+    return (op in PLACEHOLDERS or op in ARGUMENTS) and flow.output_dtypes(number)[0].name == "resource"
+
+
+def _as_read(flows: Dataflows, flow: Dataflow, number: int) -> tuple[str | None, Dims] | None:
+    """The dtype and shape behind a handle, or None if it isn't used as a variable."""
+    attrs = flow.nodes[number].attrs
+    shapes, dtypes = many(attrs.get("_handle_shapes"), Shape) or (), many(attrs.get("_handle_dtypes"), DType) or ()
+    dtype, dims = dtypes[0].name if dtypes else None, shapes[0].dims if shapes else None
+    uses = list(_uses(flows, flow, number))
+    as_variable = [(body, user) for body, user in uses if body.nodes[user].op.startswith(_VARIABLE_USES)]
+    if not as_variable and (uses or len(shapes) != 1):
+        return None
+    for body, user in as_variable:
+        node = body.nodes[user]
+        if not node.op.startswith("Stateful"):  # a generator's dtype is that of its draws
+            dtype = dtype or dtype_name(one(node.attrs.get("dtype"), DType) or node.attrs.get("T"))
+        if node.op == "ReadVariableOp":
+            dims = max(dims, recorded_dims(body, user, 0), key=specificity)
+        elif node.op in _ASSIGNMENTS and len(body.inputs[user]) > 1 and (value := body.inputs[user][1]):
+            dims = max(dims, recorded_dims(body, value[0], value[1] or 0), key=specificity)
+    return dtype, dims
+
+
+def _uses(flows: Dataflows, flow: Dataflow, number: int) -> Iterator[tuple[Dataflow, int]]:
+    """The nodes that use a handle, through control flow and into called functions."""
+    seen = {(flow.name, number)}
+    pending = [(flow, number)]
+    while pending:
+        body, holder = pending.pop()
+        for reader, slot in body.readers[holder]:
+            node = body.nodes[reader]
+            onward = [(body, reader)] if node.op in _PASSES_HANDLE_ON else []
+            for call in calls(flows.graph, node):
+                callee = flows[call.function.name]
+                if 0 <= slot - call.first_input < len(callee.arguments):
+                    onward.append((callee, callee.arguments[slot - call.first_input]))
+            if not onward:
+                yield body, reader
+            pending += [(inner, next_) for inner, next_ in onward if (inner.name, next_) not in seen]
+            seen.update((inner.name, next_) for inner, next_ in onward)
+
+
+def _size_optimizer_slots(flow: Dataflow, variables: dict[int, Variable]) -> None:
+    """A slot is never read on its own, but has the shape of the variable that it is applied with."""
+    for number, slot in variables.items():
+        if slot.parameters is not None:
+            continue
+        for reader, _ in flow.readers[number]:
+            trained = flow.inputs[reader][0]
+            if flow.nodes[reader].op.startswith(_OPTIMIZERS) and trained and trained[0] in variables:
+                dims = max(slot.shape, variables[trained[0]].shape, key=specificity)
+                variables[number] = Variable(slot.name, slot.op, slot.function, slot.dtype, dims)

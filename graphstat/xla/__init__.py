@@ -1,0 +1,1 @@
+"""Clusters: those that a file records, and those that TensorFlow would make."""

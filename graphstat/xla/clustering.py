@@ -1,0 +1,74 @@
+"""The answer about clusters, whether it was read or predicted."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    name: str
+    kind: str
+    """`xla`, `tpu` or `tensorrt`."""
+    nodes: tuple[str, ...]
+    ops: Mapping[str, int]
+    function: str | None = None
+    """The function that the cluster has become. `nodes` then names the nodes of its body."""
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes)
+
+
+@dataclass(frozen=True, slots=True)
+class Unclustered:
+    name: str
+    op: str
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AddedNode:
+    name: str
+    op: str
+    origin: str
+    added_by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Clustering:
+    source: str
+    """`recorded` or `predicted`."""
+    clusters: tuple[Cluster, ...]
+    unclustered: tuple[Unclustered, ...]
+    cluster_of: Mapping[str, str]
+    """Node name to cluster name. The call of a cluster that has become a function belongs to it."""
+    function: str | None = None
+    target: str | None = None
+    stage: str | None = None
+    added_nodes: tuple[AddedNode, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def clustered_nodes(self) -> int:
+        return sum(cluster.size for cluster in self.clusters)
+
+    @property
+    def unclustered_nodes(self) -> int:
+        return len(self.unclustered)
+
+
+def histogram(ops: Iterable[str]) -> dict[str, int]:
+    return dict(sorted(Counter(ops).items()))
+
+
+def cluster_number(name: str) -> str | None:
+    match = re.fullmatch(r"cluster_([0-9]+)", name)
+    return match[1] if match else None
+
+
+def cluster_order(name: str) -> tuple[bool, list[tuple[int, str]]]:
+    """Numbered clusters first, and digits by their value."""
+    parts = re.split(r"([0-9]+)", name)
+    return cluster_number(name) is None, [(len(part) if part.isdigit() else 0, part) for part in parts]

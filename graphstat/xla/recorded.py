@@ -1,0 +1,115 @@
+"""Reads clusters from a file: marks on nodes, and clusters that have already become functions."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from graphstat.dataflow import Dataflow
+from graphstat.model.attrs import FunctionRef, text
+from graphstat.model.graph import Node
+from graphstat.registry.families import PARTITIONED_CALLS, XLA_LAUNCHES
+from graphstat.xla.clustering import Cluster, Clustering, Unclustered, cluster_order, histogram
+
+_MARKS = {"_XlaCluster": "xla", "_xla_compile_id": "xla", "_tpu_replicate": "tpu", "_replication_info": "tpu"}
+# Ops that run a cluster: its kind, and the attrs that may name its function.
+_LAUNCHERS = {
+    **dict.fromkeys(XLA_LAUNCHES | {"_XlaCompile"}, ("xla", ("function",))),
+    "_TPUReplicate": ("tpu", ("computation",)),
+    "TPUCompile": ("tpu", ("function",)),
+    "TRTEngineOp": ("tensorrt", ("segment_func", "segment_funcdef_name")),
+}
+_SIGNS = frozenset({*_MARKS, "_XlaCompiledKernel"})
+# What TensorFlow puts beside an _XlaCompile, in its scope, to fall back to the plain function.
+_PLUMBING = PARTITIONED_CALLS | {"_XlaRun", "_XlaMerge", "Switch", "Merge", "Identity", "IdentityN", "Const", "NoOp"}
+
+
+def has_marks(nodes: Iterable[Node]) -> bool:
+    return any(_launch(node) or _mark(node) for node in nodes if node.op in _LAUNCHERS or node.attrs.keys() & _SIGNS)
+
+
+def _mark(node: Node) -> tuple[str, str] | None:
+    """The cluster's name and kind."""
+    for key, kind in _MARKS.items():
+        if key in node.attrs and (name := text(node.attrs[key])):
+            return name, kind
+    return None
+
+
+def _launch(node: Node) -> tuple[str, str, str] | None:
+    """The name, kind and function of the cluster that the node runs."""
+    if node.op not in _LAUNCHERS:
+        return (node.op, "xla", node.op) if node.attrs.get("_XlaCompiledKernel") is True else None
+    kind, keys = _LAUNCHERS[node.op]
+    names = (value.name if isinstance(value, FunctionRef) else text(value) for value in map(node.attrs.get, keys))
+    function = next(filter(None, names), "")
+    return function if function and kind != "tensorrt" else node.name, kind, function
+
+
+def read_clusters(flow: Dataflow) -> Clustering:
+    body = flow.nodes[: flow.arguments.start]
+    library = flow.graph.function_by_name
+    clusters: dict[str, Cluster] = {}
+    owner: dict[int, str] = {}
+    notes = []
+    for number, node in enumerate(body):
+        if launch := _launch(node):
+            name, kind, function = launch
+            owner[number] = name
+            if function in library:
+                clusters[name] = _cluster(name, kind, library[function].nodes, function)
+            else:
+                clusters[name] = _cluster(name, kind, [node])
+                notes.append(f"The file lacks the body of {name}, so its size is unknown and it counts as one node.")
+    owner |= _plumbing(flow, owner)
+    marked = defaultdict(list)
+    for number, node in enumerate(body):
+        if number not in owner and (mark := _mark(node)):
+            owner[number] = mark[0]
+            marked[mark].append(node)
+    found = [*clusters.values(), *(_cluster(name, kind, nodes) for (name, kind), nodes in marked.items())]
+    return Clustering(
+        source="recorded",
+        clusters=tuple(sorted(found, key=lambda cluster: cluster_order(cluster.name))),
+        unclustered=tuple(Unclustered(node.name, node.op) for number, node in enumerate(body) if number not in owner),
+        cluster_of={body[number].name: name for number, name in owner.items()},
+        function=flow.name,
+        notes=tuple(notes),
+    )
+
+
+def _cluster(name: str, kind: str, nodes: Iterable[Node], function: str | None = None) -> Cluster:
+    return Cluster(name, kind, tuple(node.name for node in nodes), histogram(node.op for node in nodes), function)
+
+
+def _plumbing(flow: Dataflow, launches: dict[int, str]) -> dict[int, str]:
+    """The nodes around each _XlaCompile, found by following edges from it."""
+    owner = {}
+    for compile_number, cluster in launches.items():
+        if flow.nodes[compile_number].op != "_XlaCompile":
+            continue
+        scope = flow.nodes[compile_number].name.rpartition("/")[0] + "/"
+        pending = [compile_number]
+        for number in flow.predecessors[compile_number]:  # int32 inputs pass through one node on their way in
+            if flow.nodes[number].op == "IdentityN" and flow.nodes[number].name.startswith(scope):
+                owner[number] = cluster
+        while pending:
+            source = pending.pop()
+            for number in flow.successors[source]:
+                node = flow.nodes[number]
+                is_beside = node.op in _PLUMBING and node.name.startswith(scope)
+                reads_key = any(output and output[0] == compile_number for output in flow.inputs[number])
+                if number not in owner and (is_beside or reads_key or _runs(flow, source, number, cluster)):
+                    owner[number] = cluster
+                    pending.append(number)
+    return owner
+
+
+def _runs(flow: Dataflow, source: int, number: int, cluster: str) -> bool:
+    """Whether the node runs the cluster, or joins the results of its two ways of running."""
+    node = flow.nodes[number]
+    if node.op == "_XlaRun":  # its last input is the key of what was compiled
+        key = flow.inputs[number][-1] if flow.inputs[number] else None
+        return key is not None and key[0] == source
+    called = node.attrs.get("f")
+    return (isinstance(called, FunctionRef) and called.name == cluster) or (
+        node.op == "_XlaMerge" and flow.nodes[source].op == "_XlaRun"
+    )

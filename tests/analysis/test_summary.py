@@ -1,0 +1,88 @@
+from graphstat import summarize
+from tests.build import FLOAT, RESOURCE, call, case, floats, function, graph, node, placeholder, sample, shape, unary
+
+
+def names(terminals):
+    return [terminal.name for terminal in terminals]
+
+
+def test_a_convolutional_model():
+    answer = summarize(sample("convnet.pbtxt"))
+    assert [(t.name, t.dtype, t.shape) for t in answer.inputs] == [("images:0", "float32", (None, 28, 28, 1))]
+    assert [(t.name, t.shape) for t in answer.outputs] == [("probabilities:0", (None, 10))]
+    assert answer.variable_parameters == (9 * 8 + 8) + (9 * 8 * 16 + 16) + (784 * 10 + 10)
+    assert "--input_layer_shape=-1,28,28,1" in answer.benchmark_flags
+
+
+def test_a_dump_has_arguments_and_its_variables_are_no_inputs():
+    answer = summarize(sample("scorer_marked.pbtxt"))
+    assert (names(answer.inputs), names(answer.outputs)) == (["x:0"], ["Softmax:0"])
+    assert (answer.variable_parameters, len(answer.clusters)) == (4 * 8 + 8 * 2, 2)
+
+
+def test_a_queue_feeds_the_graph():
+    assert names(summarize(case("queue-fed-no-placeholder")).inputs) == ["batch:0", "batch:1"]
+
+
+def test_an_output_that_a_summary_reads_comes_first():
+    answer = summarize(case("training-graph-outputs"))
+    assert (names(answer.outputs), answer.variable_parameters) == (["probs:0"], 16)
+    assert answer.folded == {"initializer": 2, "summary": 1}
+
+
+def test_gradients_and_savers_are_folded():
+    answer = summarize(
+        graph(
+            placeholder("x"),
+            unary("loss", "Square", "x"),
+            unary("gradients/loss_grad/Mul", "Mul", "loss", "x"),
+            unary("clipped", "Tanh", "gradients/loss_grad/Mul"),
+            node("save/filename", "PlaceholderWithDefault"),
+            node("save/SaveV2", "SaveV2", "save/filename"),
+        )
+    )
+    assert (names(answer.inputs), names(answer.outputs)) == (["x:0"], ["loss:0"])
+    assert answer.folded == {"gradient": 2, "saver": 2}
+
+
+def test_signatures_give_inputs_and_outputs():
+    assert [(t.key, t.name) for t in summarize(case("saved-model-text")).outputs] == [("scores", "y:0")]
+    assert [t.signature for t in summarize(sample("saved_model")).outputs] == ["serving_default", "embed"]
+    assert names(summarize(sample("saved_model"), signature="embed").outputs) == ["embedding:0"]
+
+
+def test_a_variable_is_sized_by_a_reader_inside_a_call_and_a_slot_by_its_variable():
+    read = node("read", "ReadVariableOp", "handle", dtype=FLOAT, _output_shapes=[shape([3, 5])])
+    answer = summarize(
+        graph(
+            *(placeholder(name, [], RESOURCE) for name in ("w", "slot", "table")),
+            call("y", "f", "w", Tin=[RESOURCE]),
+            unary("step", "ResourceApplyMomentum", "w", "slot"),
+            node("size", "LookupTableSizeV2", "table"),
+            function("f", {"handle": RESOURCE}, {"read:value:0": FLOAT}, read),
+        )
+    )
+    assert (answer.variable_parameters, names(answer.inputs)) == (30, ["table:0"])
+
+
+def test_handles_with_one_shared_name_are_one_variable():
+    handles = (node(name, "VarHandleOp", dtype=FLOAT, shape=shape([4]), shared_name="w") for name in "ab")
+    assert summarize(graph(*handles)).variable_parameters == 4
+
+
+def test_unknown_is_not_zero():
+    answer = summarize(graph(node("v", "VarHandleOp", dtype=FLOAT, shape=shape(None))))
+    assert answer.variable_parameters is None
+    assert "unknown shape" in answer.notes[0]
+
+
+def test_constants_are_counted_by_shape():
+    answer = summarize(case("short-const-values"))
+    assert (answer.constant_elements, answer.constant_bytes) == (13, 52)
+    assert summarize(graph(floats("none", [0, 3]), floats("one", []))).constant_elements == 1
+
+
+def test_a_broken_graph_is_reported_on():
+    answer = summarize(graph(unary("a", "Neg", "gone"), node("a", "Acme", "^a"), unary("b", "Neg", "b", T=3)))
+    assert (answer.nodes, answer.data_edges, answer.control_edges) == (3, 2, 1)
+    assert [note.split()[0] for note in answer.notes] == ["Duplicate", "Missing", "Ops", "A"]
