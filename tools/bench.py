@@ -1,0 +1,168 @@
+"""Times whole processes side by side, and prints ratios of medians against their targets.
+
+Usage: bench.py FOLDER [GROUP...], where the folder has bench/ and corpus/. RUNS sets the number of runs.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parent.parent
+RUNS = int(os.environ.get("RUNS", 5))
+GRAPHSTAT = str(Path(sys.executable).with_name("graphstat"))
+PROTOC = [
+    sys.executable,
+    "-m",
+    "grpc_tools.protoc",
+    f"-I{ROOT / 'protos'}",
+    "--encode=graphstat.GraphDef",
+    "graph.proto",
+]
+STOCK = """
+import collections, sys
+from google.protobuf import text_format
+from graphstat.loading.schema import message_class
+graph = text_format.Parse(open(sys.argv[1]).read(), message_class("GraphDef")())
+print(collections.Counter(node.op for node in graph.node))
+"""
+TRIVIAL = "import typer\ndef main(name: str): print(name)\ntyper.run(main)"
+
+
+class Job(NamedTuple):
+    arguments: list
+    stdin: Path | str = os.devnull
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def graphstat(*arguments):
+    return Job([GRAPHSTAT, *arguments])
+
+
+def stock(path):
+    return Job([sys.executable, "-c", STOCK, path])
+
+
+def run_once(job):
+    with open(job.stdin, "rb") as stdin:
+        started = time.perf_counter()
+        process = subprocess.Popen(job.arguments, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        sys.exit(f"{job.arguments} ended with {process.returncode}")
+    return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
+def measure(runs=RUNS, **jobs):
+    """The jobs take turns, so that a slow spell of the machine falls on all of them."""
+    rounds = [{name: run_once(job) for name, job in jobs.items()} for _ in range(runs)]
+    return {name: Cost(*map(statistics.median, zip(*(costs[name] for costs in rounds), strict=True))) for name in jobs}
+
+
+def row(what, value, detail="", *, least=None, most=None):
+    target, is_met = (f">= {least}", value >= least) if least else (f"<= {most}", value <= most)
+    print(f"{what:58} {value:8.2f}  {target:8} {'ok' if is_met else 'MISSED':7}{detail}", flush=True)
+
+
+def ratio(what, first, second, **target):
+    row(what, first.seconds / second.seconds, f"{first.seconds:.2f} s / {second.seconds:.2f} s", **target)
+
+
+class Inputs:
+    """Another process makes each file, since a child's peak memory starts from its parent's."""
+
+    def __init__(self, shared, scratch):
+        self.shared, self.scratch = shared, scratch
+
+    def make(self, kind, name, *arguments):
+        maker = ROOT / "tools/bench_inputs.py"
+        subprocess.run([sys.executable, maker, kind, self.scratch / name, *arguments], check=True)
+        return self.scratch / name
+
+    @cached_property
+    def transformer(self):
+        return self.make("unzipped", "transformer.pbtxt", self.shared / "bench/v1_big_transformer.pbtxt.gz")
+
+    @cached_property
+    def gnmt(self):
+        source = self.shared / "corpus/tensorflow-2.0/jit/opens2s_gnmt_mixed_precision.pbtxt.gz"
+        return self.make("unzipped", "gnmt.pbtxt", source)
+
+
+def transformer(inputs):
+    path = inputs.transformer
+    costs = measure(
+        stock=stock(path),
+        protoc=Job(PROTOC, path),
+        ops=graphstat("ops", path, "--json"),
+        summary=graphstat("summary", path, "--json"),
+    )
+    ratio("transformer: stock / ops", costs["stock"], costs["ops"], least=12)
+    ratio("transformer: protoc / ops", costs["protoc"], costs["ops"], least=1)
+    row("transformer: ops, MB", costs["ops"].megabytes, most=250)
+    ratio("transformer: summary / ops", costs["summary"], costs["ops"], most=2)
+
+
+def gnmt(inputs):
+    path = inputs.gnmt
+    costs = measure(stock=stock(path), protoc=Job(PROTOC, path), ops=graphstat("ops", path, "--json"))
+    ratio("GNMT: stock / ops", costs["stock"], costs["ops"], least=30)
+    ratio("GNMT: protoc / ops", costs["protoc"], costs["ops"], least=1)
+    row("GNMT: ops, MB", costs["ops"].megabytes, most=150)
+
+
+def frozen(inputs):
+    path = inputs.make("frozen", "frozen.pbtxt")
+    costs = measure(protoc=Job(PROTOC, path), ops=graphstat("ops", path, "--json"))
+    ratio("260 MB of weights: protoc / ops", costs["protoc"], costs["ops"], least=3)
+    row("260 MB of weights: ops, MB", costs["ops"].megabytes, most=200)
+    path.unlink()
+
+
+def small(inputs):
+    trivial = Job([sys.executable, "-c", TRIVIAL, "name"])
+    costs = measure(4 * RUNS, trivial=trivial, ops=graphstat("ops", ROOT / "samples/convnet.pbtxt", "--json"))
+    ratio("small sample: ops / trivial typer command", costs["ops"], costs["trivial"], most=1.5)
+
+
+def growth(inputs):
+    path = inputs.make("tenfold", "tenfold.pbtxt", inputs.transformer)
+    for command in ("ops", "summary"):
+        costs = measure(3, one=graphstat(command, inputs.transformer, "--json"), ten=graphstat(command, path, "--json"))
+        ratio(f"ten times the transformer: {command}, growth in time", costs["ten"], costs["one"], most=12)
+        row(
+            f"ten times the transformer: {command}, growth in memory",
+            costs["ten"].megabytes / costs["one"].megabytes,
+            most=12,
+        )
+    path.unlink()
+
+
+GROUPS = [transformer, gnmt, frozen, small, growth]
+
+
+def main(shared, *only):
+    scratch = Path(tempfile.mkdtemp())
+    try:
+        inputs = Inputs(Path(shared), scratch)
+        for group in GROUPS:
+            if not only or group.__name__ in only:
+                group(inputs)
+    finally:
+        shutil.rmtree(scratch)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,57 @@
+"""Makes one input for bench.py. Usage: bench_inputs.py KIND TARGET [SOURCE]"""
+
+import gzip
+import random
+import re
+import sys
+from pathlib import Path
+
+from google.protobuf import text_encoding
+
+CONSTANT = """node {
+  name: "layer%d/weights"
+  op: "Const"
+  attr {
+    key: "value"
+    value {
+      tensor {
+        dtype: DT_FLOAT
+        tensor_shape {
+          dim {
+            size: %d
+          }
+        }
+        tensor_content: "%s"
+      }
+    }
+  }
+}
+"""
+
+
+def unzipped(target, source):
+    target.write_bytes(gzip.decompress(source.read_bytes()))
+
+
+def frozen(target):
+    """260 MB of random weights as text, in constants from 1 KiB to 4 MiB."""
+    rng = random.Random(0)
+    with target.open("w") as file:
+        while file.tell() < 260e6:
+            count = 2 ** rng.randrange(8, 21)
+            file.write(CONSTANT % (file.tell(), count, text_encoding.CEscape(rng.randbytes(4 * count), False)))
+
+
+def tenfold(target, source):
+    """Ten copies of the nodes. Each has its own names, so that no copy is spared work by the one before."""
+    text = source.read_bytes()
+    nodes = text[: re.search(rb"(?m)^(?:library|versions) \{", text).start()]
+    with target.open("wb") as file:
+        for copy in range(10):
+            file.write(re.sub(rb'(\n  name: "|\n  input: "\^?|s: "loc:@)', rb"\1c%d/" % copy, nodes))
+        file.write(text[len(nodes) :])
+
+
+if __name__ == "__main__":
+    kind, *paths = sys.argv[1:]
+    {"unzipped": unzipped, "frozen": frozen, "tenfold": tenfold}[kind](*map(Path, paths))

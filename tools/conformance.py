@@ -1,0 +1,100 @@
+"""Scores graphstat against TensorFlow's recorded answers. Exits with 1 if a score falls short.
+
+Usage: conformance.py FOLDER, where the folder has corpus/, clusters/ and shapes/.
+"""
+
+import gzip
+import json
+import sys
+from pathlib import Path
+
+from google.protobuf import text_format
+
+import graphstat
+from graphstat.loading import schema
+from graphstat.reports.golden import golden_lines
+
+JIT = "corpus/tensorflow-2.0/jit"
+
+
+def read_json(path):
+    return json.loads(gzip.decompress(path.read_bytes()))
+
+
+def golden(clustering):
+    return "\n".join(golden_lines(clustering)) + "\n"
+
+
+def try_load(path):
+    try:
+        return graphstat.load(path)
+    except graphstat.GraphstatError:
+        return None
+
+
+def corpus_counts(shared):
+    """corpus: TensorFlow's counts, or a refusal where it refuses"""
+    for name, expected in read_json(shared / "corpus/expected.json.gz").items():
+        graph = try_load(shared / "corpus" / name)
+        found = {"refused": True}
+        if graph:
+            summary = graphstat.summarize(graph)
+            found = {key: getattr(summary, key) for key in ("nodes", "functions", "function_nodes")}
+            found["ops"] = {row.op: row.count for row in graphstat.count_ops(graph).ops}
+        yield name, found == {key: value for key, value in expected.items() if key != "tensors"}
+
+
+def corpus_text_paths(shared):
+    """corpus: the tuned text path gives the graph that the protobuf library gives"""
+    messages = {"graphdef": "GraphDef", "metagraph": "MetaGraphDef", "savedmodel": "SavedModel"}
+    for name in read_json(shared / "corpus/expected.json.gz"):
+        path = shared / "corpus" / name
+        data = gzip.decompress(path.read_bytes()) if name.endswith(".gz") else path.read_bytes()
+        graph = try_load(path)
+        if graph and graph.container in messages and b"\x12" not in data:
+            message = text_format.Parse(data, schema.message_class(messages[graph.container])())
+            yield name, graph == graphstat.load(message)
+
+
+def imagenet(shared):
+    """keras_imagenet_main: its size, and the variables behind its handles"""
+    graph = graphstat.load(shared / JIT / "keras_imagenet_main.pbtxt")
+    yield "nodes", graphstat.summarize(graph).nodes == 2853
+    handles = [row for row in graphstat.list_shapes(graph, recorded=True).attrs if row.attr == "_handle_shapes"]
+    yield "float32 [1001]", ("float32", (1001,)) in [(row.dtype, row.shape) for row in handles]
+
+
+def recorded_clusters(shared):
+    """clusters/recorded: summaries byte for byte, and the clusters of later stages"""
+    folder = shared / "clusters/recorded"
+    for path in sorted(folder.glob("*.summary")):
+        clustering = graphstat.find_clusters(graphstat.load(path.with_suffix(".pbtxt.gz")))
+        yield path.name, golden(clustering) == path.read_text()
+    for name, count in (("transformer_train", 7), ("v1_cond_train", 12)):
+        encapsulated, built = (
+            graphstat.find_clusters(graphstat.load(folder / f"{name}.{stage}.pbtxt.gz"))
+            for stage in ("encapsulate_subgraphs_after", "build_xla_ops")
+        )
+        yield f"{name}, encapsulated", len(encapsulated.clusters) == count
+        yield f"{name}, built", len(built.clusters) == count and golden(built) == golden(encapsulated)
+
+
+CHECKS = [corpus_counts, corpus_text_paths, imagenet, recorded_clusters]
+
+
+def main(shared, *only):
+    passed = True
+    for check in CHECKS:
+        if only and check.__name__ not in only:
+            continue
+        results = list(check(Path(shared)))
+        failures = [name for name, is_right in results if not is_right]
+        print(f"{len(results) - len(failures):4} of {len(results):<4} {check.__doc__}", flush=True)
+        for name in failures:
+            print(f"     FAILED {name}")
+        passed &= bool(results) and not failures
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
