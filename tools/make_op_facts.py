@@ -7,13 +7,15 @@ import ctypes
 import json
 import subprocess
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import tensorflow as tf
-from tensorflow.core.framework import op_def_pb2
+from tensorflow.core.framework import kernel_def_pb2, op_def_pb2
 
 TOOLS = Path(__file__).parent
 REGISTRY = TOOLS.parent / "graphstat/registry"
+DEVICES = ("CPU", "GPU", "DEFAULT", "XLA_CPU_JIT", "XLA_GPU_JIT")
 
 
 def load_helper():
@@ -88,6 +90,49 @@ def signature_facts(op):
     return {key: value for key, value in facts.items() if value}
 
 
+def kernel_facts(kernels):
+    """For each op and device, its kernels, the preferred ones first."""
+    alike = defaultdict(list)
+    for kernel in kernels:
+        if kernel.device_type in DEVICES:
+            key = kernel.op, kernel.device_type, -kernel.priority, kernel.label, tuple(sorted(kernel.host_memory_arg))
+            needs = {}
+            for constraint in kernel.constraint:  # an attr may be constrained twice
+                allowed = frozenset(plain_value(constraint.allowed_values))
+                needs[constraint.name] = allowed & needs.get(constraint.name, allowed)
+            alike[key].append(needs)
+    facts = defaultdict(lambda: defaultdict(list))
+    for (op, device, _, label, on_host), choices in sorted(alike.items()):
+        for needs in merged(choices):
+            kernel = {"needs": needs, "label": label, "on_host": on_host}
+            facts[op][device].append({key: value for key, value in kernel.items() if value})
+    return facts
+
+
+def merged(choices):
+    """Joins kernels that differ in just one attr, as most are registered once for each dtype."""
+    for attr in sorted({attr for needs in choices for attr in needs}):
+        joined = {}
+        for needs in choices:
+            others = frozenset((name, name == attr or values) for name, values in needs.items())
+            more = {attr: needs[attr] | joined.get(others, needs)[attr]} if attr in needs else {}
+            joined[others] = needs | more
+        choices = joined.values()
+    return sorted(({attr: sorted(needs[attr]) for attr in sorted(needs)} for needs in choices), key=json.dumps)
+
+
+def xla_facts(helper, op):
+    helper.reads_only_shapes.restype = ctypes.c_bool
+    access, _, resource = ask(helper.resource_use, op.encode()).decode().partition(" ")
+    facts = {
+        "constant_inputs": sorted(ask(helper.constant_inputs, op.encode()).decode().split()),
+        "reads_only_shapes": helper.reads_only_shapes(op.encode()),
+        "access": access,
+        "resource": resource,
+    }
+    return {key: value for key, value in facts.items() if value}
+
+
 def write(name, facts):
     lines = (json.dumps([op, facts[op]], separators=(",", ":")) + "\n" for op in sorted(facts))
     (REGISTRY / name).write_text("".join(lines))
@@ -97,6 +142,8 @@ def main():
     helper = load_helper()
     ops = op_def_pb2.OpList.FromString(ask(helper.all_ops)).op
     write("ops.jsonl", {op.name: signature_facts(op) for op in ops})
+    write("kernels.jsonl", kernel_facts(kernel_def_pb2.KernelList.FromString(ask(helper.all_kernels)).kernel))
+    write("xla.jsonl", {op.name: facts for op in ops if (facts := xla_facts(helper, op.name))})
 
 
 if __name__ == "__main__":
