@@ -1,10 +1,11 @@
 """Everything that `graphstat` exports, and so promises to keep."""
 
-from graphstat.analysis.clusters import find_clusters
+from graphstat.analysis.clusters import ClusterOptions, find_clusters
 from graphstat.analysis.ops import OpHistogram, count_ops
 from graphstat.analysis.selection import Selection
 from graphstat.analysis.shapes import Shapes, list_shapes
 from graphstat.analysis.summary import Summary, summarize
+from graphstat.analysis.why import explain
 from graphstat.dataflow import to_networkx
 from graphstat.errors import GraphstatError
 from graphstat.loading.loader import load
@@ -14,11 +15,14 @@ from graphstat.model.graph import Function, Graph, Node
 from graphstat.model.shape import Shape
 from graphstat.model.tensor import Tensor
 from graphstat.xla.clustering import Clustering
+from graphstat.xla.explain import Explanation
 
 __all__ = [
     "AttrRef",
+    "ClusterOptions",
     "Clustering",
     "DType",
+    "Explanation",
     "Function",
     "FunctionRef",
     "Graph",
@@ -31,6 +35,7 @@ __all__ = [
     "Summary",
     "Tensor",
     "count_ops",
+    "explain",
     "find_clusters",
     "list_shapes",
     "load",

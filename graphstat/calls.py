@@ -1,9 +1,10 @@
 """Which functions a node runs, and how its inputs become their arguments."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
-from graphstat.model.attrs import Attrs, FunctionRef
+from graphstat.model.attrs import AttrRef, Attrs, AttrValue, FunctionRef
 from graphstat.model.graph import Function, Graph, Node
 from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
 
@@ -15,12 +16,18 @@ _CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
     **dict.fromkeys(CASES, (("branches",), 1)),
     **dict.fromkeys(WHILES, (("cond", "body"), 0)),
 }
+_CALLS_AND_CONTROL = PARTITIONED_CALLS | IFS | CASES | WHILES
 
 
 class Call(NamedTuple):
     function: Function
     attrs: Attrs
     first_input: int
+
+
+def runs_functions(graph: Graph, node: Node) -> bool:
+    """Whether the node is a plain call, a conditional or a loop."""
+    return node.op in _CALLS_AND_CONTROL or node.op in graph.function_by_name
 
 
 def calls(graph: Graph, node: Node) -> list[Call]:
@@ -35,6 +42,24 @@ def calls(graph: Graph, node: Node) -> list[Call]:
     named = [item for value in values for item in (value if isinstance(value, tuple) else [value])]
     refs = [ref for ref in named if isinstance(ref, FunctionRef) and ref.name in library]
     return [Call(library[ref.name], ref.attrs, first_input) for ref in refs] if len(refs) == len(named) else []
+
+
+def instantiate(call: Call) -> Function:
+    """A function that has attrs of its own, with the caller's values in place of them."""
+    function = call.function
+    given = {**function.spec.defaults, **call.attrs}
+
+    def filled(value: AttrValue) -> AttrValue:
+        if isinstance(value, FunctionRef):
+            return FunctionRef(value.name, {key: filled(inner) for key, inner in value.attrs.items()})
+        return given.get(value.name) if isinstance(value, AttrRef) else value
+
+    nodes = (replace(node, attrs={key: filled(v) for key, v in node.attrs.items()}) for node in function.nodes)
+    arguments = (
+        replace(node, attrs={**node.attrs, "T": arg.dtype or given.get(arg.type_attr)})
+        for node, arg in zip(function.arguments, function.spec.inputs, strict=True)
+    )
+    return replace(function, nodes=tuple(nodes), arguments=tuple(arguments))
 
 
 def reachable_functions(graph: Graph, nodes: Iterable[Node]) -> set[str]:

@@ -1,11 +1,13 @@
 """A body of nodes with its inputs resolved: edges, order, cycles and reachability."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from graphstat.calls import Call, instantiate
 from graphstat.errors import GraphstatError, shorten, suggestions
+from graphstat.model.attrs import AttrValue
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Function, Graph, TensorRef
 from graphstat.registry.families import MERGES, NEXT_ITERATIONS
@@ -182,6 +184,7 @@ class Dataflows(dict[str | None, Dataflow]):
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.catalog = OpCatalog(graph)
+        self._instances: dict[str, list[tuple[list[AttrValue], Dataflow]]] = {}
 
     def __missing__(self, name: str | None) -> Dataflow:
         self[name] = Dataflow(self.graph, None if name is None else find_function(self.graph, name), self.catalog)
@@ -192,6 +195,17 @@ class Dataflows(dict[str | None, Dataflow]):
         if function is None or self.graph.function_by_name[function.name] is function:
             return self[function.name if function else None]
         return Dataflow(self.graph, function, self.catalog)
+
+    def called(self, call: Call) -> Dataflow:
+        """The function's body as this call sees it."""
+        spec = call.function.spec
+        if not spec.attrs:
+            return self[spec.name]
+        values = [call.attrs.get(attr.name) for attr in spec.attrs]
+        instances = self._instances.setdefault(spec.name, [])
+        if not any(known == values for known, _ in instances):
+            instances.append((values, Dataflow(self.graph, instantiate(call), self.catalog)))
+        return next(flow for known, flow in instances if known == values)
 
 
 def find_function(graph: Graph, name: str) -> Function:
@@ -212,10 +226,13 @@ def reach(
     return found
 
 
+_Stop = TypeVar("_Stop", bound=Hashable)
+
+
 def shortest_path(
-    starts: Iterable[int], ends: Collection[int], neighbours: Callable[[int], Iterable[int]]
-) -> list[int] | None:
-    came_from: dict[int, int | None] = dict.fromkeys(starts)
+    starts: Iterable[_Stop], ends: Collection[_Stop], neighbours: Callable[[_Stop], Iterable[_Stop]]
+) -> list[_Stop] | None:
+    came_from: dict[_Stop, _Stop | None] = dict.fromkeys(starts)
     pending = deque(came_from)
     while pending:
         number = pending.popleft()

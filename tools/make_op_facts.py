@@ -5,26 +5,15 @@ Each line is an op's name and its facts.
 
 import ctypes
 import json
-import subprocess
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+import native
 import tensorflow as tf
 from tensorflow.core.framework import kernel_def_pb2, op_def_pb2
 
-TOOLS = Path(__file__).parent
-REGISTRY = TOOLS.parent / "graphstat/registry"
+REGISTRY = Path(__file__).parent.parent / "graphstat/registry"
 DEVICES = ("CPU", "GPU", "DEFAULT", "XLA_CPU_JIT", "XLA_GPU_JIT")
-
-
-def load_helper():
-    flags = [*tf.sysconfig.get_compile_flags(), *tf.sysconfig.get_link_flags(), "-l:libtensorflow_cc.so.2"]
-    with tempfile.TemporaryDirectory() as folder:
-        built = Path(folder, "tf_facts.so")
-        compile_ = ["g++", "-O1", "-DNDEBUG", "-w", "-shared", "-fPIC", TOOLS / "tf_facts.cc", "-o", built]
-        subprocess.run([*compile_, *flags], check=True)
-        return ctypes.CDLL(str(built))
 
 
 def ask(function, *arguments):
@@ -139,7 +128,7 @@ def write(name, facts):
 
 
 def main():
-    helper = load_helper()
+    helper = native.load("tf_facts.cc")
     ops = op_def_pb2.OpList.FromString(ask(helper.all_ops)).op
     write("ops.jsonl", {op.name: signature_facts(op) for op in ops})
     write("kernels.jsonl", kernel_facts(kernel_def_pb2.KernelList.FromString(ask(helper.all_kernels)).kernel))

@@ -16,6 +16,7 @@ from graphstat.registry.families import (
     MERGES,
     PLACEHOLDERS,
     RETURNS,
+    SAVER_FUNCTIONS,
     SWITCHES,
     VARIABLES,
 )
@@ -44,7 +45,6 @@ _CHORE_SCOPES = re.compile(
     r"(?:^|/)(?:(?P<gradient>gradients|gradient_tape)|(?P<initializer>Initializer|report_uninitialized_[a-z]+))(?:_\d+)?/"
     r"|^(?P<saver>save(?:_\d+)?/|saver_filename$)"
 )
-_SAVER_FUNCTIONS = ("__inference__traced_save", "__inference__traced_restore")
 
 _FINAL_OPS = frozenset({"Softmax", "LogSoftmax", "Sigmoid", "ArgMax", "TopKV2"})
 _NEVER_OUTPUTS = VARIABLES | SWITCHES | {"Assert", "LoopCond", "NextIteration"}
@@ -83,7 +83,7 @@ def _own_chore(node: Node) -> str | None:
         return match.lastgroup
     called = node.attrs.get("f")
     return (
-        "saver" if isinstance(called, FunctionRef) and called.name.startswith(_SAVER_FUNCTIONS) else _op_chore(node.op)
+        "saver" if isinstance(called, FunctionRef) and called.name.startswith(SAVER_FUNCTIONS) else _op_chore(node.op)
     )
 
 

@@ -1,30 +1,15 @@
 """The commands. Each imports its analysis when it runs, so that none pays for the others."""
 
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from graphstat.cli.options import Depth, File, ForSignature, InFunction, Reader, read_op_list
+from graphstat.cli.options import Clusters, Depth, File, ForSignature, InFunction, Reader, Select, read_op_list
 from graphstat.reports.report import Report
-
-if TYPE_CHECKING:
-    from graphstat.analysis.selection import Selection
 
 OpsBy = StrEnum("OpsBy", ["scope", "device", "dtype", "cluster", "function"])
 Notation = StrEnum("Notation", ["plain", "mlir"])
-
-
-@dataclass
-class Select:
-    function: InFunction = None
-    reachable: Annotated[bool, typer.Option("--reachable", help="Leave out functions that are never called.")] = False
-
-    def selection(self) -> "Selection":
-        from graphstat.analysis.selection import Selection
-
-        return Selection(**vars(self))
 
 
 def summary(file: File, reader: Reader, function: InFunction = None, signature: ForSignature = None) -> Report:
@@ -64,20 +49,46 @@ def ops(
 
 def clusters(
     file: File,
+    how: Clusters,
     reader: Reader,
-    recorded: Annotated[bool, typer.Option("--recorded", help="Read the file's cluster marks.")] = False,
+    detail: Annotated[bool, typer.Option("--detail", help="Add devices, boundary tensors and reasons.")] = False,
     function: InFunction = None,
     signature: ForSignature = None,
 ) -> Report:
-    """What did XLA cluster?
+    """What did XLA cluster, or what will it?
 
     \b
     graphstat clusters mark_for_compilation.pbtxt
+    graphstat clusters model.pbtxt --target cpu --detail
     """
     from graphstat.analysis.clusters import find_clusters
     from graphstat.reports.clusters import clusters_report
 
-    return clusters_report(find_clusters(reader.load(file), function=function, signature=signature))
+    options = how.options()
+    answer = find_clusters(reader.load(file), options, detail=detail, function=function, signature=signature)
+    return clusters_report(answer)
+
+
+def why(
+    file: File,
+    node: Annotated[str, typer.Argument(metavar="NODE", help="A node, or a cluster such as cluster_0.")],
+    how: Clusters,
+    reader: Reader,
+    other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="Another node or cluster.")] = None,
+    function: InFunction = None,
+    signature: ForSignature = None,
+) -> Report:
+    """Why is this node unclustered? Why are these two nodes, or clusters, apart?
+
+    \b
+    graphstat why model.pbtxt dropout/random_uniform
+    graphstat why model.pbtxt cluster_0 cluster_1
+    """
+    from graphstat.analysis.why import explain
+    from graphstat.reports.clusters import why_report
+
+    options = how.options()
+    return why_report(explain(reader.load(file), node, other, options, function=function, signature=signature))
 
 
 def shapes(
@@ -99,4 +110,4 @@ def shapes(
     return shapes_report(answer, recorded=recorded, mlir=notation == Notation.mlir)
 
 
-COMMANDS = (summary, ops, clusters, shapes)
+COMMANDS = (summary, ops, clusters, why, shapes)

@@ -2,14 +2,22 @@
 
 import re
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from graphstat.cli.progress import status
 from graphstat.errors import GraphstatError, shorten
 from graphstat.model.graph import Graph
+
+if TYPE_CHECKING:
+    from graphstat.analysis.clusters import ClusterOptions
+    from graphstat.analysis.selection import Selection
+
+Target = StrEnum("Target", ["gpu", "cpu"])
+Stage = StrEnum("Stage", ["mark", "final"])
 
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="A graph file, a SavedModel folder, or - for standard input.")
@@ -45,6 +53,35 @@ class Reader:
         if not match:
             raise GraphstatError(f"--max-size takes a size such as 500MiB or 20GiB, not {shorten(self.max_size)}.")
         return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+
+
+@dataclass
+class Select:
+    function: InFunction = None
+    reachable: Annotated[bool, typer.Option("--reachable", help="Leave out functions that are never called.")] = False
+
+    def selection(self) -> "Selection":
+        from graphstat.analysis.selection import Selection
+
+        return Selection(**vars(self))
+
+
+@dataclass
+class Clusters:
+    recorded: Annotated[bool, typer.Option("--recorded", help="Read the file's cluster marks.")] = False
+    predict: Annotated[bool, typer.Option("--predict", help="Predict, and ignore the file's marks.")] = False
+    target: Annotated[Target | None, typer.Option(help="Where nodes with no device go.")] = None
+    stage: Annotated[Stage, typer.Option(help="mark stops where a mark_for_compilation dump is taken.")] = Stage.final
+    min_size: Annotated[int, typer.Option(min=0, metavar="N", help="The fewest ops that make a cluster.")] = 4
+
+    def options(self) -> "ClusterOptions":
+        from graphstat.analysis.clusters import ClusterOptions
+
+        if self.recorded and self.predict:
+            raise GraphstatError("--recorded and --predict contradict each other.")
+        source = "recorded" if self.recorded else "predicted" if self.predict else None
+        target = self.target.value if self.target else None
+        return ClusterOptions(source=source, target=target, stage=self.stage.value, min_size=self.min_size)
 
 
 def read_op_list(path: str | None) -> set[str] | None:

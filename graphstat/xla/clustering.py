@@ -4,6 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from graphstat.xla.detail import ClusterDetail
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,7 @@ class Clustering:
     target: str | None = None
     stage: str | None = None
     added_nodes: tuple[AddedNode, ...] = ()
+    detail: "ClusterDetail | None" = None
     notes: tuple[str, ...] = ()
 
     @property
