@@ -2,9 +2,9 @@ PYTHON ?= python3
 SHARED ?= ../shared
 BIN := .venv/bin
 TF_BIN := .venv-tf/bin
-TF := TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
+TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test lint format schema generate check-generated conformance bench fuzz
+.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/convnet.pbtxt
@@ -38,6 +38,10 @@ schema: .venv/dev-installed
 # What is generated with TensorFlow: the op facts, the samples and the recorded answers.
 generate: .venv-tf/installed
 	$(TF) tools/generated.py --run
+
+compare-xla: .venv-tf/installed
+	TARGET=gpu $(TF) tools/compare_xla.py $(or $(COUNT),1000) $(FILES)
+	TARGET=cpu $(TF) tools/compare_xla.py $(or $(COUNT),1000) $(FILES)
 
 check-generated: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py --check

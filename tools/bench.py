@@ -108,19 +108,28 @@ def transformer(inputs):
         protoc=Job(PROTOC, path),
         ops=graphstat("ops", path, "--json"),
         summary=graphstat("summary", path, "--json"),
+        clusters=graphstat("clusters", path),
     )
     ratio("transformer: stock / ops", costs["stock"], costs["ops"], least=12)
     ratio("transformer: protoc / ops", costs["protoc"], costs["ops"], least=1)
     row("transformer: ops, MB", costs["ops"].megabytes, most=250)
     ratio("transformer: summary / ops", costs["summary"], costs["ops"], most=2)
+    ratio("transformer: stock / clusters", costs["stock"], costs["clusters"], least=1)
+    row("transformer: clusters, MB", costs["clusters"].megabytes, most=1000)
 
 
 def gnmt(inputs):
     path = inputs.gnmt
-    costs = measure(stock=stock(path), protoc=Job(PROTOC, path), ops=graphstat("ops", path, "--json"))
+    costs = measure(
+        stock=stock(path),
+        protoc=Job(PROTOC, path),
+        ops=graphstat("ops", path, "--json"),
+        clusters=graphstat("clusters", path),
+    )
     ratio("GNMT: stock / ops", costs["stock"], costs["ops"], least=30)
     ratio("GNMT: protoc / ops", costs["protoc"], costs["ops"], least=1)
     row("GNMT: ops, MB", costs["ops"].megabytes, most=150)
+    ratio("GNMT: stock / clusters", costs["stock"], costs["clusters"], least=5)
 
 
 def frozen(inputs):

@@ -79,7 +79,44 @@ def recorded_clusters(shared):
         yield f"{name}, built", len(built.clusters) == count and golden(built) == golden(encapsulated)
 
 
-CHECKS = [corpus_counts, corpus_text_paths, imagenet, recorded_clusters]
+def predictions(answers, path_of):
+    for members in sorted(answers.glob("*.members.json.gz")):
+        name = members.name.removesuffix(".members.json.gz")
+        graph, expected = graphstat.load(path_of(name)), read_json(members)
+        is_right = True
+        for stage, key in (("mark", "after_marking"), ("final", "final")):
+            found = graphstat.find_clusters(graph, graphstat.ClusterOptions(stage=stage))
+            is_right &= {node: cluster.name for cluster in found.clusters for node in cluster.nodes} == expected[key]
+            is_right &= len([node for node in found.unclustered if node.reason]) == found.unclustered_nodes
+        yield name, is_right and golden(found) == (answers / f"{name}.summary").read_text()
+
+
+def golden_clusters(shared):
+    """clusters/golden: members at both stages, the summary byte for byte, a reason for each unclustered node"""
+    return predictions(shared / "clusters/golden", lambda name: next((shared / JIT).glob(f"{name}.pbtxt*")))
+
+
+def predicted_clusters(shared):
+    """clusters/predict: the same"""
+    return predictions(shared / "clusters/predict", lambda name: shared / f"clusters/predict/{name}.pbtxt.gz")
+
+
+def explained_marks(shared):
+    """clusters/recorded: the prediction agrees with the marks of a real run"""
+    for path in sorted((shared / "clusters/recorded").glob("*.summary")):
+        found = graphstat.find_clusters(graphstat.load(path.with_suffix(".pbtxt.gz")), detail=True)
+        yield path.stem, found.detail.differences == ()
+
+
+CHECKS = [
+    corpus_counts,
+    corpus_text_paths,
+    imagenet,
+    recorded_clusters,
+    golden_clusters,
+    predicted_clusters,
+    explained_marks,
+]
 
 
 def main(shared, *only):

@@ -16,6 +16,7 @@ STAMPS = ROOT / "tools/generated.json"
 # Each generator, with its other sources and its outputs.
 GENERATORS = {
     "make_op_facts.py": ["tools/tf_facts.cc", "graphstat/registry/*.jsonl"],
+    "make_xla_answers.py": ["tools/xla_oracle.*", "tests/xla/random_graphs.py", "tests/xla/answers.json"],
     "make_samples.py": ["samples/*.pbtxt", "samples/*/*.pb"],
 }
 

@@ -22,7 +22,7 @@ from graphstat.xla.work import WorkGraph, WorkNode
 
 _AS_WRITTEN = (
     "This is for the graph as written, which TensorFlow's optimizer normally rewrites first. For the exact input, run "
-    'the model with TF_DUMP_GRAPH_PREFIX=dumps TF_XLA_FLAGS="--tf_xla_auto_jit=2 --tf_xla_clustering_debug" and use '
+    'the model with TF_DUMP_GRAPH_PREFIX=dumps TF_XLA_FLAGS="--tf_xla_auto_jit=2 --tf_xla_clustering_debug{}" and use '
     "dumps/before_mark_for_compilation*.pbtxt."
 )
 
@@ -133,7 +133,8 @@ def _detailed(flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> Clus
 
 def _prediction_notes(flow: Dataflow, clustering: Clustering, options: ClusterOptions) -> list[str]:
     why = "" if options.source else "The file has no cluster marks. "
-    notes = [f"{why}Predicted for TensorFlow 2.22 on a {(clustering.target or '').upper()}. {_AS_WRITTEN}"]
+    device, flag = ("CPU", " --tf_xla_cpu_global_jit") if clustering.target == "cpu" else ("GPU", "")
+    notes = [f"{why}Predicted for TensorFlow 2.22 on a {device}.", _AS_WRITTEN.format(flag)]
     if clustering.added_nodes:
         total, own = clustering.clustered_nodes + clustering.unclustered_nodes, flow.arguments.start
         notes.append(f"The passes add nodes, such as cloned constants: these are {total:,}, and the file has {own:,}.")
