@@ -1,6 +1,7 @@
 """Everything that `graphstat` exports, and so promises to keep."""
 
 from graphstat.analysis.clusters import ClusterOptions, find_clusters
+from graphstat.analysis.cost import Cost, count_cost
 from graphstat.analysis.ops import OpHistogram, count_ops
 from graphstat.analysis.selection import Selection
 from graphstat.analysis.shapes import Shapes, list_shapes
@@ -14,6 +15,7 @@ from graphstat.model.dtypes import DType
 from graphstat.model.graph import Function, Graph, Node
 from graphstat.model.shape import Shape
 from graphstat.model.tensor import Tensor
+from graphstat.shapes.given import ShapeOptions
 from graphstat.xla.clustering import Clustering
 from graphstat.xla.explain import Explanation
 
@@ -21,6 +23,7 @@ __all__ = [
     "AttrRef",
     "ClusterOptions",
     "Clustering",
+    "Cost",
     "DType",
     "Explanation",
     "Function",
@@ -31,9 +34,11 @@ __all__ = [
     "OpHistogram",
     "Selection",
     "Shape",
+    "ShapeOptions",
     "Shapes",
     "Summary",
     "Tensor",
+    "count_cost",
     "count_ops",
     "explain",
     "find_clusters",

@@ -23,6 +23,8 @@ class Call(NamedTuple):
     function: Function
     attrs: Attrs
     first_input: int
+    position: int = 0
+    """Among the node's functions."""
 
 
 def runs_functions(graph: Graph, node: Node) -> bool:
@@ -41,7 +43,7 @@ def calls(graph: Graph, node: Node) -> list[Call]:
     values = [node.attrs.get(key) for key in keys]
     named = [item for value in values for item in (value if isinstance(value, tuple) else [value])]
     refs = [ref for ref in named if isinstance(ref, FunctionRef) and ref.name in library]
-    return [Call(library[ref.name], ref.attrs, first_input) for ref in refs] if len(refs) == len(named) else []
+    return [Call(library[ref.name], ref.attrs, first_input, n) for n, ref in enumerate(refs) if len(refs) == len(named)]
 
 
 def instantiate(call: Call) -> Function:

@@ -108,6 +108,62 @@ def explained_marks(shared):
         yield path.stem, found.detail.differences == ()
 
 
+def fits(found, expected):
+    """Whether a shape is at least as specific as another, and whether it disagrees with it."""
+    if found is None or expected is None:
+        return expected is None, False
+    if len(found) != len(expected):
+        return False, True
+    stated = [(own, size) for own, size in zip(found, expected, strict=True) if size is not None]
+    return all(own == size for own, size in stated), any(own not in (None, size) for own, size in stated)
+
+
+def score_shapes(path, answers):
+    """How many tensors match, and the names of those that contradict."""
+    rows = {row.name: row for row in graphstat.list_shapes(graphstat.load(path)).tensors if row.function is None}
+    matching, contradicting = 0, []
+    for name, expected in answers.items():
+        row = rows[name]
+        is_specific, disagrees = fits(row.shape, expected["imported"])
+        matching += is_specific and row.dtype == expected["dtype"]
+        if disagrees or fits(row.shape, expected.get("traced"))[1] or row.dtype not in (None, expected["dtype"]):
+            contradicting.append(name)
+    return matching, contradicting
+
+
+def shape_answers(shared):
+    for path in sorted((shared / "shapes").glob("*.pbtxt.gz")):
+        yield path, read_json(path.with_name(path.name.replace(".pbtxt", ".expected.json")))
+
+
+def inferred_shapes(shared):
+    """shapes: no contradiction, 97% of each model's tensors matching, and 99.5% of all"""
+    models = dict(shape_answers(shared))
+    corpus = {shared / "corpus" / name: facts for name, facts in read_json(shared / "corpus/expected.json.gz").items()}
+    matched = tensors = 0
+    for path, facts in (models | corpus).items():
+        if answers := facts.get("tensors"):
+            matching, contradicting = score_shapes(path, answers)
+            matched, tensors = matched + matching, tensors + len(answers)
+            is_enough = path not in models or matching >= 0.97 * len(answers)
+            yield (
+                f"{path.name}: {matching} of {len(answers)}, against {contradicting[:3]}",
+                is_enough and not contradicting,
+            )
+    print(f"{matched:,} of {tensors:,} tensors match")
+    yield "all", matched >= 0.995 * tensors
+
+
+def costs(shared):
+    """shapes: parameters, and the FLOPs of convolutions and matrix products"""
+    for path, expected in shape_answers(shared):
+        if "flops_at_batch_1" in expected:
+            cost = graphstat.count_cost(graphstat.load(path))
+            flops = {row.group: row.flops for row in cost.costs}
+            yield f"{path.name}: parameters", cost.variable_parameters == expected["variable_parameters"]
+            yield f"{path.name}: FLOPs", flops.items() >= expected["flops_at_batch_1"].items()
+
+
 CHECKS = [
     corpus_counts,
     corpus_text_paths,
@@ -116,6 +172,8 @@ CHECKS = [
     golden_clusters,
     predicted_clusters,
     explained_marks,
+    inferred_shapes,
+    costs,
 ]
 
 

@@ -15,7 +15,9 @@ STAMPS = ROOT / "tools/generated.json"
 
 # Each generator, with its other sources and its outputs.
 GENERATORS = {
-    "make_op_facts.py": ["tools/tf_facts.cc", "graphstat/registry/*.jsonl"],
+    "make_op_facts.py": ["tools/tf_facts.cc", "graphstat/registry/ops.jsonl", "graphstat/registry/[kx]*.jsonl"],
+    "make_fixed_shapes.py": ["tests/shapes/one_op.py", "graphstat/registry/outputs.jsonl"],
+    "make_shape_answers.py": ["tests/shapes/cases.txt", "tests/shapes/*_op*.py", "tests/shapes/answers.jsonl"],
     "make_xla_answers.py": ["tools/xla_oracle.*", "tests/xla/random_graphs.py", "tests/xla/answers.json"],
     "make_samples.py": ["samples/*.pbtxt", "samples/*/*.pb"],
 }

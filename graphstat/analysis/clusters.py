@@ -11,7 +11,8 @@ from graphstat.errors import GraphstatError, shorten
 from graphstat.model.graph import Graph
 from graphstat.model.shape import Dims
 from graphstat.registry.families import SAVER_FUNCTIONS
-from graphstat.shapes.recorded import recorded_dims
+from graphstat.shapes.facts import Held
+from graphstat.shapes.sizes import plain
 from graphstat.xla.clustering import Clustering, Unclustered
 from graphstat.xla.compare import Difference, adopt_marks
 from graphstat.xla.detail import ClusterDetail, find_boundaries, group_left_out
@@ -123,9 +124,18 @@ def _detailed(flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> Clus
         clustering = _recorded(flow)
         return replace(clustering, notes=(*clustering.notes, f"There is no detail. {error}"))
 
+    from graphstat.shapes.infer import Inference  # slow to import
+
+    body = Inference(flows).body_of(flow.function)
+
     def shape_of(node: WorkNode, port: int) -> Dims:
-        number = flow.index.get(node.origin or node.name)
-        return None if number is None else recorded_dims(flow, number, port)
+        # Of the added nodes, only copies and rewritten Slices are read across a boundary, and they equal their origin.
+        number = body.flow.index.get(node.origin or node.name)
+        fact = body.fact(None if number is None else (number, port))
+        # XLA compiles for the variable's shape, not for its handle's.
+        return plain(
+            fact.contents.shapes[0] if isinstance(fact.contents, Held) and fact.contents.shapes else fact.shape
+        )
 
     boundaries = find_boundaries(work, (cluster.name for cluster in clustering.clusters), shape_of)
     return replace(clustering, detail=ClusterDetail(boundaries, group_left_out(work), differences))

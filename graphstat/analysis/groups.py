@@ -28,21 +28,30 @@ def grouper(flows: Dataflows, by: str, depth: int, selection: Selection, notes: 
     if depth < 1:
         raise GraphstatError("The depth must be at least 1.")
     if by == "cluster":
-        from graphstat.analysis.clusters import find_clusters  # slow to import
-
-        clustering = find_clusters(flows.graph, function=selection.function)
-        notes += clustering.notes
-        bodies = {cluster.function: cluster.name for cluster in clustering.clusters if cluster.function}
-        return lambda function, node: (
-            clustering.cluster_of.get(node.name) if function == clustering.function else bodies.get(function or "")
-        )
+        return cluster_grouper(flows, selection, notes)[0]
     groupers: dict[str, Grouper] = {
+        "op": lambda function, node: node.op,
+        "node": lambda function, node: node.name,
         "scope": lambda function, node: scope_of(node.name, depth),
         "device": lambda function, node: node.device or None,
         "dtype": lambda function, node: _dtype(flows, node),
         "function": lambda function, node: function,
     }
     return groupers[by]
+
+
+def cluster_grouper(flows: Dataflows, selection: Selection, notes: list[str]) -> tuple[Grouper, list[str]]:
+    """By the clusters that `clusters` would print. Also their names."""
+    from graphstat.analysis.clusters import find_clusters  # slow to import
+
+    clustering = find_clusters(flows.graph, function=selection.function, signature=selection.signature)
+    notes += [note for note in clustering.notes if note not in notes]
+    bodies = {cluster.function: cluster.name for cluster in clustering.clusters if cluster.function}
+
+    def cluster_of(function: str | None, node: Node) -> str | None:
+        return clustering.cluster_of.get(node.name) if function == clustering.function else bodies.get(function or "")
+
+    return cluster_of, [cluster.name for cluster in clustering.clusters]
 
 
 def _dtype(flows: Dataflows, node: Node) -> str | None:

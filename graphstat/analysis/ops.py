@@ -60,8 +60,7 @@ def count_ops(
     """Count each op, with each function body counted once. An offender is outside `allow` or inside `deny`."""
     require_choice("by", by, GROUPINGS)
     flows = Dataflows(graph)
-    parts = select(flows, selection)
-    notes: list[str] = []
+    parts, notes = select(flows, selection)
     group = grouper(flows, by, depth, selection, notes) if by else None
     in_graph, in_functions = Counter[tuple[str, str | None]](), Counter[tuple[str, str | None]]()
     for part in parts:

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphstat.analysis.endpoints import Endpoint, find_chores, find_inputs, find_outputs
 from graphstat.analysis.ops import OpCount, count_ops
@@ -14,11 +14,14 @@ from graphstat.entry import find_signature, public_signatures
 from graphstat.errors import shorten
 from graphstat.model.graph import Graph, Signature, SignatureTensor, TensorRef
 from graphstat.model.shape import Dims
-from graphstat.registry.families import VARIABLES
-from graphstat.shapes.recorded import recorded_dims
+from graphstat.registry.families import PLACEHOLDERS, VARIABLES
+from graphstat.shapes.recorded import recorded_dims, specificity
+from graphstat.shapes.sizes import plain
 from graphstat.shapes.variables import Variable, find_variables, storage
 from graphstat.xla.clustering import Cluster
 from graphstat.xla.recorded import has_marks, read_clusters
+
+_FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +89,8 @@ def summarize(graph: Graph, *, function: str | None = None, signature: str | Non
     own_variables = find_variables(flows, flow)
     variables = _distinct_variables(flows, flow, own_variables)
     inputs, outputs, folded = _terminals(flow, signatures if function is None else [], own_variables)
+    if sum(len(nodes) for _, nodes in graph.bodies()) <= _FEW_NODES and not all(map(_is_settled, inputs + outputs)):
+        inputs, outputs = _with_inferred_shapes(flows, flow, inputs, outputs)
     parameters = total(variable.parameters for variable in variables)
     elements, nbytes = constant_totals(body if flow.function else (n for _, nodes in graph.bodies() for n in nodes))
     control_edges = sum(written.startswith("^") for node in body for written in node.inputs)
@@ -160,6 +165,23 @@ def _guessed(flow: Dataflow, endpoint: Endpoint) -> Terminal:
     return Terminal(
         flow.tensor_name((number, port)), flow.nodes[number].op, dtype, recorded_dims(flow, number, port), reason
     )
+
+
+def _is_settled(terminal: Terminal) -> bool:
+    """Whether inference could add little: at most the batch is unknown."""
+    return terminal.shape is not None and (None not in terminal.shape[1:] or terminal.op in PLACEHOLDERS)
+
+
+def _with_inferred_shapes(flows: Dataflows, flow: Dataflow, *groups: list[Terminal]) -> list[list[Terminal]]:
+    from graphstat.shapes.infer import Inference  # slow to import
+
+    body = Inference(flows).body_of(flow.function)
+
+    def refined(terminal: Terminal) -> Terminal:
+        inferred = plain(body.fact(flow.resolve(terminal.name)).shape)
+        return replace(terminal, shape=max(terminal.shape, inferred, key=specificity))
+
+    return [list(map(refined, terminals)) for terminals in groups]
 
 
 def _benchmark_flags(inputs: list[Terminal], outputs: list[Terminal]) -> str | None:

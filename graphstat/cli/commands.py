@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from graphstat.cli.options import Clusters, Depth, File, ForSignature, InFunction, Reader, Select, read_op_list
+from graphstat.cli.options import Clusters, Depth, File, ForSignature, InFunction, Inputs, Reader, Select, read_op_list
 from graphstat.reports.report import Report
 
 OpsBy = StrEnum("OpsBy", ["scope", "device", "dtype", "cluster", "function"])
+CostBy = StrEnum("CostBy", ["op", "scope", "cluster", "node"])
 Notation = StrEnum("Notation", ["plain", "mlir"])
 
 
@@ -93,6 +94,7 @@ def why(
 
 def shapes(
     file: File,
+    inputs: Inputs,
     select: Select,
     reader: Reader,
     recorded: Annotated[bool, typer.Option("--recorded", help="Only the shapes that the file states.")] = False,
@@ -101,13 +103,34 @@ def shapes(
     """What dtype and shape has each tensor?
 
     \b
+    graphstat shapes model.pbtxt --input images=1,224,224,3
     graphstat shapes model.pbtxt --recorded --notation mlir
     """
     from graphstat.analysis.shapes import list_shapes
     from graphstat.reports.shapes import shapes_report
 
-    answer = list_shapes(reader.load(file), select.selection(), recorded=recorded)
+    answer = list_shapes(reader.load(file), select.selection(), inputs.options(), recorded=recorded)
     return shapes_report(answer, recorded=recorded, mlir=notation == Notation.mlir)
 
 
-COMMANDS = (summary, ops, clusters, why, shapes)
+def cost(
+    file: File,
+    inputs: Inputs,
+    select: Select,
+    reader: Reader,
+    by: Annotated[CostBy, typer.Option(help="A row for each of these.")] = CostBy.op,
+    depth: Depth = 1,
+) -> Report:
+    """Where are the parameters, bytes and FLOPs?
+
+    \b
+    graphstat cost saved_model/ --batch 32
+    graphstat cost model.pbtxt --by scope --depth 2
+    """
+    from graphstat.analysis.cost import count_cost
+    from graphstat.reports.cost import cost_report
+
+    return cost_report(count_cost(reader.load(file), select.selection(), inputs.options(), by=by.value, depth=depth))
+
+
+COMMANDS = (summary, ops, clusters, why, shapes, cost)

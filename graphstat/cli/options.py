@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,7 @@ from graphstat.model.graph import Graph
 if TYPE_CHECKING:
     from graphstat.analysis.clusters import ClusterOptions
     from graphstat.analysis.selection import Selection
+    from graphstat.shapes.given import ShapeOptions
 
 Target = StrEnum("Target", ["gpu", "cpu"])
 Stage = StrEnum("Stage", ["mark", "final"])
@@ -55,15 +56,47 @@ class Reader:
         return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
 
 
+def _repeatable(flag: str, metavar: str, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, show_default=False)
+
+
 @dataclass
 class Select:
     function: InFunction = None
+    signature: ForSignature = None
     reachable: Annotated[bool, typer.Option("--reachable", help="Leave out functions that are never called.")] = False
+    names: Annotated[list[str] | None, _repeatable("--name", "GLOB", "Only nodes with such a name.")] = None
+    ops: Annotated[list[str] | None, _repeatable("--op", "GLOB", "Only nodes with such an op.")] = None
+    devices: Annotated[list[str] | None, _repeatable("--device", "GLOB", "Only nodes on such a device.")] = None
+    clusters: Annotated[list[str] | None, _repeatable("--cluster", "NAME", "Only nodes in this cluster.")] = None
+    attrs: Annotated[list[str] | None, _repeatable("--attr", "KEY[=VALUE]", "Only nodes with this attr.")] = None
+    upstream_of: Annotated[list[str] | None, _repeatable("--upstream-of", "NODE", "It, and what it needs.")] = None
+    downstream_of: Annotated[list[str] | None, _repeatable("--downstream-of", "NODE", "It, and what needs it.")] = None
+    hops: Annotated[int | None, typer.Option(min=0, metavar="N", help="Walk at most N edges up or down.")] = None
 
     def selection(self) -> "Selection":
         from graphstat.analysis.selection import Selection
 
-        return Selection(**vars(self))
+        return Selection(**{key: value for key, value in vars(self).items() if value is not None})
+
+
+@dataclass
+class Inputs:
+    inputs: Annotated[list[str] | None, _repeatable("--input", "NAME=1,224,224,3", "Set an input's shape.")] = None
+    batch: Annotated[int | None, typer.Option(min=0, metavar="N", help="Set each unknown first dimension.")] = None
+
+    def options(self) -> "ShapeOptions":
+        from graphstat.shapes.given import ShapeOptions
+
+        return ShapeOptions(inputs=dict(map(_named_shape, self.inputs or ())), batch=self.batch)
+
+
+def _named_shape(written: str) -> tuple[str, list[int | None]]:
+    name, equals, shape = written.rpartition("=")
+    sizes = list(filter(None, re.split(r"[\s,x]+", shape.strip(" []()"))))
+    if not (equals and all(re.fullmatch(r"[0-9]{1,20}|\?|-1|None", size) for size in sizes)):
+        raise GraphstatError(f"--input takes a name and a shape, such as x=?,224,224,3, not {shorten(written)}.")
+    return name.strip(), [int(size) if size.isdigit() else None for size in sizes]
 
 
 @dataclass

@@ -1,3 +1,6 @@
+from collections.abc import Sequence
+
+from graphstat.analysis.findings import Finding
 from graphstat.analysis.shapes import Shapes
 from graphstat.model.dtypes import LAYOUTS
 from graphstat.model.shape import Dims
@@ -21,13 +24,19 @@ def shapes_report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
     tables = [
         Table("tensors", "Tensors", tensors, answer.tensors),
         Table("attrs", "Shapes in attrs" if recorded else None, attrs, answer.attrs),
+        findings_table(answer.findings),
     ]
     cover = answer.coverage
-    known = ", ".join(
+    line = f"{words.counted(cover.tensors, 'tensor')}: " + ", ".join(
         f"{number:,} {what} ({words.percent(number, cover.tensors)})"
         for number, what in ((cover.rank_known, "with a known rank"), (cover.fully_known, "fully known"))
     )
-    headline = [("", f"{words.counted(cover.tensors, 'tensor')}: {known}")]
-    return Report(
-        "shapes", {"coverage": facts_of(cover, "tensors rank_known fully_known")}, headline, tables, answer.notes
-    )
+    if losses := [f"{op} ({number:,})" for op, number in list(answer.lost_at.items())[:3]]:
+        line += f". Most ranks are lost at {', '.join(losses)}"
+    facts = {"coverage": facts_of(cover, "tensors rank_known fully_known"), "lost_at": answer.lost_at}
+    return Report("shapes", facts, [("", line)], tables, answer.notes)
+
+
+def findings_table(findings: Sequence[Finding]) -> Table:
+    columns = [Column("severity"), Column("code"), FUNCTION, Column("node", missing=""), Column("message")]
+    return Table("findings", "Findings", columns, findings)

@@ -9,6 +9,7 @@ from graphstat.model.graph import Node
 from graphstat.model.shape import Dims, Shape
 from graphstat.model.tensor import Tensor
 from graphstat.registry.families import CASES, CONSTANTS, IFS, ITERATOR_READS, PLACEHOLDERS, REF_VARIABLES, WHILES
+from graphstat.shapes.facts import Held
 
 _LAST_LEGACY_PRODUCER = 21
 _SHAPE_IS_OUTPUT = PLACEHOLDERS | REF_VARIABLES | {"PlaceholderWithDefault", "TemporaryVariable", "InfeedDequeue"}
@@ -57,20 +58,43 @@ def annotated_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
     return shapes or ()
 
 
+def own_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
+    """What the op's own attrs say of its outputs."""
+    node = flow.nodes[number]
+    if node.op in _SHAPE_IS_OUTPUT and (shape := declared_shape(flow, node)):
+        return (shape,)
+    return many(node.attrs.get("output_shapes"), Shape) or () if node.op in _OUTPUT_SHAPES_ARE_OUTPUTS else ()
+
+
 def recorded_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
     """The stated shapes of a node's first outputs. Of two statements, the more specific."""
     node = flow.nodes[number]
-    own: tuple[Shape, ...] = ()
     if node.op in CONSTANTS and (value := one(node.attrs.get("value"), Tensor)):
         return (Shape(value.shape),)
-    if node.op in _SHAPE_IS_OUTPUT and (shape := declared_shape(flow, node)):
-        own = (shape,)
-    elif node.op in _OUTPUT_SHAPES_ARE_OUTPUTS:
-        own = many(node.attrs.get("output_shapes"), Shape) or ()
-    annotated = annotated_shapes(flow, number)
-    if len(own) != len(annotated):
+    own, annotated = own_shapes(flow, number), annotated_shapes(flow, number)
+    if len(own) != len(annotated) or not own:
         return own or annotated
     return tuple(max(pair, key=lambda shape: specificity(shape.dims)) for pair in zip(own, annotated, strict=True))
+
+
+def recorded_contents(flow: Dataflow, number: int) -> Held | None:
+    shapes = many(flow.nodes[number].attrs.get("_handle_shapes"), Shape)
+    return Held(tuple(shape.dims for shape in shapes)) if shapes else None
+
+
+def recording_fault(flow: Dataflow, number: int) -> str | None:
+    """What TensorFlow would refuse in the way that a node states its shapes."""
+    node = flow.nodes[number]
+    if any(shape.malformed for shape in own_shapes(flow, number)):
+        return "It declares a shape that no tensor can have."
+    if "_output_shapes" not in node.attrs or number in flow.arguments:
+        return None
+    shapes, dtypes = many(node.attrs["_output_shapes"], Shape), flow.catalog.ports(node).outputs.dtypes
+    if shapes is None and (dtypes is None or dtypes):
+        return "_output_shapes is not a list of shapes."
+    if len(shapes or ()) < len(dtypes or ()):
+        return f"_output_shapes has {len(shapes or ())} shapes for {len(dtypes or ())} outputs."
+    return "_output_shapes has a shape that no tensor can have." if any(s.malformed for s in shapes or ()) else None
 
 
 def specificity(dims: Dims) -> int:

@@ -65,6 +65,12 @@ def storage(flow: Dataflow, number: int) -> tuple[str | None, ...]:
     return "own", flow.name, node.name
 
 
+def shape_as_read(flows: Dataflows, flow: Dataflow, number: int) -> Dims:
+    """The shape behind a handle, from what the file records about its reads."""
+    reads = ((body, user) for body, user in _uses(flows, flow, number) if body.nodes[user].op == "ReadVariableOp")
+    return max((recorded_dims(body, user, 0) for body, user in reads), key=specificity, default=None)
+
+
 def _is_resource_input(flow: Dataflow, number: int) -> bool:
     op = flow.nodes[number].op
     return (op in PLACEHOLDERS or op in ARGUMENTS) and flow.output_dtypes(number)[0].name == "resource"

@@ -1,0 +1,1 @@
+"""How much arithmetic a graph does."""

@@ -1,0 +1,94 @@
+"""Biases, normalisation, losses and recurrent cells."""
+
+from graphstat.shapes.patterns import table
+from graphstat.shapes.site import Site
+from graphstat.shapes.sizes import (
+    Size,
+    Sizes,
+    at_least,
+    broadcast,
+    divided,
+    merge,
+    ranked,
+    same,
+    size_at,
+    spliced,
+    times,
+)
+
+
+def _channel_axis(site: Site) -> int:
+    return 1 if site.attr("data_format", bytes, b"NHWC").startswith(b"NC") else -1
+
+
+def _with_channels(site: Site, shape: Sizes, *slots: int) -> tuple[Sizes, Size]:
+    """The shape and its channels, which must match these vectors."""
+    axis = _channel_axis(site)
+    channels = same(size_at(shape, axis), *(ranked(site.shape(slot), 1)[0] for slot in slots))
+    return spliced(shape, axis, channels), channels
+
+
+def _image(site: Site, slot: int) -> Sizes:
+    return ranked(site.shape(slot), 5 if b"D" in site.attr("data_format", bytes) else 4)
+
+
+def _batch_norm(site: Site) -> list[Sizes]:
+    # In training the running mean and variance may be empty.
+    shape, channels = _with_channels(site, _image(site, 0), *((1, 2) if site.flag("is_training") else (1, 2, 3, 4)))
+    return [shape, *[(channels,)] * 4]
+
+
+def _batch_norm_gradient(site: Site) -> list[Sizes]:
+    shape, channels = _with_channels(site, merge(_image(site, 0), _image(site, 1)), 2, 3, 4)
+    return [shape, (channels,), (channels,), (0,), (0,), *[shape] * (site.outputs - 5)]
+
+
+def _cross_entropy(site: Site) -> list[Sizes]:
+    shapes = site.shape(0), site.shape(1)
+    shape = ranked(broadcast(*shapes), 2) if None not in shapes else ranked(merge(*shapes), 2)
+    return [shape[:1], shape]
+
+
+def _lstm_cell(site: Site) -> Sizes:
+    return ranked(site.shape(0), 2)[0], ranked(site.shape(1), 2)[1]
+
+
+def _block_lstm(site: Site) -> Sizes:
+    return (*ranked(site.shape(1), 3)[:2], divided(ranked(site.shape(-1), 1)[0], 4))
+
+
+def _cudnn_rnn(site: Site) -> list[Sizes]:
+    state = ranked(site.shape(1), 3)
+    ways = 2 if site.attr("direction", bytes) == b"bidirectional" else 1
+    cell = merge(state, site.shape(2)) if site.attr("rnn_mode", bytes) == b"lstm" else ()
+    return [(*ranked(site.shape(0), 3)[:2], times(state[2], ways)), state, cell]
+
+
+def _beam_search(site: Site) -> list[Sizes]:
+    paths, batch = site.attr("top_paths", int), same(ranked(site.shape(0), 3)[1], *ranked(site.shape(1), 1))
+    return [*[(None, 2)] * paths, *[(None,)] * paths, *[(2,)] * paths, (batch, paths)]
+
+
+RULES = table(
+    ("BiasAdd BiasAddV1", lambda site: _with_channels(site, at_least(site.shape(0), 2), 1)[0]),
+    ("BiasAddGrad", lambda site: (_with_channels(site, at_least(site.shape(0), 2))[1],)),
+    ("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx", _batch_norm),
+    ("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx", _batch_norm_gradient),
+    ("BatchNormWithGlobalNormalization", "[b,h,w,c] [c] [c] [c] [c] -> [b,h,w,c]"),
+    ("LRN", "[b,h,w,c] -> [b,h,w,c]"),
+    ("LRNGrad", "[b,h,w,c] [b,h,w,c] [b,h,w,c] -> [b,h,w,c]"),
+    ("Softmax LogSoftmax", "[*x,n] -> [*x,n]"),
+    ("SoftmaxCrossEntropyWithLogits", _cross_entropy),
+    ("SparseSoftmaxCrossEntropyWithLogits", "[b,n] [b] -> [b] [b,n]"),
+    ("CTCLoss CTCLossV2", "[t,b,n] _ _ [b] -> [b] [t,b,n]"),
+    ("CTCGreedyDecoder", "[t,b,n] [b] -> [?,2] [?] [2] [b,1]"),
+    ("CTCBeamSearchDecoder", _beam_search),
+    ("LSTMBlockCell GRUBlockCell", _lstm_cell),
+    ("BlockLSTM BlockLSTMV2", _block_lstm),
+    (
+        "BlockLSTMGrad BlockLSTMGradV2",
+        "_ [t,b,i] [b,u] [b,u] [m,g] [u] [u] [u] [g] -> [t,b,i] [b,u] [b,u] [m,g] [u] [u] [u] [g]",
+    ),
+    ("CudnnRNN CudnnRNNV2 CudnnRNNV3", _cudnn_rnn),
+    ("CudnnRNNBackprop CudnnRNNBackpropV2 CudnnRNNBackpropV3", "x h c p -> x h c p"),
+)

@@ -1,0 +1,89 @@
+"""Segments, and sparse and ragged tensors."""
+
+from graphstat.shapes.patterns import table
+from graphstat.shapes.site import Site
+from graphstat.shapes.sizes import Sizes, after, count, joined, merge, plus, ranked, same, size_at, unknown
+
+
+def _unsorted_segments(site: Site) -> Sizes:
+    ids = site.shape(1)
+    return None if ids is None else joined((site.as_size(2),), after(site.shape(0), len(ids)))
+
+
+def _sparse_concat(site: Site) -> list[Sizes]:
+    parts = zip(site.named("indices"), site.named("values"), strict=True)
+    entries = plus(*(same(*(size_at(site.shape(slot), 0) for slot in part)) for part in parts))
+    rank = same(*(size_at(site.shape(slot), -1) for slot in (*site.named("indices"), *site.named("shapes"))))
+    return [(entries, rank), (entries,), (rank,)]
+
+
+def _sparse_split(site: Site) -> list[Sizes]:
+    parts, rank = site.outputs // 3, ranked(site.shape(3), 1)[0]
+    return [*[(None, rank)] * parts, *[(None,)] * parts, *[(rank,)] * parts]
+
+
+def _fill_empty_rows(site: Site) -> list[Sizes]:
+    entries, rank = ranked(site.shape(0), 2)
+    rows = size_at(site.as_shape(2) or None, 0)
+    return [(None, same(rank, *ranked(site.shape(2), 1))), (None,), (rows,), merge((entries,), site.shape(1))]
+
+
+def _set_operation(site: Site) -> list[Sizes]:
+    shape = site.shape(0) if site.shape(0) is not None else site.shape(1)
+    rank = None if shape is None else len(shape)
+    return [(None, rank), (None,), (rank,)]
+
+
+def _ragged_to_tensor(site: Site) -> Sizes:
+    kinds = site.attr_list("row_partition_types", bytes)
+    inner = joined(unknown(1 + len(kinds) - kinds.count(b"FIRST_DIM_SIZE")), after(site.shape(1), 1))
+    asked = site.sizes(0) if site.shape(0) != () else None
+    if inner is None or asked is None:
+        return site.as_shape(0) if inner is None else inner if site.number(0) == -1 else unknown(len(inner))
+    return tuple(own if size == -1 else size for size, own in zip(ranked(asked, len(inner)), inner, strict=True))
+
+
+def _ragged_to_sparse(site: Site) -> list[Sizes]:
+    values = site.shape(-1)
+    rank = None if values is None else len(values) + len(site.inputs) - 1
+    entries = count(values)
+    return [(entries, rank), (entries,), (rank,)]
+
+
+def _ragged_gather(site: Site) -> list[Sizes]:
+    return [*[(None,)] * (site.outputs - 1), joined((None,), after(site.shape(-2), 1))]
+
+
+def _ragged_range(site: Site) -> list[Sizes]:
+    shapes = [fact.shape for fact in site.inputs if fact.shape != ()]
+    rows = ranked(merge(*shapes), 1)[0] if shapes else 1
+    return [(plus(rows, 1),), (None,)]
+
+
+_SPARSE_SEGMENTS = ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN")
+
+RULES = table(
+    ("SegmentSum SegmentMean SegmentMin SegmentMax SegmentProd " + " ".join(_SPARSE_SEGMENTS), "[?,*x] -> [?,*x]"),
+    ("SegmentSumV2 SegmentMinV2 SegmentMaxV2 SegmentProdV2 UnsortedSegmentJoin", _unsorted_segments),
+    ("UnsortedSegmentSum UnsortedSegmentMin UnsortedSegmentMax UnsortedSegmentProd", _unsorted_segments),
+    (" ".join(f"{op}WithNumSegments {op}Grad" for op in _SPARSE_SEGMENTS), "[?,*x] -> [$3,*x]"),
+    (" ".join(f"{op}GradV2" for op in _SPARSE_SEGMENTS), "[?,*x] -> [?,*x] [?]"),
+    ("SparseToDense", "_ -> $1"),
+    ("SparseReorder", "[n,r] [n] -> [n,r] [n]"),
+    ("SparseReshape", "[n,?] _ [r] -> [n,r] [r]"),
+    ("SparseSlice", "[?,r] _ [r] -> [?,r] [?] [r]"),
+    ("SparseAdd", "_ _ [r] -> [?,r] [?] [r]"),
+    ("SparseAddGrad", "_ [a,?] [b,?] -> [a] [b]"),
+    ("SparseSliceGrad", "_ [n,?] -> [n]"),
+    ("SparseSoftmax SparseDenseCwiseAdd SparseDenseCwiseMul SparseDenseCwiseDiv", "[n,?] [n] -> [n]"),
+    ("SparseTensorDenseAdd", "_ _ _ x -> x"),
+    ("SparseConcat", _sparse_concat),
+    ("SparseSplit", _sparse_split),
+    ("SparseFillEmptyRows", _fill_empty_rows),
+    ("SparseFillEmptyRowsGrad RaggedFillEmptyRowsGrad", "[n] -> [n] []"),
+    ("DenseToDenseSetOperation", _set_operation),
+    ("RaggedTensorToTensor", _ragged_to_tensor),
+    ("RaggedTensorToSparse", _ragged_to_sparse),
+    ("RaggedGather", _ragged_gather),
+    ("RaggedRange", _ragged_range),
+)
