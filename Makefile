@@ -4,7 +4,7 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla
+.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-shapes
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/convnet.pbtxt
@@ -42,6 +42,9 @@ generate: .venv-tf/installed
 compare-xla: .venv-tf/installed
 	TARGET=gpu $(TF) tools/compare_xla.py $(or $(COUNT),1000) $(FILES)
 	TARGET=cpu $(TF) tools/compare_xla.py $(or $(COUNT),1000) $(FILES)
+
+compare-shapes: .venv-tf/installed
+	$(TF) tools/compare_shapes.py $(FILES)
 
 check-generated: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py --check

@@ -163,16 +163,19 @@ class Dataflow:
         return depths
 
     def output_dtypes(self, number: int) -> tuple[DType, ...]:
-        """For an op with no known signature, as many unknown ones as the file shows it to have."""
+        """With no known signature: as many as the file shows, of the types that their readers take."""
         node = self.nodes[number]
         dtypes = self.catalog.ports(node).outputs.dtypes
         if dtypes is not None:
             return dtypes
-        read = [self.inputs[reader][slot] for reader, slot in self.readers[number]]
-        count = max((1 + (output[1] or 0) for output in read if output), default=0)
+        read: dict[int, DType] = {}
+        for reader, slot in self.readers[number]:
+            port, wanted = (self.inputs[reader][slot] or (0, 0))[1] or 0, self.catalog.ports(self.nodes[reader]).inputs
+            if port not in read or read[port].name is None:
+                read[port] = wanted.dtypes[slot] if wanted.dtypes and slot < len(wanted.dtypes) else DType(None)
         recorded = node.attrs.get("_output_shapes")
-        count = max(count, len(recorded) if isinstance(recorded, tuple) else 1)
-        return (DType(None),) * min(count, MAX_PORTS)
+        count = max(1 + max(read, default=-1), len(recorded) if isinstance(recorded, tuple) else 1)
+        return tuple(read.get(port, DType(None)) for port in range(min(count, MAX_PORTS)))
 
     def tensor_name(self, output: Output) -> str:
         return f"{self.nodes[output[0]].name}:{'?' if output[1] is None else output[1]}"

@@ -109,6 +109,7 @@ def transformer(inputs):
         ops=graphstat("ops", path, "--json"),
         summary=graphstat("summary", path, "--json"),
         clusters=graphstat("clusters", path),
+        shapes=graphstat("shapes", path, "--json"),
     )
     ratio("transformer: stock / ops", costs["stock"], costs["ops"], least=12)
     ratio("transformer: protoc / ops", costs["protoc"], costs["ops"], least=1)
@@ -116,6 +117,8 @@ def transformer(inputs):
     ratio("transformer: summary / ops", costs["summary"], costs["ops"], most=2)
     ratio("transformer: stock / clusters", costs["stock"], costs["clusters"], least=1)
     row("transformer: clusters, MB", costs["clusters"].megabytes, most=1000)
+    ratio("transformer: stock / shapes", costs["stock"], costs["shapes"], least=2)
+    row("transformer: shapes, MB", costs["shapes"].megabytes, most=600)
 
 
 def gnmt(inputs):

@@ -8,6 +8,7 @@ import sys
 import xla_oracle  # isort: skip
 import tensorflow as tf
 from google.protobuf import text_format
+from oracle import read_graph_def
 
 import graphstat
 from graphstat.xla.devices import place
@@ -22,16 +23,9 @@ def random_graph_def(seed):
 
 def placed_graph_def(path):
     """A plain GraphDef file with every node on one of the oracle's devices, or None."""
-    data, graph_def = tf.io.gfile.GFile(path, "rb").read(), tf.compat.v1.GraphDef()
-    try:
-        graph = graphstat.load(data)
-        data = tf.io.decode_compressed(data, "GZIP").numpy() if path.endswith(".gz") else data
-        graph_def.ParseFromString(data) if b"\x12" in data else text_format.Parse(data, graph_def)
-    except Exception:
+    if (graph_def := read_graph_def(path)) is None:
         return None
-    if graph.container != "graphdef":
-        return None
-    for proto, node in zip(graph_def.node, graph.nodes, strict=True):
+    for proto, node in zip(graph_def.node, graphstat.load(graph_def).nodes, strict=True):
         proto.device = str(place(node, TARGET)._replace(task="/job:localhost/replica:0/task:0"))
         for mark in ("_XlaCluster", "_XlaAlreadyClustered"):
             proto.attr.pop(mark, None)

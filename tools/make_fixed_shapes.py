@@ -7,7 +7,7 @@ import random
 from functools import partial
 
 from make_op_facts import write
-from shape_oracle import import_shapes, isolated
+from oracle import import_shapes, isolated
 
 from graphstat.registry import table
 from graphstat.registry.ops import item_kind, op_spec

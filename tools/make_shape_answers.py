@@ -4,7 +4,7 @@ import json
 from itertools import groupby
 from pathlib import Path
 
-from shape_oracle import import_shapes, isolated, run
+from oracle import import_shapes, isolated, run
 
 from tests.shapes.random_ops import cases
 

@@ -9,8 +9,8 @@ from graphstat.model.graph import Node
 from graphstat.model.shape import Dims
 from graphstat.model.tensor import Tensor
 
-NOTABLE_BYTES = 1024
-"""Below this, a constant's values take little more room than its node."""
+NOTABLE_BYTES = 64
+"""Below this, a constant's values take less room than the rest of its node."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,35 +20,58 @@ class Constant:
     dtype: str | None
     shape: Dims
     bytes: int
+    """In memory."""
+    stored_bytes: int | None
+    """In a binary file, which may hold one value for them all. None if the file lacks the values."""
 
 
 @dataclass(frozen=True, slots=True)
 class Duplicate:
-    """Constants with the same dtype, shape and values."""
+    """Constants with the same dtype, shape and values. The bytes are those of all but the first."""
 
     names: tuple[str, ...]
     dtype: str | None
     shape: Dims
-    wasted_bytes: int
+    bytes: int
+    stored_bytes: int
 
 
 def survey_constants(nodes: Iterable[tuple[str | None, Node]]) -> tuple[list[Constant], list[Duplicate]]:
-    """Largest first."""
+    """Those that take most of the file come first."""
     constants = []
-    alike: dict[tuple[str | None, Dims], list[tuple[str, Tensor]]] = defaultdict(list)
+    alike: dict[tuple[str | None, Dims], list[tuple[Constant, Tensor]]] = defaultdict(list)
     for function, node in nodes:
         if (tensor := constant_of(node)) and tensor.nbytes is not None:
-            constants.append(Constant(node.name, function, tensor.dtype, tensor.shape, tensor.nbytes))
-            alike[tensor.dtype, tensor.shape].append((node.name, tensor))
-    duplicates = []
-    for (dtype, shape), named in alike.items():
-        copies = defaultdict(list)
-        for name, tensor in named if len(named) > 1 else ():  # only these are decoded
+            constants.append(
+                Constant(node.name, function, tensor.dtype, tensor.shape, tensor.nbytes, tensor.stored_bytes)
+            )
+            alike[tensor.dtype, tensor.shape].append((constants[-1], tensor))
+    copies = defaultdict(list)
+    for kind, group in alike.items():
+        for constant, tensor in group if len(group) > 1 else ():
             if tensor.digest is not None:
-                copies[tensor.digest].append((name, tensor.nbytes or 0))
-        for same in copies.values():
-            if len(same) > 1:
-                duplicates.append(Duplicate(tuple(name for name, _ in same), dtype, shape, sum(n for _, n in same[1:])))
-    constants.sort(key=lambda row: (-row.bytes, row.function or "", row.name))
-    duplicates.sort(key=lambda row: (-row.wasted_bytes, row.names))
+                copies[kind, tensor.digest].append(constant)
+    duplicates = [
+        Duplicate(
+            names=tuple(constant.name for constant in (first, *others)),
+            dtype=first.dtype,
+            shape=first.shape,
+            bytes=first.bytes * len(others),
+            stored_bytes=sum(constant.stored_bytes or 0 for constant in others),
+        )
+        for first, *others in copies.values()
+        if others
+    ]
+    constants.sort(key=lambda row: (-_notable(row.stored_bytes), -row.bytes, row.function or "", row.name))
+    duplicates.sort(
+        key=lambda row: (
+            -_notable(row.stored_bytes // (len(row.names) - 1)) * (len(row.names) - 1),
+            -row.bytes,
+            row.names,
+        )
+    )
     return constants, duplicates
+
+
+def _notable(stored_bytes: int | None) -> int:
+    return stored_bytes if stored_bytes and stored_bytes >= NOTABLE_BYTES else 0

@@ -105,8 +105,9 @@ def count_cost(
     )
     nbytes = total(tensor.nbytes if (tensor := constant_of(node)) else None for _, node in constants)
     if options.batch is None and inference.given.batched:
-        batched = shorten(", ".join(sorted(inference.given.batched)))
-        notes.append(f"Assumed a batch size of 1 for {batched}. Set another with --batch.")
+        first, *others = sorted(inference.given.batched)
+        inputs = shorten(first) + (f" and {len(others):,} more" if others else "")
+        notes.append(f"Assumed a batch size of 1 for {inputs}. Set another with --batch.")
     notes += [*inference.given.notes, *_assumptions(plan, counter)]
     notes += parameters.notes("variables of unknown shape") + nbytes.notes("constants of unknown size")
     notes += [f"Output bytes leave out {output_bytes.unknown:,} tensors of unknown size."] * bool(output_bytes.unknown)

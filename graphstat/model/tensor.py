@@ -40,6 +40,12 @@ class Tensor:
             return None
         return sum(map(len, strings[:size])) + len(strings[-1]) * max(size - len(strings), 0)
 
+    @cached_property
+    def stored_bytes(self) -> int | None:
+        """The size of the values that the file spells out."""
+        stored = self._read()
+        return None if stored is None else sum(map(len, stored)) if isinstance(stored, tuple) else len(stored)
+
     def values(self, limit: int) -> list[elements.Element] | None:
         """The first `limit` values, flat. None if the file doesn't hold them."""
         size, width = self.size, element_size(self.dtype)

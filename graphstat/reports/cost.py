@@ -1,4 +1,6 @@
-from graphstat.analysis.constants import NOTABLE_BYTES
+from collections.abc import Sequence
+
+from graphstat.analysis.constants import NOTABLE_BYTES, Constant, Duplicate
 from graphstat.analysis.cost import Cost
 from graphstat.reports import words
 from graphstat.reports.ops import group_column
@@ -15,28 +17,20 @@ def cost_report(answer: Cost) -> Report:
     if flops := answer.flops:
         columns.append(Column("share", "share", lambda row: None if row.flops is None else row.flops / flops, "people"))
     uncounted = [Column("op"), Column("nodes", "count"), Column("reason")]
-    constants = [Column("name"), FUNCTION, DTYPE, SHAPE, Column("bytes", "bytes")]
+    sizes = [DTYPE, SHAPE, Column("bytes", "bytes"), Column("stored_bytes", "bytes")]
+    constants = [*sizes, FUNCTION, Column("name")]
     duplicates = [
-        *(Column("copies", "count", lambda row: len(row.names)), DTYPE, SHAPE, Column("wasted_bytes", "bytes")),
+        *sizes,
+        Column("copies", "count", lambda row: len(row.names)),
         Column("names", readers="programs"),
         Column("such_as", value=lambda row: row.names[:2], readers="people"),
     ]
-    # People see these two only where they explain a file's size.
-    has_large = any(row.bytes >= NOTABLE_BYTES for row in answer.constants[:1])
-    has_waste = any(row.wasted_bytes >= NOTABLE_BYTES for row in answer.duplicates[:1])
     tables = [
         Table("costs", "", columns, answer.costs, 20, totals=(*sums, "share")),
         Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
-        Table(
-            "constants", "Largest constants" if has_large else None, constants, answer.constants, 5, totals=["bytes"]
-        ),
-        Table(
-            "duplicates",
-            "Identical constants" if has_waste else None,
-            duplicates,
-            answer.duplicates,
-            5,
-            totals=["wasted_bytes"],
+        _by_size("constants", "Largest constants", constants, answer.constants),
+        _by_size(
+            "duplicates", "Identical constants, and the room that their copies take", duplicates, answer.duplicates
         ),
     ]
     headline = [
@@ -46,3 +40,9 @@ def cost_report(answer: Cost) -> Report:
     ]
     facts = facts_of(answer, "flops variable_parameters constant_elements constant_bytes")
     return Report("cost", facts, headline, tables, answer.notes)
+
+
+def _by_size(key: str, title: str, columns: list[Column], rows: Sequence[Constant | Duplicate]) -> Table:
+    """People see it only where it can explain a file's size."""
+    is_notable = bool(rows) and rows[0].bytes >= NOTABLE_BYTES
+    return Table(key, title if is_notable else None, columns, rows, 5, totals=["bytes", "stored_bytes"])

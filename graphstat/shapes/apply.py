@@ -11,7 +11,7 @@ from graphstat.shapes.sizes import MAX_RANK, Contradiction, known
 
 def apply_rule(rule: Rule, site: Site) -> list[Fact]:
     """Raises Contradiction or Malformed."""
-    if not site.inputs and site.ports.inputs.ranges:
+    if not site.inputs and "N" in site.node.attrs:
         raise Malformed("it has no inputs")
     try:
         result = rule(site)

@@ -1,14 +1,31 @@
-"""The output shapes of the node named `op`, as TensorFlow infers them and as they come out when it runs."""
+"""Asks TensorFlow to read a graph, to infer the shapes of its node named `op`, and to run that node."""
 
+import gzip
 import json
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 from google.protobuf import text_format
+from google.protobuf.message import DecodeError
+
+import graphstat
 
 v1 = tf.compat.v1
+
+
+def read_graph_def(path):
+    """A plain GraphDef file, as TensorFlow reads it. None for any other."""
+    data, graph_def = Path(path).read_bytes(), v1.GraphDef()
+    try:
+        is_plain = graphstat.load(data).container == "graphdef"
+        data = gzip.decompress(data) if path.endswith(".gz") else data
+        graph_def.ParseFromString(data) if b"\x12" in data else text_format.Parse(data, graph_def)
+    except (graphstat.GraphstatError, text_format.ParseError, DecodeError):
+        return None
+    return graph_def if is_plain else None
 
 
 def imported(text):

@@ -1,0 +1,152 @@
+"""The expected counts are worked out by hand from the formulas in docs/cost.md."""
+
+import pytest
+
+import graphstat
+from graphstat import Selection, ShapeOptions
+from tests.build import (
+    BOOL,
+    FLOAT,
+    call,
+    case,
+    floats,
+    func,
+    function,
+    graph,
+    ints,
+    node,
+    placeholder,
+    sample,
+    shape,
+    unary,
+)
+
+ONE = {"a": FLOAT}
+SLIDE = {"strides": [1, 2, 2, 1], "padding": "SAME"}
+IMAGE, KERNEL, RESULT = [2, 8, 8, 3], [5, 5, 3, 4], [2, 4, 4, 4]
+CONVOLUTION = 2 * (2 * 4 * 4 * 4) * (5 * 5 * 3)
+
+
+def flops_by_op(model, **options):
+    return {row.group: row.flops for row in graphstat.count_cost(model, **options).costs}
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attrs", "expected"),
+    [
+        ("Conv2D", [IMAGE, KERNEL], SLIDE, CONVOLUTION),
+        ("Conv2D", [[2, 3, 8, 8], KERNEL], {**SLIDE, "strides": [1, 1, 2, 2], "data_format": "NCHW"}, CONVOLUTION),
+        ("Conv2D", [[2, 8, 8, 6], KERNEL], SLIDE, CONVOLUTION),  # two groups
+        ("Conv2DBackpropInput", [tuple(IMAGE), KERNEL, RESULT], SLIDE, CONVOLUTION),
+        ("Conv2DBackpropFilter", [IMAGE, tuple(KERNEL), RESULT], SLIDE, CONVOLUTION),
+        ("DepthwiseConv2dNative", [IMAGE, KERNEL], SLIDE, 2 * (2 * 4 * 4 * 12) * 25),
+        ("MatMul", [[3, 2], [3, 5]], {"transpose_a": True}, 2 * 2 * 3 * 5),
+        ("BatchMatMulV2", [[7, 2, 3], [3, 5]], {}, 2 * 7 * 2 * 3 * 5),
+        ("Einsum", [[7, 2, 3], [3, 5]], {"N": 2, "equation": "...ab,bc->...ac"}, 2 * 7 * 2 * 3 * 5),
+        ("AddV2", [[2, 1], [3]], {}, 6),
+        ("AddN", [[2, 3]] * 3, {"N": 3}, 12),
+        ("Sum", [[2, 3], (1,)], {}, 4),
+        ("Mean", [[2, 3], (1,)], {}, 6),
+        ("Softmax", [[2, 3]], {}, 30),
+        ("MaxPool", [IMAGE], {**SLIDE, "ksize": [1, 3, 3, 1]}, 9 * 2 * 4 * 4 * 3),
+        ("FusedBatchNorm", [IMAGE, *[[3]] * 4], {"is_training": False}, 2 * 384),
+        ("RFFT", [[3, 8], (8,)], {}, 3 * 60),
+        ("Transpose", [[2, 3], (1, 0)], {}, 0),
+    ],
+)
+def test_formulas(op, inputs, attrs, expected):
+    sources = [
+        ints(f"x{n}", list(x)) if isinstance(x, tuple) else placeholder(f"x{n}", x) for n, x in enumerate(inputs)
+    ]
+    cost = graphstat.count_cost(graph(*sources, unary("y", op, *(f"x{n}" for n in range(len(inputs))), **attrs)))
+    assert (cost.flops, cost.uncounted) == (expected, ())
+
+
+def test_a_function_counts_once_for_each_call():
+    cost = graphstat.count_cost(case("ops-inside-functions"))
+    assert (cost.flops, cost.costs[0].group, cost.costs[0].nodes) == (256, "MatMul", 2)
+    assert "Tanh" not in [row.group for row in cost.costs]
+
+
+def test_an_unknown_batch_counts_as_one_and_the_report_says_so():
+    cost = graphstat.count_cost(case("unknown-batch-flops"))
+    assert cost.flops == 24
+    assert "batch size of 1" in cost.notes[0]
+    given = graphstat.count_cost(case("unknown-batch-flops"), options=ShapeOptions(batch=10))
+    assert (given.flops, given.notes) == (240, ())
+
+
+def test_what_cannot_be_counted_is_listed_and_never_zero(cli, saved):
+    parts = placeholder("x"), unary("y", "Relu", "x"), node("z", "MyOp", "x"), unary("q", "Qr", "x")
+    result = cli("cost", saved(*parts), "--json").json
+    assert result["flops"] is None
+    assert {row["op"]: row["flops"] for row in result["costs"]} == {
+        "Placeholder": 0,
+        "Relu": None,
+        "MyOp": None,
+        "Qr": None,
+    }
+    reasons = {row["op"]: row["reason"] for row in result["uncounted"]}
+    assert reasons == {"Relu": "unknown-shape", "MyOp": "unknown-op", "Qr": "no-formula"}
+
+
+def test_a_conditional_counts_its_dearer_branch_and_a_loop_one_turn():
+    cheap = function("cheap", ONE, {"t:y:0": FLOAT}, unary("t", "Tanh", "a"))
+    dear = function("dear", ONE, {"t:softmax:0": FLOAT}, unary("t", "Softmax", "a"))
+    choice = node(
+        "c", "If", "p", "x", Tcond=BOOL, Tin=[FLOAT], Tout=[FLOAT], then_branch=func("cheap"), else_branch=func("dear")
+    )
+    inputs = placeholder("p", [], BOOL), placeholder("x", [4])
+    switched = unary("s", "Switch", "x", "p"), unary("a", "Softmax", "s"), unary("b", "Tanh", "s:1")
+    for parts in ([choice, cheap, dear], [*switched, unary("m", "Merge", "a", "b", N=2)]):
+        cost = graphstat.count_cost(graph(*inputs, *parts))
+        assert cost.flops == 20
+        assert any("dearer branch" in note for note in cost.notes)
+    looped = graphstat.count_cost(sample("while_loop.pbtxt"))
+    assert {row.group: row.flops for row in looped.costs}["Tanh"] == 3
+    assert any("one turn" in note for note in looped.notes)
+
+
+@pytest.mark.parametrize("by", ["op", "scope", "cluster", "node"])
+def test_rows_add_up(by):
+    cost = graphstat.count_cost(sample("convnet.pbtxt"), by=by)
+    assert cost.variable_parameters == (72 + 8) + (1152 + 16) + (7840 + 10)
+    assert sum(row.parameters for row in cost.costs) == cost.variable_parameters
+    assert sum(row.flops for row in cost.costs) == cost.flops > 2 * (28 * 28 * 72 + 14 * 14 * 1152 + 7840)
+    assert [row.flops for row in cost.costs] == sorted((row.flops for row in cost.costs), reverse=True)
+
+
+def test_each_variable_counts_once_and_apart_from_constants():
+    twins = [node(name, "VarHandleOp", dtype=FLOAT, shape=shape([2, 3]), shared_name="w") for name in "ab"]
+    cost = graphstat.count_cost(graph(*twins, floats("k", [5])))
+    assert (cost.variable_parameters, cost.constant_elements, cost.constant_bytes) == (6, 5, 20)
+    assert graphstat.count_cost(case("training-graph-outputs")).variable_parameters == 16
+    assert graphstat.count_cost(case("short-const-values")).constant_elements == 13
+
+
+def test_the_signature_and_the_selection_say_what_runs():
+    assert "Softmax" in flops_by_op(sample("saved_model"))
+    assert "Softmax" not in flops_by_op(sample("saved_model"), selection=Selection(signature="embed"))
+    assert flops_by_op(case("ops-inside-functions"), selection=Selection(ops="MatMul")) == {"MatMul": 256}
+    assert flops_by_op(case("ops-inside-functions"), selection=Selection(function="inner")) == {"MatMul": 128}
+
+
+def test_a_called_function_belongs_to_the_cluster_of_its_call():
+    body = function("f", ONE, {"t:y:0": FLOAT}, unary("t", "Tanh", "a"))
+    model = graph(placeholder("x", [4]), call("c", "f", "x", _XlaCluster="cluster_3"), call("d", "f", "x"), body)
+    assert flops_by_op(model, by="cluster") == {"cluster_3": 4, None: 4}
+
+
+def test_the_largest_and_the_repeated_constants(cli, saved):
+    parts = (
+        floats("a", [1000], "float_val: 1"),
+        floats("b", [1000], "float_val: [1, 1]"),
+        floats("c", [1000]),
+        floats("d", [2000]),
+    )
+    result = cli("cost", saved(*parts), "--json").json
+    assert [(row["name"], row["bytes"]) for row in result["constants"]][:2] == [("d", 8000), ("a", 4000)]
+    assert [(row["names"], row["bytes"]) for row in result["duplicates"]] == [(["a", "b"], 4000)]
+    spelled_out = floats("e", [20], f"float_val: {list(range(20))}")
+    first = graphstat.count_cost(graph(*parts, spelled_out)).constants[0]
+    assert (first.name, first.stored_bytes) == ("e", 80)
