@@ -4,7 +4,7 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-shapes
+.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-shapes compare-check
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/convnet.pbtxt
@@ -45,6 +45,9 @@ compare-xla: .venv-tf/installed
 
 compare-shapes: .venv-tf/installed
 	$(TF) tools/compare_shapes.py $(FILES)
+
+compare-check: .venv-tf/installed
+	$(TF) tools/compare_check.py $(FILES)
 
 check-generated: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py --check

@@ -1,12 +1,20 @@
 """Everything that `graphstat` exports, and so promises to keep."""
 
+from graphstat.analysis.check import check
 from graphstat.analysis.clusters import ClusterOptions, find_clusters
 from graphstat.analysis.cost import Cost, count_cost
+from graphstat.analysis.diff import Diff, diff_graphs
+from graphstat.analysis.functions import Functions, list_functions
+from graphstat.analysis.nodes import Nodes, list_nodes
 from graphstat.analysis.ops import OpHistogram, count_ops
+from graphstat.analysis.path import NodePath, find_path
+from graphstat.analysis.scan import Scan, scan
 from graphstat.analysis.selection import Selection
 from graphstat.analysis.shapes import Shapes, list_shapes
+from graphstat.analysis.show import NodeDetail, show_node
 from graphstat.analysis.summary import Summary, summarize
 from graphstat.analysis.why import explain
+from graphstat.checks.findings import Finding
 from graphstat.dataflow import to_networkx
 from graphstat.errors import GraphstatError
 from graphstat.loading.loader import load
@@ -25,25 +33,39 @@ __all__ = [
     "Clustering",
     "Cost",
     "DType",
+    "Diff",
     "Explanation",
+    "Finding",
     "Function",
     "FunctionRef",
+    "Functions",
     "Graph",
     "GraphstatError",
     "Node",
+    "NodeDetail",
+    "NodePath",
+    "Nodes",
     "OpHistogram",
+    "Scan",
     "Selection",
     "Shape",
     "ShapeOptions",
     "Shapes",
     "Summary",
     "Tensor",
+    "check",
     "count_cost",
     "count_ops",
+    "diff_graphs",
     "explain",
     "find_clusters",
+    "find_path",
+    "list_functions",
+    "list_nodes",
     "list_shapes",
     "load",
+    "scan",
+    "show_node",
     "summarize",
     "to_networkx",
 ]

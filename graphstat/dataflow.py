@@ -177,6 +177,17 @@ class Dataflow:
         count = max(1 + max(read, default=-1), len(recorded) if isinstance(recorded, tuple) else 1)
         return tuple(read.get(port, DType(None)) for port in range(min(count, MAX_PORTS)))
 
+    def input_names(self, number: int) -> tuple[list[str], list[str]]:
+        """The tensors that a node reads, each in one spelling, and the nodes that it waits for."""
+        written = self.nodes[number].inputs
+        data = [name for name in written if not name.startswith("^")]
+        for slot, output in enumerate(self.inputs[number]):
+            if output and output[1] is not None:
+                data[slot] = f"{self.nodes[output[0]].name}:{output[1]}"
+            elif ":" not in data[slot]:
+                data[slot] += ":0"
+        return data, [name[1:] for name in written if name.startswith("^")]
+
     def tensor_name(self, output: Output) -> str:
         return f"{self.nodes[output[0]].name}:{'?' if output[1] is None else output[1]}"
 

@@ -1,5 +1,6 @@
 """Where to start in a graph: a signature and what it needs, or a node that the user names."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graphstat.calls import calls
@@ -73,3 +74,17 @@ def find_node(flows: Dataflows, written: str, function: str | None = None) -> tu
     everywhere = (node.name for _, nodes in flows.graph.bodies() for node in nodes)
     known = flow.index if function is not None else dict.fromkeys(everywhere)
     raise GraphstatError(f"No node is named {shorten(written)}.{suggestions(names[1], known)}")
+
+
+def find_nodes(flows: Dataflows, written: Sequence[str], function: str | None = None) -> tuple[Dataflow, list[int]]:
+    """Several nodes, in the one body that has them all."""
+    if function is None:
+        spellings = [{name, TensorRef.parse(name).node} for name in written]
+        if not all(names & flows[None].index.keys() for names in spellings):
+            bodies = ((f.name, {node.name for node in f.nodes + f.arguments}) for f in flows.graph.functions)
+            holders = [name for name, own in bodies if all(names & own for names in spellings)]
+            function = holders[0] if len(holders) == 1 else None
+    found = [find_node(flows, name, function) for name in written]
+    if len(homes := sorted({shorten(flow.name or "the main graph") for flow, _ in found})) > 1:
+        raise GraphstatError(f"Edges stay within one body, but those nodes are in {' and '.join(homes)}.")
+    return found[0][0], [number for _, number in found]

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from graphstat.calls import reachable_functions
 from graphstat.dataflow import Dataflows, find_function, reach
-from graphstat.entry import find_node, find_signature, needed_by
-from graphstat.errors import GraphstatError, shorten
+from graphstat.entry import find_nodes, find_signature, needed_by
+from graphstat.errors import GraphstatError
 from graphstat.model.graph import Function, Node
 
 NodeTest: TypeAlias = Callable[[str | None, Node], bool]
@@ -100,19 +100,14 @@ def root_part(flows: Dataflows, selection: Selection) -> Part:
     """The body that the selection starts in, narrowed by its signature and its walks."""
     graph = flows.graph
     signature = None if selection.signature is None else find_signature(graph, selection.signature)
-    ups, downs = (
-        [find_node(flows, name, selection.function) for name in names]
-        for names in (selection.upstream_of, selection.downstream_of)
-    )
-    homes = {flow.name for flow, _ in ups + downs} or {selection.function}
-    if len(homes) > 1:
-        places = " and ".join(sorted(shorten(home or "the main graph") for home in homes))
-        raise GraphstatError(f"A walk stays in one body, but those nodes are in {places}.")
-    home = homes.pop()
+    home, ups, downs = selection.function, [], []
+    if starts := [*selection.upstream_of, *selection.downstream_of]:
+        flow, numbers = find_nodes(flows, starts, selection.function)
+        home, ups, downs = flow.name, numbers[: len(selection.upstream_of)], numbers[len(selection.upstream_of) :]
     root = Part.whole(flows, None if home is None else find_function(graph, home))
     limits = [needed_by(flows[None], signature)] if signature and home is None else []
-    limits += [reach((n for _, n in ups), flows[home].predecessors, selection.hops)] if ups else []
-    limits += [reach((n for _, n in downs), flows[home].successors, selection.hops)] if downs else []
+    limits += [reach(ups, flows[home].predecessors, selection.hops)] if ups else []
+    limits += [reach(downs, flows[home].successors, selection.hops)] if downs else []
     return root._replace(numbers=sorted(set.intersection(*limits))) if limits else root
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 
-from graphstat.analysis.findings import Finding, shape_findings
 from graphstat.analysis.selection import EVERYTHING, Part, Selection, select
+from graphstat.checks.findings import Finding, shape_findings
 from graphstat.dataflow import Dataflow, Dataflows
 from graphstat.errors import GraphstatError
 from graphstat.model.graph import Graph

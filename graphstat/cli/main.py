@@ -2,17 +2,19 @@
 
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Annotated
 
 import typer
 
 from graphstat import __version__
-from graphstat.cli.commands import COMMANDS
+from graphstat.cli import describe, explore
 from graphstat.cli.wiring import as_command
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.render.cells import printable
+from graphstat.reports.report import Report
 
+COMMANDS: tuple[Callable[..., Report | None], ...] = (*describe.COMMANDS, *explore.COMMANDS)
 _NAMES = [command.__name__ for command in COMMANDS]
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
 

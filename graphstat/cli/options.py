@@ -37,11 +37,15 @@ class Reader:
     loaded: list[Graph] = field(default_factory=list, init=False)
 
     def load(self, file: str) -> Graph:
+        self.loaded.append(self.read(file))
+        return self.loaded[-1]
+
+    def read(self, file: str) -> Graph:
+        """Without keeping it."""
         from graphstat.loading.loader import load
 
         graph = load(file, tags=self.tag_set, max_bytes=self.max_bytes, progress=status.update)
         status.update("working")
-        self.loaded.append(graph)
         return graph
 
     @property

@@ -33,7 +33,7 @@ def as_command(function: Callable[..., Report | None]) -> Callable[..., None]:
             report = function(**options)
         if report is not None:
             output.print(_with_files(report, options["reader"]))
-            raise typer.Exit(1 if report.says_no else 0)
+            raise typer.Exit(2 if report.is_incomplete else int(report.says_no))
 
     own = [parameter for name, parameter in signature.parameters.items() if name not in groups]
     parameters = [p.replace(kind=_KEYWORD) for p in (*own, *(p for group in members.values() for p in group.values()))]

@@ -18,10 +18,11 @@ def rows_of(table: Table, limit: Limit) -> list[dict[str, Any]]:
 
 def render(report: Report, limit: Limit) -> str:
     facts = {"schema": SCHEMA, "command": report.command, **report.facts, "notes": report.notes}
-    if omitted := {table.key: len(rest) for table in report.tables if (rest := limit.split(table)[1])}:
+    tables = [table for table in report.tables if not table.is_fact]
+    if omitted := {table.key: len(rest) for table in tables if (rest := limit.split(table)[1])}:
         facts["omitted"] = omitted
     members = {key: _encode(value) for key, value in facts.items()}
-    for table in report.tables:
+    for table in tables:
         rows = ",\n    ".join(map(_encode, rows_of(table, limit)))
         members[table.key] = f"[\n    {rows}\n  ]" if rows else "[]"
     return "{\n" + ",\n".join(f'  "{key}": {text}' for key, text in members.items()) + "\n}\n"

@@ -71,6 +71,5 @@ def _detail_tables(answer: Clustering, detail: ClusterDetail) -> list[Table]:
 def why_report(answer: Explanation) -> Report:
     headline = [("", answer.message), *([("", answer.advice)] if answer.advice else [])]
     columns = [Column("reason", value=lambda _: answer.reason, readers="programs"), Column("node", value=str)]
-    # JSON has the evidence as plain names.
-    table = Table("involved", "Evidence" if len(answer.evidence) > 1 else None, columns, answer.evidence)
+    table = Table("evidence", "Evidence" if len(answer.evidence) > 1 else None, columns, answer.evidence, is_fact=True)
     return Report("why", facts_of(answer, "reason message evidence advice"), headline, [table], answer.notes)

@@ -35,6 +35,8 @@ class Table(NamedTuple):
     """What people see in place of a table with no rows."""
     totals: Sequence[str] = ()
     """The columns that add up."""
+    is_fact: bool = False
+    """JSON leaves it out, as it has the same data in another form."""
 
 
 class Report(NamedTuple):
@@ -51,6 +53,8 @@ class Report(NamedTuple):
     """Lines whose layout is fixed, which people see first."""
     says_no: bool = False
     """The answer is no, so the exit code is 1."""
+    is_incomplete: bool = False
+    """A file couldn't be read, so the exit code is 2."""
 
 
 def facts_of(answer: object, keys: str) -> dict[str, Any]:

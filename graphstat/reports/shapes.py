@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
-from graphstat.analysis.findings import Finding
 from graphstat.analysis.shapes import Shapes
+from graphstat.checks.findings import Finding
 from graphstat.model.dtypes import LAYOUTS
 from graphstat.model.shape import Dims
 from graphstat.reports import words

@@ -20,16 +20,9 @@ _VISITS_PER_NODE, _SPARE_VISITS = 30, 100_000
 
 
 class Inference:
-    def __init__(
-        self,
-        flows: Dataflows,
-        options: ShapeOptions = NO_OPTIONS,
-        function: str | None = None,
-        *,
-        follows_calls: bool = True,
-    ) -> None:
+    def __init__(self, flows: Dataflows, options: ShapeOptions = NO_OPTIONS, function: str | None = None) -> None:
         """The options apply to the main graph, and to `function`."""
-        self._flows, self._options, self._follows_calls = flows, options, follows_calls
+        self._flows, self._options = flows, options
         self.given = Given(flows, options, function)
         self._engine = Engine(self._find_rule, self._run_call)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], Body] = {}
@@ -89,7 +82,7 @@ class Inference:
 
     def _run_call(self, call: Call, arguments: Sequence[Fact]) -> Body | None:
         flow = self._flows.called(call)
-        if not self._follows_calls or flow in self._active or len(self._active) > MAX_CALL_DEPTH:
+        if flow in self._active or len(self._active) > MAX_CALL_DEPTH:
             return None
         is_affordable = self._visits_left > 0 or (flow, tuple(arguments)) in self._runs
         return self._run(flow, tuple(arguments) if is_affordable and len(arguments) == len(flow.arguments) else ())

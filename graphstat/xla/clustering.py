@@ -68,6 +68,17 @@ def histogram(ops: Iterable[str]) -> dict[str, int]:
     return dict(sorted(Counter(ops).items()))
 
 
+def match_clusters(overlaps: Counter[tuple[str, str]]) -> dict[str, str]:
+    """Pairs the clusters of two groupings one to one, given how many nodes each two share: the most first."""
+    matches: dict[str, str] = {}
+    taken = set()
+    for (one, other), _ in overlaps.most_common():
+        if one not in matches and other not in taken:
+            matches[one] = other
+            taken.add(other)
+    return matches
+
+
 def cluster_number(name: str) -> str | None:
     match = re.fullmatch(r"cluster_([0-9]+)", name)
     return match[1] if match else None

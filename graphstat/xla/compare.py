@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from graphstat.xla.clustering import Clustering
+from graphstat.xla.clustering import Clustering, match_clusters
 from graphstat.xla.reasons import Reason, Verdict
 from graphstat.xla.work import WorkGraph
 
@@ -19,18 +19,12 @@ class Difference:
 
 
 def adopt_marks(work: WorkGraph, recorded: Clustering) -> tuple[Difference, ...]:
-    """Clusters are matched by their members, the largest overlaps first."""
     nodes = [node for node in work.nodes if not node.is_implied]
-    overlaps = Counter((node.cluster, recorded.cluster_of.get(node.name)) for node in nodes)
-    matches: dict[str | None, str | None] = {None: None}
-    taken: set[str | None] = {None}
-    for (predicted, marked), _ in overlaps.most_common():
-        if predicted not in matches and marked not in taken:
-            matches[predicted] = marked
-            taken.add(marked)
+    marks = recorded.cluster_of
+    matches = match_clusters(Counter((n.cluster, marks[n.name]) for n in nodes if n.cluster and n.name in marks))
     differences = []
     for node in nodes:
-        marked, expected = recorded.cluster_of.get(node.name), matches.get(node.cluster, "a cluster of its own")
+        marked, expected = marks.get(node.name), node.cluster and matches.get(node.cluster, "a cluster of its own")
         if marked != expected:
             differences.append(Difference(node.name, marked, expected))
         node.cluster = marked

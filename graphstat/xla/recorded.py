@@ -1,7 +1,7 @@
 """Reads clusters from a file: marks on nodes, and clusters that have already become functions."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from graphstat.dataflow import Dataflow
 from graphstat.model.attrs import FunctionRef, text
@@ -24,6 +24,10 @@ _PLUMBING = PARTITIONED_CALLS | {"_XlaRun", "_XlaMerge", "Switch", "Merge", "Ide
 
 def has_marks(nodes: Iterable[Node]) -> bool:
     return any(_launch(node) or _mark(node) for node in nodes if node.op in _LAUNCHERS or node.attrs.keys() & _SIGNS)
+
+
+def recorded_cluster_of(flow: Dataflow) -> Mapping[str, str]:
+    return read_clusters(flow).cluster_of if has_marks(flow.nodes) else {}
 
 
 def _mark(node: Node) -> tuple[str, str] | None:

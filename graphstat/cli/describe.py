@@ -1,4 +1,4 @@
-"""The commands. Each imports its analysis when it runs, so that none pays for the others."""
+"""The commands that describe a graph. Each imports its analysis when it runs, so that none pays for the others."""
 
 from enum import StrEnum
 from typing import Annotated

@@ -1,0 +1,1 @@
+"""What can be wrong with a graph. Each check is a function that yields findings."""

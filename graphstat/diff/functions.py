@@ -1,0 +1,56 @@
+"""Pairs the functions of two graphs. TensorFlow ends a function's name with a counter that differs in each run."""
+
+import re
+from collections import defaultdict
+
+from graphstat.model.graph import Graph, Node
+from graphstat.xla.clustering import cluster_order
+
+_COUNTERS = re.compile(r"_[0-9]+(?=(?:_[0-9]+|_grad|_rewritten|_frozen)*$)")
+
+
+def stem(name: str) -> str:
+    return _COUNTERS.sub("", name)
+
+
+def pair_functions(old: Graph, new: Graph) -> dict[str, str]:
+    """From new names to old ones: by who calls them, else by name, else by the order of their counters."""
+    pairs: dict[str, str] = {}
+    taken: set[str] = set()
+
+    def pair(old_name: str, new_name: str) -> list[tuple[tuple[Node, ...], tuple[Node, ...]]]:
+        if new_name in pairs or old_name in taken or stem(old_name) != stem(new_name):
+            return []
+        pairs[new_name] = old_name
+        taken.add(old_name)
+        return [(old.function_by_name[old_name].nodes, new.function_by_name[new_name].nodes)]
+
+    def follow_calls(pending: list[tuple[tuple[Node, ...], tuple[Node, ...]]]) -> None:
+        for old_nodes, new_nodes in pending:
+            callers = {node.name: node for node in old_nodes}
+            for node in sorted((node for node in new_nodes if node.name in callers), key=lambda node: node.name):
+                for names in zip(_callees(old, callers[node.name]), _callees(new, node), strict=False):
+                    pending += pair(*names)
+
+    if not (old.functions and new.functions):
+        return pairs
+    follow_calls([(old.nodes, new.nodes)])
+    unpaired: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, graph in enumerate((old, new)):
+        for name in sorted(graph.function_by_name, key=cluster_order):
+            unpaired[stem(name)][side].append(name)
+    for _, (olds, news) in sorted(unpaired.items(), key=lambda item: (len(item[1][0]), item[0])):
+        olds, news = [name for name in olds if name not in taken], [name for name in news if name not in pairs]
+        # If one was added or removed, the order says little, and a name that stayed says more.
+        for name in sorted(set(olds) & set(news)) if len(olds) != len(news) else ():
+            follow_calls(pair(name, name))
+        for names in zip([n for n in olds if n not in taken], [n for n in news if n not in pairs], strict=False):
+            follow_calls(pair(*names))
+    return pairs
+
+
+def _callees(graph: Graph, node: Node) -> list[str]:
+    """In an order that doesn't depend on that of the attrs."""
+    return (
+        graph.callees(Node(node.name, node.op, (), "", dict(sorted(node.attrs.items())))) if graph.callees(node) else []
+    )

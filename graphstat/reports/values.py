@@ -1,0 +1,71 @@
+"""An attr's value, for programs and for people."""
+
+import base64
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from graphstat.errors import shorten
+from graphstat.model.attrs import AttrRef, FunctionRef
+from graphstat.model.dtypes import DType
+from graphstat.model.shape import Shape, format_dims
+from graphstat.model.tensor import Tensor
+
+FIRST_VALUES = 16
+
+
+def as_data(value: object, limit: int = FIRST_VALUES) -> Any:
+    """What strict JSON can hold. A tensor gives its first values."""
+    match value:
+        case Tensor():
+            return {"dtype": value.dtype, "shape": value.shape, "values": as_data(value.values(limit))}
+        case tuple() | list():
+            return [as_data(item, limit) for item in value]
+        case Mapping():
+            return {key: as_data(item, limit) for key, item in value.items()}
+        case bytes():
+            try:
+                return value.decode()
+            except UnicodeDecodeError:
+                return {"base64": base64.b64encode(value).decode()}
+        case float() if not math.isfinite(value):
+            return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+        case complex():
+            return {"real": as_data(value.real), "imag": as_data(value.imag)}
+        case DType():
+            return value.name
+        case Shape():
+            return value.dims
+        case FunctionRef():
+            return {"function": value.name, "attrs": as_data(value.attrs, limit)}
+        case AttrRef():
+            return {"placeholder": value.name}
+    return value
+
+
+def as_text(value: object, limit: int = FIRST_VALUES) -> str:
+    match value:
+        case Tensor():
+            kind, values = f"{value.dtype or '?'} {format_dims(value.shape)}", value.values(limit) if limit else []
+            if values is None:
+                return f"{kind}, values not in the file"
+            shown = [*map(as_text, values), *["..."] * (len(values) < (value.size or 0))]
+            return f"{kind}: {', '.join(shown)}" if values else kind
+        case tuple() | list():
+            return f"[{', '.join(as_text(item, limit) for item in value)}]"
+        case bytes():
+            return f'"{shorten(value[:800].decode(errors="backslashreplace"), 200)}"'
+        case bool():
+            return str(value).lower()
+        case float() | complex():
+            return f"{value:.8g}" if f"{value:.6g}" != f"{value:.7g}" else f"{value:.6g}"
+        case DType():
+            return (value.name or "?") + "_ref" * value.is_ref
+        case Shape():
+            return format_dims(value.dims)
+        case FunctionRef():
+            attrs = ", ".join(f"{key}={as_text(item, limit)}" for key, item in sorted(value.attrs.items()))
+            return f"{value.name}({attrs})"
+        case AttrRef():
+            return f"${value.name}"
+    return "(none)" if value is None else str(value)
