@@ -67,6 +67,8 @@ class Dataflow:
     def resolve(self, written: str) -> Output | None:
         """The tensor that a data input names."""
         name, port, output = TensorRef.parse(written)
+        if self.function and output is None and name not in self._bare and ":" in name:  # the index may be left out
+            name, _, output = name.rpartition(":")
         source = (self._bare if output is None else self.index).get(name)
         if source is None or port is None:
             return None

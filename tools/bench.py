@@ -162,7 +162,31 @@ def growth(inputs):
     path.unlink()
 
 
-GROUPS = [transformer, gnmt, frozen, small, growth]
+def questions(inputs):
+    path = inputs.transformer
+    changed = inputs.make("changed", "changed.pbtxt", path)
+    source, middle = "embedding", "layer_71/dense_2/BiasAdd"
+    costs = measure(
+        ops=graphstat("ops", path, "--json"),
+        nodes=graphstat("nodes", path, "--upstream-of", middle, "--json"),
+        show=graphstat("show", path, middle, "--json"),
+        path=graphstat("path", path, source, middle, "--json"),
+        diff=graphstat("diff", path, changed, "--json"),
+        check=graphstat("check", path, "--json"),
+    )
+    for command, most in (("nodes", 4), ("show", 4), ("path", 4), ("diff", 6), ("check", 8)):
+        ratio(f"transformer: {command} / ops", costs[command], costs["ops"], most=most)
+
+
+def scanning(inputs):
+    dump = inputs.make("unzipped", "dump.pbtxt", inputs.shared / "clusters/recorded/detector_serve.pbtxt.gz")
+    costs = measure(
+        one=graphstat("summary", dump), all=graphstat("scan", inputs.make("copies", "dumps", dump), "--json")
+    )
+    ratio("scan of 800 small dumps / summary of one", costs["all"], costs["one"], most=10)
+
+
+GROUPS = [transformer, gnmt, questions, scanning, frozen, small, growth]
 
 
 def main(shared, *only):

@@ -52,6 +52,17 @@ def tenfold(target, source):
         file.write(text[len(nodes) :])
 
 
+def changed(target, source):
+    """With one layer renamed."""
+    target.write_bytes(source.read_bytes().replace(b"layer_35/", b"block_35/"))
+
+
+def copies(target, source):
+    target.mkdir()
+    for number in range(800):
+        (target / f"dump_{number}.pbtxt").write_bytes(source.read_bytes())
+
+
 if __name__ == "__main__":
     kind, *paths = sys.argv[1:]
-    {"unzipped": unzipped, "frozen": frozen, "tenfold": tenfold}[kind](*map(Path, paths))
+    {maker.__name__: maker for maker in (unzipped, frozen, tenfold, changed, copies)}[kind](*map(Path, paths))

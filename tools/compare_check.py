@@ -1,5 +1,6 @@
 """Compares `check` with TensorFlow's importer, in both directions. Usage: compare_check.py FILE..."""
 
+import re
 import sys
 from collections import Counter
 
@@ -10,7 +11,10 @@ import graphstat
 
 
 def refusal(graph_def):
-    """The importer's message, or an empty one."""
+    """The importer's message, or an empty one. The names in dumps are first made ones that it allows."""
+    for node in graph_def.node:
+        node.name = re.sub("^_", "internal_", node.name)
+        node.input[:] = [re.sub(r"^(\^?)_", r"\1internal_", written) for written in node.input]
     try:
         with tf.Graph().as_default():
             tf.import_graph_def(graph_def, name="")

@@ -5,12 +5,15 @@ Usage: conformance.py FOLDER, where the folder has corpus/, clusters/ and shapes
 
 import gzip
 import json
+import os
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from google.protobuf import text_format
 
 import graphstat
+from graphstat.cli.main import run
 from graphstat.loading import schema
 from graphstat.reports.golden import golden_lines
 
@@ -164,6 +167,42 @@ def costs(shared):
             yield f"{path.name}: FLOPs", flops.items() >= expected["flops_at_batch_1"].items()
 
 
+def run_quietly(*arguments):
+    """The exit code. Any exception but the expected ones passes through."""
+    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        return run([str(argument) for argument in arguments])
+
+
+def every_command(shared):
+    """corpus: every command runs on every readable file"""
+    for name in read_json(shared / "corpus/expected.json.gz"):
+        path = shared / "corpus" / name
+        if not (graph := try_load(path)):
+            continue
+        answering = [["summary"], ["ops", "--by", "scope"], ["shapes"], ["cost"], ["nodes"], ["functions"], ["scan"]]
+        # These may say no, or refuse a broken graph.
+        others = [["check"], ["clusters", "--detail"]]
+        if graph.nodes:
+            first, last = graph.nodes[0].name, graph.nodes[-1].name
+            answering += [["show", last], ["nodes", "--upstream-of", last]]
+            others += [["path", first, last], ["why", first, last]]
+        try:
+            codes = [run_quietly(command, path, *rest, "--json") for command, *rest in [*answering, ["diff", path]]]
+            for command, *rest in others:
+                run_quietly(command, path, *rest)
+        except Exception as error:
+            yield f"{name}: {error!r}", False
+        else:
+            yield f"{name}: {codes}", not any(codes)
+
+
+def reachable_ops(shared):
+    """bert1: defines 176 Einsum ops and can reach 16"""
+    graph = graphstat.load(shared / "corpus/tensorflow-2.21/saved_model/bert1")
+    for selection, count in (({}, 176), ({"signature": "serving_default"}, 16), ({"reachable": True}, 16)):
+        yield str(selection), graphstat.count_ops(graph, graphstat.Selection(ops="Einsum", **selection)).nodes == count
+
+
 CHECKS = [
     corpus_counts,
     corpus_text_paths,
@@ -174,6 +213,8 @@ CHECKS = [
     explained_marks,
     inferred_shapes,
     costs,
+    every_command,
+    reachable_ops,
 ]
 
 

@@ -50,7 +50,12 @@ def _faults(node: Node, spec: OpSpec, producer: int) -> Iterator[tuple[str, str]
         yield "removed-op", f"{node.op} was removed in GraphDef version {spec.removed_in}, and this is {producer}."
     for attr in spec.attrs:
         if attr.name not in node.attrs and attr.name not in spec.defaults:
-            yield "missing-attr", f"{node.op} needs the attr {shorten(attr.name)}, of kind {shorten(attr.kind)}."
+            # The ops that only TensorFlow's optimizer makes gain attrs from one version to the next.
+            is_internal = node.op.startswith(("_Fused", "_Mkl", "_Xla"))
+            yield (
+                "older-internal-op" if is_internal else "missing-attr",
+                f"{node.op} needs the attr {shorten(attr.name)}, of kind {shorten(attr.kind)}.",
+            )
         elif attr.name in node.attrs and (problem := _problem(attr, node.attrs[attr.name])):
             yield "invalid-attr", f"Its attr {shorten(attr.name)} {problem}."
     known = {attr.name for attr in spec.attrs}

@@ -37,6 +37,10 @@ CODES = {
     "touches-files": ("warning", "Run the graph only if you trust its author."),
     "runs-python": ("warning", "It runs only in the process that defined it. Use TensorFlow ops instead."),
     "near-size-limit": ("warning", "Keep large weights in variables, which are stored apart from the graph."),
+    "older-internal-op": (
+        "warning",
+        "Use the TensorFlow version that wrote the file, or the graph from before it was optimized.",
+    ),
     "unknown-attr": ("info", "None is needed: TensorFlow ignores it."),
 }
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import astuple
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphstat.reports import words
@@ -24,7 +23,11 @@ class _Row(NamedTuple):
 
 
 def check_report(files: Sequence[tuple[str, Sequence["Finding"]]], notes: Sequence[str], *, strict: bool) -> Report:
-    rows = [_Row(file, *astuple(finding), finding.remedy) for file, findings in files for finding in findings]
+    rows = [
+        _Row(file, f.severity, f.code, f.node, f.function, f.message, f.remedy)
+        for file, findings in files
+        for f in findings
+    ]
     columns = [
         Column("file", readers="all" if len(files) > 1 else "programs"),
         *(Column("severity"), Column("code"), Column("node", missing=""), FUNCTION, Column("message")),
