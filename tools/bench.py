@@ -186,7 +186,26 @@ def scanning(inputs):
     ratio("scan of 800 small dumps / summary of one", costs["all"], costs["one"], most=10)
 
 
-GROUPS = [transformer, gnmt, questions, scanning, frozen, small, growth]
+def chain(inputs):
+    short, long = (inputs.make("chain", f"chain_{length}") for length in (10_000, 100_000))
+    questions = [
+        ["nodes", "--upstream-of", "last"],
+        ["show", "last"],
+        ["path", "n0", "last"],
+        ["check"],
+        ["cost"],
+        ["clusters"],
+    ]
+    for command, *rest in [*questions, ["diff", None]]:
+        jobs = {
+            key: graphstat(command, path, *(item or path for item in rest))
+            for key, path in (("short", short), ("long", long))
+        }
+        costs = measure(1, **jobs)
+        ratio(f"chain of 100,000 / of 10,000: {command}", costs["long"], costs["short"], most=12)
+
+
+GROUPS = [transformer, gnmt, questions, scanning, chain, frozen, small, growth]
 
 
 def main(shared, *only):

@@ -4,6 +4,7 @@ import gzip
 import random
 import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 from google.protobuf import text_encoding
@@ -23,6 +24,17 @@ CONSTANT = """node {
         }
         tensor_content: "%s"
       }
+    }
+  }
+}
+"""
+LINK = """node {
+  name: "%s"
+  op: "%s"
+%s  attr {
+    key: "%s"
+    value {
+      type: DT_FLOAT
     }
   }
 }
@@ -63,6 +75,14 @@ def copies(target, source):
         (target / f"dump_{number}.pbtxt").write_bytes(source.read_bytes())
 
 
+def chain(target):
+    """As long as the number that its name ends with."""
+    names = [*(f"n{number}" for number in range(int(target.name.rpartition("_")[2]) - 1)), "last"]
+    with target.open("w") as file:
+        file.write(LINK % ("n0", "Placeholder", "", "dtype"))
+        file.writelines(LINK % (name, "Tanh", f'  input: "{source}"\n', "T") for source, name in pairwise(names))
+
+
 if __name__ == "__main__":
     kind, *paths = sys.argv[1:]
-    {maker.__name__: maker for maker in (unzipped, frozen, tenfold, changed, copies)}[kind](*map(Path, paths))
+    {maker.__name__: maker for maker in (unzipped, frozen, tenfold, changed, copies, chain)}[kind](*map(Path, paths))
