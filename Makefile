@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/graphstat samples/convnet.pbtxt
 
 test: .venv/dev-installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -rs
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

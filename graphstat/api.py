@@ -4,6 +4,7 @@ from graphstat.analysis.check import check
 from graphstat.analysis.clusters import ClusterOptions, find_clusters
 from graphstat.analysis.cost import Cost, count_cost
 from graphstat.analysis.diff import Diff, diff_graphs
+from graphstat.analysis.draw import Drawing, draw
 from graphstat.analysis.functions import Functions, list_functions
 from graphstat.analysis.nodes import Nodes, list_nodes
 from graphstat.analysis.ops import OpHistogram, count_ops
@@ -24,6 +25,8 @@ from graphstat.model.graph import Function, Graph, Node
 from graphstat.model.shape import Shape
 from graphstat.model.tensor import Tensor
 from graphstat.shapes.given import ShapeOptions
+from graphstat.views.dot import to_dot
+from graphstat.views.html import html_report
 from graphstat.xla.clustering import Clustering
 from graphstat.xla.explain import Explanation
 
@@ -34,6 +37,7 @@ __all__ = [
     "Cost",
     "DType",
     "Diff",
+    "Drawing",
     "Explanation",
     "Finding",
     "Function",
@@ -57,9 +61,11 @@ __all__ = [
     "count_cost",
     "count_ops",
     "diff_graphs",
+    "draw",
     "explain",
     "find_clusters",
     "find_path",
+    "html_report",
     "list_functions",
     "list_nodes",
     "list_shapes",
@@ -67,5 +73,6 @@ __all__ = [
     "scan",
     "show_node",
     "summarize",
+    "to_dot",
     "to_networkx",
 ]

@@ -11,7 +11,6 @@ from graphstat.errors import GraphstatError, shorten
 from graphstat.model.graph import Graph
 from graphstat.model.shape import Dims
 from graphstat.registry.families import SAVER_FUNCTIONS
-from graphstat.shapes.facts import Held
 from graphstat.shapes.sizes import plain
 from graphstat.xla.clustering import Clustering, Unclustered
 from graphstat.xla.compare import Difference, adopt_marks
@@ -115,14 +114,22 @@ def _recorded(flow: Dataflow) -> Clustering:
     return replace(clustering, notes=(note,))
 
 
-def _detailed(flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> Clustering:
+def study_if_sound(flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> tuple[Clustering, Study | None]:
+    """A broken graph's marks can still be read, if not explained."""
     try:
-        clustering, work, differences = study(flows, flow, options)
+        studied = study(flows, flow, options)
     except GraphstatError as error:
         if options.predicts(flow):
             raise
         clustering = _recorded(flow)
-        return replace(clustering, notes=(*clustering.notes, f"There is no detail. {error}"))
+        return replace(clustering, notes=(*clustering.notes, f"The marks can't be explained. {error}")), None
+    return studied.clustering, studied
+
+
+def _detailed(flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> Clustering:
+    clustering, studied = study_if_sound(flows, flow, options)
+    if studied is None:
+        return clustering
 
     from graphstat.shapes.infer import Inference  # slow to import
 
@@ -131,14 +138,10 @@ def _detailed(flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> Clus
     def shape_of(node: WorkNode, port: int) -> Dims:
         # Of the added nodes, only copies and rewritten Slices are read across a boundary, and they equal their origin.
         number = body.flow.index.get(node.origin or node.name)
-        fact = body.fact(None if number is None else (number, port))
-        # XLA compiles for the variable's shape, not for its handle's.
-        return plain(
-            fact.contents.shapes[0] if isinstance(fact.contents, Held) and fact.contents.shapes else fact.shape
-        )
+        return None if number is None else plain(body.fact((number, port)).carried)
 
-    boundaries = find_boundaries(work, (cluster.name for cluster in clustering.clusters), shape_of)
-    return replace(clustering, detail=ClusterDetail(boundaries, group_left_out(work), differences))
+    boundaries = find_boundaries(studied.work, (cluster.name for cluster in clustering.clusters), shape_of)
+    return replace(clustering, detail=ClusterDetail(boundaries, group_left_out(studied.work), studied.differences))
 
 
 def _prediction_notes(flow: Dataflow, clustering: Clustering, options: ClusterOptions) -> list[str]:

@@ -48,7 +48,7 @@ class Output:
             result = text.render(report, limit, bold=on_terminal and not os.environ.get("NO_COLOR"))
             if self.top is None and any(limit.split(table)[1] for table in shown_tables(report.tables)):
                 notes.append("Add --all for every row.")
-        write(result)
+        write(result.encode(errors="backslashreplace"))
         print_notes(notes)
 
     def _chosen(self, report: Report) -> Table:
@@ -59,9 +59,9 @@ class Output:
         raise GraphstatError(f"--table must be one of {', '.join(table.key for table in report.tables)}, not {key}.")
 
 
-def write(result: str) -> None:
-    """As UTF-8 with bare line feeds, so that the bytes are the same everywhere."""
-    sys.stdout.buffer.write(result.encode(errors="backslashreplace"))
+def write(result: bytes) -> None:
+    """As bytes, so that they are the same in every locale and on every system."""
+    sys.stdout.buffer.write(result)
     sys.stdout.buffer.flush()
 
 

@@ -1,4 +1,4 @@
-"""Turns a function that returns a Report into a typer command."""
+"""Turns a function that returns a Report or an Artifact into a typer command."""
 
 import inspect
 from collections.abc import Callable
@@ -8,32 +8,36 @@ from typing import Any
 import typer
 
 from graphstat.cli.options import Reader
-from graphstat.cli.output import Output
+from graphstat.cli.output import Output, print_notes
 from graphstat.cli.progress import status
+from graphstat.cli.saving import Artifact, save
 from graphstat.reports.report import Report
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 
-def as_command(function: Callable[..., Report | None]) -> Callable[..., None]:
+def as_command(function: Callable[..., Report | Artifact]) -> Callable[..., None]:
     """A parameter whose type is a dataclass becomes that class's options. A Report gets the output options."""
     signature = inspect.signature(function)
     groups: dict[str, Any] = {
         name: p.annotation for name, p in signature.parameters.items() if is_dataclass(p.annotation)
     }
     if signature.return_annotation is Report:
-        groups["output"] = Output
+        groups["printer"] = Output
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     def command(**options: Any) -> None:
         for name, group in groups.items():
             options[name] = group(**{member: options.pop(member) for member in members[name]})
-        output = options.pop("output", None)
+        printer = options.pop("printer", None)
         with status.shown():
-            report = function(**options)
-        if report is not None:
-            output.print(_with_files(report, options["reader"]))
-            raise typer.Exit(2 if report.is_incomplete else int(report.says_no))
+            result = function(**options)
+        if isinstance(result, Artifact):
+            save(result.path, result.content)
+            print_notes(result.notes)
+        else:
+            printer.print(_with_files(result, options["reader"]))
+            raise typer.Exit(2 if result.is_incomplete else int(result.says_no))
 
     own = [parameter for name, parameter in signature.parameters.items() if name not in groups]
     parameters = [p.replace(kind=_KEYWORD) for p in (*own, *(p for group in members.values() for p in group.values()))]

@@ -32,6 +32,15 @@ def clusters_report(answer: Clustering) -> Report:
     return Report("clusters", facts, [], tables, answer.notes, verbatim=golden_lines(answer))
 
 
+def clusters_headline(answer: Clustering) -> list[tuple[str, str]]:
+    """What the golden layout starts with, for a page that doesn't show that layout."""
+    return [
+        ("Clusters", f"{len(answer.clusters):,}, {answer.source}"),
+        ("Clustered nodes", f"{answer.clustered_nodes:,}"),
+        ("Unclustered nodes", f"{answer.unclustered_nodes:,}"),
+    ]
+
+
 def _detail_tables(answer: Clustering, detail: ClusterDetail) -> list[Table]:
     sizes = {cluster.name: cluster.size for cluster in answer.clusters}
     overview = [

@@ -49,6 +49,15 @@ class Fact(NamedTuple):
     contents: Held | Items | None = None
     origin: Origin = Origin.FILE
 
+    @property
+    def carried(self) -> Sizes:
+        """Its shape, or for a variable's handle the variable's."""
+        return (
+            self.contents.shapes[0]
+            if isinstance(self.contents, Held) and len(self.contents.shapes) == 1
+            else self.shape
+        )
+
     def either(self, other: "Fact") -> "Fact":
         """What holds for a tensor that is this one or the other."""
         if self == other:

@@ -122,6 +122,17 @@ class WorkGraph:
                     heapq.heappush(ready, follower)
         self.nodes = ordered
 
+    def to_dataflow(self) -> Dataflow:
+        """As the passes left it."""
+        nodes = []
+        for node in self.nodes:
+            inputs = [
+                *(f"{source.name}:{port}" for source, port in node.inputs),
+                *(f"^{c.name}" for c in node.controls),
+            ]
+            nodes.append(replace(node.node, name=node.name, inputs=tuple(inputs)))
+        return Dataflow(replace(self.flow.graph, nodes=tuple(nodes)), None, self.flow.catalog)
+
     def users(self) -> dict[WorkNode, list[WorkNode]]:
         """Once for each edge, data or control."""
         users: dict[WorkNode, list[WorkNode]] = {node: [] for node in self.nodes}

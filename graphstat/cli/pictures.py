@@ -1,0 +1,88 @@
+"""The commands that write a picture or a page. Each imports its analysis when it runs."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphstat.cli.options import Clusters, File, ForSignature, InFunction, Inputs, Reader, Select
+from graphstat.cli.saving import Artifact, require_safe_target
+from graphstat.errors import GraphstatError
+
+DrawBy = StrEnum("DrawBy", ["scope", "cluster", "node"])
+_FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
+
+
+def draw(
+    file: File,
+    select: Select,
+    how: Clusters,
+    reader: Reader,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="OUT", help="A .svg, .png or .dot file, or - to print DOT.")
+    ] = "-",
+    by: Annotated[DrawBy | None, typer.Option(help="A box for each of these.")] = None,
+    depth: Annotated[int | None, typer.Option(min=1, metavar="N", help="Levels of scope. [default: what fits]")] = None,
+    every_arrow: Annotated[bool, typer.Option("--all", help="Keep every arrow between folded boxes.")] = False,
+    max_boxes: Annotated[int, typer.Option(min=1, metavar="N", help="Refuse a drawing with more.")] = 400,
+) -> Artifact:
+    """Show me the graph, folded to a size that can be read.
+
+    \b
+    graphstat draw model.pbtxt -o model.svg
+    graphstat draw model.pbtxt --by cluster -o clusters.png
+    graphstat draw model.pbtxt --upstream-of logits --hops 3 -o logits.dot
+    """
+    from graphstat.analysis.draw import draw as draw_graph
+    from graphstat.views.dot import to_dot
+    from graphstat.views.image import require_layout, to_image
+
+    require_safe_target(output, file)
+    kind = "dot" if output == "-" else _FORMATS.get(Path(output).suffix.lower())
+    if kind is None:
+        raise GraphstatError(f"{output}: the name must end in .svg, .png or .dot, to say which to write.")
+    if kind != "dot":
+        require_layout()
+    graph = reader.load(file)
+    drawing = draw_graph(
+        graph,
+        select.selection(),
+        by=by.value if by else None,
+        depth=depth,
+        every_arrow=every_arrow,
+        max_boxes=max_boxes,
+        cluster_options=how.options(),
+    )
+    dot = to_dot(drawing)
+    return Artifact(output, dot.encode() if kind == "dot" else to_image(dot, kind), [*graph.notes, *drawing.notes])
+
+
+def report(
+    file: File,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="OUT.html", help="The page to write, or - to print it.")
+    ],
+    inputs: Inputs,
+    how: Clusters,
+    reader: Reader,
+    function: InFunction = None,
+    signature: ForSignature = None,
+) -> Artifact:
+    """Give me one page to explore and to send to a colleague.
+
+    \b
+    graphstat report model.pbtxt -o model.html
+    """
+    from graphstat.views.html import html_report
+    from graphstat.views.image import INSTALL_HINT, can_lay_out
+
+    require_safe_target(output, file)
+    options = inputs.options(), how.options()
+    graph = reader.load(file)
+    page = html_report(graph, *options, function=function, signature=signature)
+    notes = [] if can_lay_out() else [f"The page has no drawings, as they need pygraphviz. {INSTALL_HINT}"]
+    return Artifact(output, page.encode(), [*graph.notes, *notes])
+
+
+COMMANDS = (draw, report)

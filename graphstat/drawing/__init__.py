@@ -1,0 +1,1 @@
+"""Folds a graph into boxes and arrows that a person can read."""

@@ -1,0 +1,1 @@
+"""Outputs that aren't tables: DOT, images and the HTML page."""
