@@ -205,7 +205,31 @@ def chain(inputs):
         ratio(f"chain of 100,000 / of 10,000: {command}", costs["long"], costs["short"], most=12)
 
 
-GROUPS = [transformer, gnmt, questions, scanning, chain, frozen, small, growth]
+def report(inputs):
+    page = inputs.scratch / "report.html"
+    cost = run_once(graphstat("report", inputs.transformer, "-o", page))
+    row("transformer: report, MB on disk", page.stat().st_size / 1e6, f"made in {cost.seconds:.0f} s", most=15)
+    if not (chromium := shutil.which("chromium")):
+        print("transformer: report, opening: skipped, as it needs the chromium command")
+        return
+    from playwright.sync_api import sync_playwright
+
+    def seconds_to_search(browser):
+        tab = browser.new_page()
+        started = time.perf_counter()
+        tab.goto(page.as_uri())
+        tab.fill("#search", "layer_71/dense_2/BiasAdd")
+        tab.click("#nodes tbody a")
+        tab.wait_for_selector("#detail h2")
+        return time.perf_counter() - started
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        seconds = statistics.median(seconds_to_search(browser) for _ in range(RUNS))
+    row("transformer: report, seconds to open, search and click", seconds, most=3)
+
+
+GROUPS = [transformer, gnmt, questions, scanning, chain, frozen, small, growth, report]
 
 
 def main(shared, *only):

@@ -181,7 +181,9 @@ def every_command(shared):
             continue
         answering = [["summary"], ["ops", "--by", "scope"], ["shapes"], ["cost"], ["nodes"], ["functions"], ["scan"]]
         # These may say no, or refuse a broken graph.
-        others = [["check"], ["clusters", "--detail"]]
+        others = [["check"], ["clusters", "--detail"], ["draw"], ["draw", "--by", "cluster"]]
+        if len(graph.nodes) < 1000:  # a larger one adds time, and no new case
+            others.append(["report", "-o", "-"])
         if graph.nodes:
             first, last = graph.nodes[0].name, graph.nodes[-1].name
             answering += [["show", last], ["nodes", "--upstream-of", last]]

@@ -50,7 +50,7 @@ def build_app(names: Collection[str] = _NAMES) -> typer.Typer:
     app.callback()(_root)
     for command in COMMANDS:
         if command.__name__ in names:
-            app.command(command.__name__)(as_command(command))
+            app.command(command.__name__, short_help=(command.__doc__ or "").partition("\n")[0])(as_command(command))
     return app
 
 

@@ -35,8 +35,8 @@ def bundle_edges(flow: Dataflow, folds: Sequence[Fold]) -> Bundles:
 def thinned(bundles: Bundles) -> Bundles:
     """A box such as an optimizer touches all the others, and its arrows hide the rest.
 
-    So each box keeps one arrow in and one out, not to such a hub where it has a choice. Any other arrow must be among the
-    thickest of both its boxes.
+    So each box keeps one arrow in and one out, not to such a hub where it has a choice. Any other arrow must be
+    among the thickest of both its boxes.
     """
     ends: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for pair in sorted(bundles, key=lambda pair: (-len(bundles[pair].tensors), -len(bundles[pair].controls), pair)):

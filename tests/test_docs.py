@@ -1,0 +1,109 @@
+"""The manual says what the product does."""
+
+import inspect
+import re
+import shlex
+from collections import defaultdict
+from glob import glob
+
+import pytest
+
+import graphstat
+from graphstat.cli.main import COMMANDS
+from tests.build import ROOT, SAMPLES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
+
+
+def rows(page):
+    lines = (line for line in (ROOT / page).read_text().splitlines() if line.startswith("| "))
+    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in lines]
+
+
+@pytest.fixture(autouse=True)
+def checkout(tmp_path, monkeypatch):
+    """What the examples write goes to a scratch folder."""
+    (tmp_path / "samples").symlink_to(SAMPLES)
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("block", blocks("README.md", "console"), ids=lambda block: block.split("\n")[0])
+def test_the_readme_shows_real_output(cli, block):
+    command, _, output = block.partition("\n")
+    assert cli(*shlex.split(command)[2:]).out == output
+
+
+@pytest.mark.parametrize("block", blocks("docs/recipes.md", "sh") + blocks("docs/shapes.md", "sh"))
+def test_recipes_run(cli, tmp_path, block):
+    for program, *words in map(shlex.split, block.splitlines()):
+        if program == "echo":
+            (tmp_path / words[-1]).write_text(" ".join(words[:-2]))
+            continue
+        result = cli(*(path for word in words for path in (glob(word) if word.startswith("samples") else [word])))
+        assert result.code == 0, result.err
+        assert (result.out or "-o" in words) and "No node matches" not in result.err
+
+
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/shapes.md"])
+def test_python_examples_run(page, capsys):
+    (block,) = blocks(page, "python")
+    exec(block, {})
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", [command.__name__ for command in COMMANDS])
+def test_the_options_are_those_of_help(cli, command):
+    table, groups = rows("docs/commands.md"), defaultdict(str)
+    for row in (row for row in table if len(row) == 3):
+        groups[row[0]] += row[1]
+    (own, shared), *_ = (row[2:] for row in table if len(row) == 4 and row[0].startswith(f"`{command} "))
+    documented = re.findall(r"--[a-z-]+", own + "".join(groups[group] for group in shared.split(", ")))
+    offered = re.findall(r"(?m)^  (?:-\w, )?(--[a-z-]+)", cli(command, "--help").out.partition("Options:")[2])
+    assert sorted([*documented, "--help"]) == sorted(offered)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("summary FILE", "ops FILE --deny README", "clusters FILE --detail", "why FILE x", "shapes FILE", "cost FILE"),
+        *("nodes FILE", "show FILE Tanh", "path FILE x Tanh", "functions samples/while_loop.pbtxt", "scan FILE"),
+        *("diff FILE samples/while_loop.pbtxt", "check tests/cases/stale-output-shapes.pbtxt"),
+    ],
+)
+def test_the_json_keys_are_documented(cli, tmp_path, line):
+    (tmp_path / "README").write_text("Tanh")
+    command, *words = line.replace("FILE", "samples/scorer_marked.pbtxt").split()
+    result = cli(command, *words, "--json").json
+    facts, tables = next(row[1:] for row in rows("docs/json.md") if row[0] == command)
+    assert result.keys() - {"schema", "command", "file", "notes"} == set(re.findall(r"`(\w+)`", facts + tables))
+    first_rows = [
+        table[0] for table in result.values() if isinstance(table, list) and table and isinstance(table[0], dict)
+    ]
+    assert {key for row in first_rows for key in row} <= set(re.findall(r"\w+", tables)) | {
+        "count",
+        "in_graph",
+        "in_functions",
+    }
+
+
+def test_the_python_page_has_every_export_with_its_arguments():
+    text = (ROOT / "docs/python.md").read_text()
+    for name in graphstat.__all__:
+        export = getattr(graphstat, name)
+        if inspect.isfunction(export):
+            marks = {inspect.Parameter.KEYWORD_ONLY: "{}=", inspect.Parameter.VAR_POSITIONAL: "*{}"}
+            parameters = inspect.signature(export).parameters.values()
+            name += f"({', '.join(marks.get(p.kind, '{}').format(p.name) for p in parameters)})"
+        assert f"`{name}`" in text
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text())
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
