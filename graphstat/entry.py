@@ -3,13 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graphstat.calls import calls
+from graphstat.calls import calls, reachable_functions
 from graphstat.dataflow import Dataflow, Dataflows, reach
 from graphstat.errors import GraphstatError, shorten, suggestions
-from graphstat.model.graph import Graph, Signature, TensorRef
-from graphstat.registry.families import ARGUMENTS, CONSTANTS, IDENTITIES, PARTITIONED_CALLS, PLACEHOLDERS, VARIABLES
+from graphstat.model.graph import Graph, Node, Signature, TensorRef
+from graphstat.registry.families import (
+    ARGUMENTS,
+    CONSTANTS,
+    IDENTITIES,
+    PARTITIONED_CALLS,
+    PLACEHOLDERS,
+    SAVER_FUNCTIONS,
+    VARIABLES,
+)
 
-_AROUND_A_CALL = PLACEHOLDERS | ARGUMENTS | CONSTANTS | VARIABLES | IDENTITIES | {"HashTableV2", "MutableHashTableV2"}
+_AROUND_A_CALL = (
+    PLACEHOLDERS | ARGUMENTS | CONSTANTS | VARIABLES | IDENTITIES | {"NoOp", "HashTableV2", "MutableHashTableV2"}
+)
 
 
 def find_signature(graph: Graph, key: str) -> Signature:
@@ -45,15 +55,49 @@ def focus(flows: Dataflows, function: str | None, signature: str | None) -> tupl
         return flows[function], []
     main = flows[None]
     nodes = tuple(main.nodes[number] for number in sorted(needed_by(main, chosen, stop_at_inputs=False)))
-    work = [node for node in nodes if node.op not in _AROUND_A_CALL]
-    is_one_call = len(work) == 1 and (work[0].op in PARTITIONED_CALLS or work[0].op in graph.function_by_name)
-    if is_one_call and (called := calls(graph, work[0])):
-        name = called[0].function.name
+    if name := _only_callee(graph, nodes):
         return flows[name], [f"Signature {chosen.key} is one call, so this is its function, {name}."]
     if len(nodes) in (0, len(main.nodes)):
         return main, []
     note = f"These are the {len(nodes):,} of {len(main.nodes):,} nodes that signature {chosen.key} needs."
     return Dataflow(replace(graph, nodes=nodes), None, flows.catalog), [note]
+
+
+def behind_calls(flow: Dataflow) -> list[str]:
+    """A note that names the function to look at, if most of the work is in functions."""
+    called = [flow.graph.function_by_name[name] for name in sorted(reachable_functions(flow.graph, flow.nodes))]
+    called = [function for function in called if not function.name.startswith(SAVER_FUNCTIONS)]
+    if sum(len(function.nodes) for function in called) <= flow.arguments.start:
+        return []
+    largest = max(called, key=lambda function: len(function.nodes))
+    return [f"Most ops are behind calls, and a call is one node here. Try --function {largest.name}"]
+
+
+def past_wrappers(flows: Dataflows, flow: Dataflow) -> Dataflow:
+    """The first body under this one that is more than one call."""
+    seen = {flow.name}
+    while (name := _only_callee(flows.graph, flow.nodes)) and name not in seen:
+        seen.add(name)
+        flow = flows[name]
+    return flow
+
+
+def _only_callee(graph: Graph, nodes: Sequence[Node]) -> str | None:
+    work = [node for node in nodes if node.op not in _AROUND_A_CALL]
+    is_one_call = len(work) == 1 and (work[0].op in PARTITIONED_CALLS or work[0].op in graph.function_by_name)
+    return called[0].function.name if is_one_call and (called := calls(graph, work[0])) else None
+
+
+def narrow(graph: Graph, signature: str | None) -> Graph:
+    """Only the nodes that the signature needs, and the functions that they call."""
+    if signature is None:
+        return graph
+    chosen = find_signature(graph, signature)
+    numbers = needed_by(Dataflows(graph)[None], chosen, stop_at_inputs=False)
+    nodes = tuple(graph.nodes[number] for number in sorted(numbers))
+    called = reachable_functions(graph, nodes)
+    functions = tuple(function for function in graph.functions if function.name in called)
+    return replace(graph, nodes=nodes, functions=functions, signatures=(chosen,))
 
 
 def find_node(flows: Dataflows, written: str, function: str | None = None) -> tuple[Dataflow, int]:

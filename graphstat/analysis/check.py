@@ -6,6 +6,7 @@ from graphstat.calls import calls
 from graphstat.checks import attributes, risks, structure
 from graphstat.checks.findings import Finding, shape_findings
 from graphstat.dataflow import Dataflows, find_function
+from graphstat.entry import narrow
 from graphstat.model.graph import Graph
 from graphstat.registry.families import PARTITIONED_CALLS
 from graphstat.shapes.infer import Inference
@@ -18,7 +19,7 @@ BODY_CHECKS = (
 _SEVERITIES = ("error", "warning", "info")
 
 
-def check(graph: Graph, *, function: str | None = None) -> tuple[Finding, ...]:
+def check(graph: Graph, *, function: str | None = None, signature: str | None = None) -> tuple[Finding, ...]:
     """Every fault of the main graph and of each function, or of one function. Errors come first."""
     flows = Dataflows(graph)
     inference = Inference(flows)
@@ -32,6 +33,12 @@ def check(graph: Graph, *, function: str | None = None) -> tuple[Finding, ...]:
         for finding in found:
             is_deferred = body is not None and (body.name not in imported or finding.code == "missing-function")
             findings.append(_deferred(finding) if is_deferred and finding.severity == "error" else finding)
+    if signature is not None:
+        needed: set[tuple[str | None, str | None]] = {
+            (body, node.name) for body, nodes in narrow(graph, signature).bodies() for node in nodes
+        }
+        needed |= {(body, None) for body, _ in needed}
+        findings = [finding for finding in findings if (finding.function, finding.node) in needed]
     return tuple(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity)))
 
 

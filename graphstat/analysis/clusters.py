@@ -4,13 +4,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from graphstat.analysis.groups import require_choice
-from graphstat.calls import reachable_functions
 from graphstat.dataflow import Dataflow, Dataflows
-from graphstat.entry import focus
+from graphstat.entry import behind_calls, focus
 from graphstat.errors import GraphstatError, shorten
 from graphstat.model.graph import Graph
 from graphstat.model.shape import Dims
-from graphstat.registry.families import SAVER_FUNCTIONS
 from graphstat.shapes.sizes import plain
 from graphstat.xla.clustering import Clustering, Unclustered
 from graphstat.xla.compare import Difference, adopt_marks
@@ -151,9 +149,4 @@ def _prediction_notes(flow: Dataflow, clustering: Clustering, options: ClusterOp
     if clustering.added_nodes:
         total, own = clustering.clustered_nodes + clustering.unclustered_nodes, flow.arguments.start
         notes.append(f"The passes add nodes, such as cloned constants: these are {total:,}, and the file has {own:,}.")
-    called = [flow.graph.function_by_name[name] for name in sorted(reachable_functions(flow.graph, flow.nodes))]
-    called = [function for function in called if not function.name.startswith(SAVER_FUNCTIONS)]
-    if sum(len(function.nodes) for function in called) > flow.arguments.start:
-        largest = max(called, key=lambda function: len(function.nodes))
-        notes.append(f"Most ops are behind calls, and a call is one node here. Try --function {largest.name}")
-    return notes
+    return notes + behind_calls(flow)

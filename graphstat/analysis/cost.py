@@ -104,13 +104,10 @@ def count_cost(
         for key in ("parameters", "constant_elements", "output_bytes")
     )
     nbytes = total(tensor.nbytes if (tensor := constant_of(node)) else None for _, node in constants)
-    if options.batch is None and inference.given.batched:
-        first, *others = sorted(inference.given.batched)
-        inputs = shorten(first) + (f" and {len(others):,} more" if others else "")
-        notes.append(f"Assumed a batch size of 1 for {inputs}. Set another with --batch.")
-    notes += [*inference.given.notes, *_assumptions(plan, counter)]
-    notes += parameters.notes("variables of unknown shape") + nbytes.notes("constants of unknown size")
-    notes += [f"Output bytes leave out {output_bytes.unknown:,} tensors of unknown size."] * bool(output_bytes.unknown)
+    notes += _batch_notes(flows, root, inference.given.batched) if options.batch is None else []
+    notes += [*inference.notes, *_assumptions(plan, counter)]
+    notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
+    notes += output_bytes.notes("Outputs of unknown size")
     uncounted = sorted(counter.uncounted.items(), key=lambda item: (-item[1], item[0]))
     largest, duplicates = survey_constants(constants)
     return Cost(
@@ -219,6 +216,14 @@ def _largest_first(row: CostRow) -> tuple[object, ...]:
     return -(row.flops or 0), -weights, -(row.output_bytes or 0), row.group or "", row.function or ""
 
 
+def _batch_notes(flows: Dataflows, root: Part, batched: set[tuple[str | None, int]]) -> list[str]:
+    names = [root.body[number].name for number in root.numbers if (root.name, number) in batched]
+    if not names and root.function and batched and root.name in reachable_functions(flows.graph, flows.graph.nodes):
+        return ["Assumed a batch size of 1 for the main graph's inputs. Set another with --batch."]
+    more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+    return [f"Assumed a batch size of 1 for {shorten(name)}{more}. Set another with --batch." for name in names[:1]]
+
+
 def _assumptions(plan: Plan, counter: _Counter) -> Iterator[str]:
     if counter.has_repeated_calls:
         yield "A function counts once for each call."
@@ -227,4 +232,4 @@ def _assumptions(plan: Plan, counter: _Counter) -> Iterator[str]:
     if plan.has_branches:
         yield "Assumed the dearer branch of each conditional."
     if counter.uncounted:
-        yield f"The FLOPs leave out {counter.uncounted.total():,} nodes that can't be counted."
+        yield f"Nodes whose FLOPs can't be counted are left out of the total: {counter.uncounted.total():,}."

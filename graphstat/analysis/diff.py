@@ -9,6 +9,7 @@ from graphstat.diff.attrs import AttrComparer, Side
 from graphstat.diff.bodies import BodyComparer, Change, signature_changes
 from graphstat.diff.clusters import ClusterChange, cluster_changes, old_names
 from graphstat.diff.functions import pair_functions
+from graphstat.entry import narrow
 from graphstat.model.graph import Graph
 from graphstat.xla.clustering import Cluster
 from graphstat.xla.recorded import has_marks, read_clusters
@@ -50,8 +51,16 @@ class Diff:
         return bool(self.added or self.removed or self.changed or self.functions)
 
 
-def diff_graphs(old: Graph, new: Graph, *, ignore_attrs: Collection[str] = (), function: str | None = None) -> Diff:
+def diff_graphs(
+    old: Graph,
+    new: Graph,
+    *,
+    ignore_attrs: Collection[str] = (),
+    function: str | None = None,
+    signature: str | None = None,
+) -> Diff:
     """Nodes are paired by name. `ignore_attrs` are glob patterns. `function` is a name in either graph."""
+    old, new = narrow(old, signature), narrow(new, signature)
     old_name_of = pair_functions(old, new)
     ignored = [ignore_attrs] if isinstance(ignore_attrs, str) else ignore_attrs
     # Functions are known by their new names, and one that has none must not be taken for a namesake.
@@ -88,6 +97,8 @@ def diff_graphs(old: Graph, new: Graph, *, ignore_attrs: Collection[str] = (), f
     deltas.sort(key=lambda delta: (-abs(delta.new - delta.old), delta.op))
     renamed = sum(new_name != old_name for new_name, old_name in old_name_of.items())
     notes = [f"Functions paired although their names end in different numbers: {renamed:,}."] if renamed else []
+    if any(len({node.name for node in graph.nodes}) < len(graph.nodes) for graph in (old, new)):
+        notes.append("Some nodes share a name, and are paired in their order.")
     if old.producer != new.producer:
         notes.append(f"The producer went from {old.producer} to {new.producer}, which doesn't count as a difference.")
     return Diff(

@@ -12,7 +12,7 @@ from graphstat.dataflow import Dataflow, Dataflows, Output
 from graphstat.drawing.arrows import Bundle, bundle_edges, thinned
 from graphstat.drawing.clusters import fold_by_cluster
 from graphstat.drawing.scopes import Fold, fold_at_depth, fold_to_fit
-from graphstat.entry import focus
+from graphstat.entry import behind_calls, focus, past_wrappers
 from graphstat.errors import GraphstatError
 from graphstat.model.graph import Graph
 from graphstat.model.shape import Dims
@@ -79,7 +79,7 @@ def draw(
     if depth is not None and (depth < 1 or by not in (None, "scope")):
         raise GraphstatError("The depth is 1 or more, and goes with --by scope.")
     flows = Dataflows(graph)
-    flow, numbers, notes = _selected(flows, selection)
+    flow, numbers, notes = _selected(flows, selection, unwraps=by != "cluster")
     is_narrowed = selection.has_tests or selection.upstream_of or selection.downstream_of
     own, cluster_of, origins = flow, recorded_cluster_of(flow), dict[str, str]()
     if by == "node" or (by is None and depth is None and is_narrowed and len(numbers) <= 2 * READABLE_BOXES):
@@ -121,17 +121,23 @@ def draw(
     return Drawing(boxes, arrows, left_out, coloured_by, tuple(notes))
 
 
-def _selected(flows: Dataflows, selection: Selection) -> tuple[Dataflow, Sequence[int], list[str]]:
+def _selected(flows: Dataflows, selection: Selection, *, unwraps: bool) -> tuple[Dataflow, Sequence[int], list[str]]:
     """A drawing shows one body."""
     if selection.upstream_of or selection.downstream_of:
         root = root_part(flows, selection)
         flow, numbers, notes = flows[root.name], root.numbers, list[str]()
     else:
         flow, notes = focus(flows, selection.function, selection.signature)
+        is_wrapped = unwraps and selection.function is None and flow.function and not selection.clusters
+        if is_wrapped and (inner := past_wrappers(flows, flow)) is not flow:
+            flow, notes = inner, [*notes, f"That only calls {inner.name}, which is drawn."]
         numbers = range(len(flow.nodes))
+        notes += behind_calls(flow)
     is_selected = node_test(flows, selection, notes)
     if not (numbers := [number for number in numbers if is_selected(flow.name, flow.nodes[number])]):
-        hint = " For a function's nodes, add --function." if flows.graph.functions else ""
+        hint = (
+            " For a function's nodes add --function; graphstat functions lists them." if flows.graph.functions else ""
+        )
         raise GraphstatError(f"There is nothing to draw: no node of {flow.name or 'the main graph'} is selected.{hint}")
     return flow, numbers, notes
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from graphstat.calls import reachable_functions
 from graphstat.dataflow import find_function
+from graphstat.entry import narrow
 from graphstat.model.graph import Function, Graph
 from graphstat.model.op import ArgSpec
 
@@ -39,9 +40,9 @@ class Functions:
     tree: tuple[CallTreeRow, ...]
 
 
-def list_functions(graph: Graph, *, function: str | None = None) -> Functions:
-    """With `function`, the tree starts there, and `reachable` means from there."""
-    root = graph.nodes if function is None else find_function(graph, function).nodes
+def list_functions(graph: Graph, *, function: str | None = None, signature: str | None = None) -> Functions:
+    """With `function` or `signature`, the tree starts there, and `reachable` means from there."""
+    root = narrow(graph, signature).nodes if function is None else find_function(graph, function).nodes
     callees: dict[str | None, Counter[str]] = {}
     callers = defaultdict(list)
     for name, nodes in graph.bodies():
@@ -57,7 +58,7 @@ def list_functions(graph: Graph, *, function: str | None = None) -> Functions:
         return FunctionRow(own.name, len(own.nodes), inputs, outputs, *links, own.name in reachable)
 
     rows = [row(own) for own in graph.functions]
-    tops = callees[None] if function is None else {function: 1}
+    tops = Counter(name for node in root for name in graph.callees(node)) if function is None else {function: 1}
     tree = _tree({row.name: row for row in reversed(rows)}, callees, tops)
     return Functions(tuple(sorted(rows, key=lambda row: (not row.reachable, -row.nodes, row.name))), tuple(tree))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from graphstat.dataflow import Dataflows, shortest_path
-from graphstat.entry import find_nodes
+from graphstat.entry import find_nodes, narrow
 from graphstat.model.graph import Graph
 
 
@@ -24,9 +24,11 @@ class NodePath:
     notes: tuple[str, ...]
 
 
-def find_path(graph: Graph, start: str, end: str, *, function: str | None = None) -> NodePath:
+def find_path(
+    graph: Graph, start: str, end: str, *, function: str | None = None, signature: str | None = None
+) -> NodePath:
     """A shortest path over data edges, else a shortest one over any."""
-    flow, (first, last) = find_nodes(Dataflows(graph), [start, end], function)
+    flow, (first, last) = find_nodes(Dataflows(narrow(graph, signature)), [start, end], function)
     numbers = shortest_path([first], {last}, lambda number: (reader for reader, _ in flow.readers[number]))
     numbers = numbers or shortest_path([first], {last}, flow.successors.__getitem__)
     if numbers is None:

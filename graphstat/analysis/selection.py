@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from graphstat.calls import reachable_functions
 from graphstat.dataflow import Dataflows, find_function, reach
-from graphstat.entry import find_nodes, find_signature, needed_by
+from graphstat.entry import find_nodes, find_signature, narrow, needed_by
 from graphstat.errors import GraphstatError
 from graphstat.model.graph import Function, Node
 
@@ -91,7 +91,7 @@ def select(flows: Dataflows, selection: Selection) -> tuple[list[Part], list[str
     if selection.has_tests:
         test = node_test(flows, selection, notes)
         parts = [part._replace(numbers=[n for n in part.numbers if test(part.name, part.body[n])]) for part in parts]
-    if (selection.has_tests or selection.is_walk) and not any(part.numbers for part in parts):
+    if selection != EVERYTHING and not any(part.numbers for part in parts):
         notes.append("No node matches.")
     return [part for part in parts if part.numbers], notes
 
@@ -108,6 +108,8 @@ def root_part(flows: Dataflows, selection: Selection) -> Part:
     limits = [needed_by(flows[None], signature)] if signature and home is None else []
     limits += [reach(ups, flows[home].predecessors, selection.hops)] if ups else []
     limits += [reach(downs, flows[home].successors, selection.hops)] if downs else []
+    if signature and home is not None and home not in narrow(graph, signature.key).function_by_name:
+        limits.append(set())
     return root._replace(numbers=sorted(set.intersection(*limits))) if limits else root
 
 

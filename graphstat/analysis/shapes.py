@@ -76,7 +76,7 @@ def list_shapes(
     ranked = [tensor.shape for tensor in tensors if tensor.shape is not None]
     coverage = Coverage(total, len(ranked), sum(None not in shape for shape in ranked))
     losses = dict(sorted(lost_at.items(), key=lambda item: (-item[1], item[0])))
-    return Shapes(tuple(tensors), tuple(attrs), coverage, losses, tuple(findings), (*notes, *inference.given.notes))
+    return Shapes(tuple(tensors), tuple(attrs), coverage, losses, tuple(findings), (*notes, *inference.notes))
 
 
 def _recorded(flow: Dataflow, part: Part) -> Iterator[TensorShape]:

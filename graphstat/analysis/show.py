@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from graphstat.checks.findings import shape_findings
 from graphstat.dataflow import Dataflows, Output
-from graphstat.entry import find_node
+from graphstat.entry import find_node, narrow
 from graphstat.model.attrs import Attrs
 from graphstat.model.graph import Graph
 from graphstat.model.shape import Dims
@@ -46,8 +46,8 @@ class NodeDetail:
     notes: tuple[str, ...]
 
 
-def show_node(graph: Graph, node: str, *, function: str | None = None) -> NodeDetail:
-    flows = Dataflows(graph)
+def show_node(graph: Graph, node: str, *, function: str | None = None, signature: str | None = None) -> NodeDetail:
+    flows = Dataflows(narrow(graph, signature))
     flow, number = find_node(flows, node, function)
     own = flow.nodes[number]
     body = Inference(flows).body_of(flow.function)

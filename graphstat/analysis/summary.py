@@ -96,7 +96,7 @@ def summarize(graph: Graph, *, function: str | None = None, signature: str | Non
     control_edges = sum(written.startswith("^") for node in body for written in node.inputs)
     devices = Counter(node.device for node in body)
     ops = count_ops(graph, Selection(function=function)).ops
-    notes = parameters.notes("variables of unknown shape") + nbytes.notes("constants of unknown size")
+    notes = parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
     return Summary(
         container=graph.container,
         producer=graph.producer,

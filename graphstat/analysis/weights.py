@@ -16,7 +16,7 @@ class Total(NamedTuple):
     """How many parts it leaves out."""
 
     def notes(self, what: str) -> list[str]:
-        return [f"The total leaves out {self.unknown:,} {what}."] if self.unknown else []
+        return [f"{what} are left out of the total: {self.unknown:,}."] if self.unknown else []
 
 
 def total(parts: Iterable[int | None]) -> Total:

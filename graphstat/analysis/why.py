@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graphstat.analysis.clusters import DEFAULT_OPTIONS, ClusterOptions, Study, study
 from graphstat.dataflow import Dataflow, Dataflows
-from graphstat.entry import find_node, focus
+from graphstat.entry import find_nodes, focus
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.model.graph import Graph, TensorRef
 from graphstat.xla.explain import Explanation, explain_cluster, explain_node, explain_pair
@@ -23,8 +23,8 @@ def explain(
     """`node` and `other` each name a node, one that the passes add, or a cluster."""
     flows = Dataflows(graph)
     flow, notes = focus(flows, function, signature)
-    if function is None and (home := _elsewhere(flows, flow, node)):
-        flow, notes = home, [f"{shorten(node)} is in {f'the function {home.name}' if home.name else 'the main graph'}."]
+    if function is None and (home := _elsewhere(flows, flow, [node] if other is None else [node, other])):
+        flow, notes = home, [f"This is about {f'the function {home.name}' if home.name else 'the main graph'}."]
     studied = study(flows, flow, options)
     first, is_cluster = _find(studied, node)
     if other is not None:
@@ -39,11 +39,12 @@ def explain(
     return replace(explanation, notes=(*notes, *studied.clustering.notes))
 
 
-def _elsewhere(flows: Dataflows, flow: Dataflow, written: str) -> Dataflow | None:
-    names = {written, TensorRef.parse(written).node}
-    if names.isdisjoint(flow.index) and any(n.name in names for _, nodes in flows.graph.bodies() for n in nodes):
-        return find_node(flows, written)[0]
-    return None
+def _elsewhere(flows: Dataflows, flow: Dataflow, given: list[str]) -> Dataflow | None:
+    """The body of those that are nodes of the file, if it is another."""
+    everywhere = {node.name for _, nodes in flows.graph.bodies() for node in nodes}
+    own = [written for written in given if {written, TensorRef.parse(written).node} & everywhere]
+    is_here = all({written, TensorRef.parse(written).node} & flow.index.keys() for written in own)
+    return None if is_here else find_nodes(flows, own)[0]
 
 
 def _find(studied: Study, written: str) -> tuple[WorkNode, bool]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from graphstat.cli.options import File, InFunction, Reader, Select
+from graphstat.cli.options import File, ForSignature, InFunction, Reader, Select
 from graphstat.cli.progress import status
 from graphstat.errors import GraphstatError
 from graphstat.reports.report import Report
@@ -28,6 +28,7 @@ def show(
     node: Annotated[str, typer.Argument(metavar="NODE", help="As x, x:0 or ^x.")],
     reader: Reader,
     function: InFunction = None,
+    signature: ForSignature = None,
     values: Annotated[int, typer.Option(min=0, max=10**7, metavar="N", help="How many of a constant's values.")] = 16,
 ) -> Report:
     """Everything about one node.
@@ -38,7 +39,7 @@ def show(
     from graphstat.analysis.show import show_node
     from graphstat.reports.nodes import show_report
 
-    return show_report(show_node(reader.load(file), node, function=function), values)
+    return show_report(show_node(reader.load(file), node, function=function, signature=signature), values)
 
 
 def path(
@@ -47,6 +48,7 @@ def path(
     end: Annotated[str, typer.Argument(metavar="TO", help="The node to reach.")],
     reader: Reader,
     function: InFunction = None,
+    signature: ForSignature = None,
 ) -> Report:
     """How does one node reach another? Exit 1 if it doesn't.
 
@@ -56,10 +58,10 @@ def path(
     from graphstat.analysis.path import find_path
     from graphstat.reports.nodes import path_report
 
-    return path_report(find_path(reader.load(file), start, end, function=function))
+    return path_report(find_path(reader.load(file), start, end, function=function, signature=signature))
 
 
-def functions(file: File, reader: Reader, function: InFunction = None) -> Report:
+def functions(file: File, reader: Reader, function: InFunction = None, signature: ForSignature = None) -> Report:
     """What is in the library, and who calls what?
 
     \b
@@ -68,7 +70,7 @@ def functions(file: File, reader: Reader, function: InFunction = None) -> Report
     from graphstat.analysis.functions import list_functions
     from graphstat.reports.functions import functions_report
 
-    return functions_report(list_functions(reader.load(file), function=function))
+    return functions_report(list_functions(reader.load(file), function=function, signature=signature))
 
 
 def diff(
@@ -77,6 +79,7 @@ def diff(
     reader: Reader,
     ignore_attr: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Don't compare such attrs.")] = None,
     function: InFunction = None,
+    signature: ForSignature = None,
 ) -> Report:
     """What changed? Exit 1 if anything did.
 
@@ -88,7 +91,9 @@ def diff(
 
     if old == new == "-":
         raise GraphstatError("Only one of the two graphs can come from standard input.")
-    answer = diff_graphs(reader.load(old), reader.load(new), ignore_attrs=ignore_attr or (), function=function)
+    answer = diff_graphs(
+        reader.load(old), reader.load(new), ignore_attrs=ignore_attr or (), function=function, signature=signature
+    )
     return diff_report(answer, old, new)
 
 
@@ -97,6 +102,7 @@ def check(
     reader: Reader,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
     function: InFunction = None,
+    signature: ForSignature = None,
 ) -> Report:
     """What is wrong with this graph? Exit 1 on an error.
 
@@ -117,7 +123,7 @@ def check(
             results.append((file, [finding("unreadable", None, None, str(error).split("\n")[0])]))
             notes.append(results[-1][1][0].message)
         else:
-            results.append((file, list(check_graph(graph, function=function))))
+            results.append((file, list(check_graph(graph, function=function, signature=signature))))
             notes += [f"{file}: {note}" for note in graph.notes]
     return check_report(results, notes, strict=strict)
 

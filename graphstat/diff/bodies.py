@@ -1,5 +1,6 @@
 """Compares the nodes that two bodies have in common, and the functions around them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -9,6 +10,8 @@ from graphstat.diff.attrs import AttrComparer
 from graphstat.model.attrs import Attrs, AttrValue, dtype_name
 from graphstat.model.graph import Graph, Node, Signature
 from graphstat.model.shape import format_dims
+
+_COUNTER = re.compile(r"_[0-9]+(?=___redundant_placeholder)")  # these arguments are named after their function
 
 Detail: TypeAlias = AttrValue | str | tuple[str, ...]
 
@@ -83,7 +86,8 @@ def _with_defaults(flow: Dataflow, node: Node) -> Attrs:
 
 
 def _arguments(flow: Dataflow) -> tuple[str, ...]:
-    return tuple(f"{node.name}: {dtype_name(node.attrs['T'])}" for node in flow.nodes[flow.arguments.start :])
+    arguments = flow.nodes[flow.arguments.start :]
+    return tuple(f"{_COUNTER.sub('', node.name)}: {dtype_name(node.attrs['T'])}" for node in arguments)
 
 
 def _returns(flow: Dataflow) -> tuple[str, ...]:

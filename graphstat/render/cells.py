@@ -33,12 +33,12 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
-def flat(value: Any) -> str:
+def flat(value: Any, missing: str = "?") -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{key} {flat(item)}" for key, item in value.items())
     if isinstance(value, tuple | list):
-        return ", ".join(map(flat, value))
-    return "?" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+        return ", ".join(flat(item, missing) for item in value)
+    return missing if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def cell(column: Column, value: Any) -> str:
@@ -48,7 +48,7 @@ def cell(column: Column, value: Any) -> str:
     if value is None:
         return column.missing
     if column.style == "text":
-        return printable(shorten(flat(value), _MAX_CELL))
+        return printable(shorten(flat(value, column.missing), _MAX_CELL))
     return (
         words.percent(value, 1)
         if column.style == "share"

@@ -22,6 +22,6 @@ def render(table: Table, limit: Limit) -> str:
 def _cell(column: Column, value: Any) -> str:
     if value is None:
         return ""
-    text = format_dims(value) if column.style == "shape" else printable(flat(value))
+    text = format_dims(value) if column.style == "shape" else printable(flat(value, column.missing))
     is_formula = not isinstance(value, int | float) and text.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{text}" if is_formula else text

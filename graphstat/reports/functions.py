@@ -9,7 +9,7 @@ _MAX_INDENT = 20
 
 def functions_report(answer: Functions) -> Report:
     columns = [Column("name"), Column("nodes", "count")]
-    links = [Column(key) for key in ("callers", "callees", "reachable", "inputs", "outputs")]
+    links = [Column("callers", missing="(main graph)"), *map(Column, ("callees", "reachable", "inputs", "outputs"))]
     tree = [
         Column("function", value=_branch),
         Column("calls", "count"),

@@ -45,7 +45,8 @@ class Given:
         self._shapes: dict[tuple[str | None, int], dict[int, tuple[int | None, ...]]] = {}
         self.changed: set[tuple[str | None, int, int]] = set()
         """The function, node and port of each tensor whose shape the user set."""
-        self.batched: set[str] = set()
+        self.batched: set[tuple[str | None, int]] = set()
+        """The function and the node of each input that took the batch size."""
         self.notes: dict[str, None] = {}
         for written, shape in options.inputs.items():
             flow, number, port = self._find(written)
@@ -80,7 +81,7 @@ class Given:
             if takes_batch and self._batch is not None and node.op in INPUTS and fact.shape and fact.shape[0] is None:
                 fact = self._with_shape(name, fact, (self._batch, *[None] * (len(fact.shape) - 1)))
                 self.changed.add((flow.name, number, port))
-                self.batched.add(name)
+                self.batched.add((flow.name, number))
             if is_entry and dtype.name == "resource" and fact.contents is None:
                 held = shape_as_read(self._flows, flow, number)
                 fact = fact if held is None else fact._replace(contents=Held((held,)))

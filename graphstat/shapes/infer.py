@@ -26,8 +26,16 @@ class Inference:
         self.given = Given(flows, options, function)
         self._engine = Engine(self._find_rule, self._run_call)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], Body] = {}
+        self._limits: dict[str, None] = {}
         self._active: list[Dataflow] = []
         self._visits_left = _SPARE_VISITS + _VISITS_PER_NODE * sum(len(nodes) for _, nodes in flows.graph.bodies())
+
+    @property
+    def notes(self) -> list[str]:
+        """About what has been inferred so far."""
+        is_broken = any(flow.missing for flow, _ in self._runs)
+        broken = ["Some inputs name no node, so shapes after them are unknown. graphstat check lists them."]
+        return [*self.given.notes, *self._limits, *broken * is_broken]
 
     @cached_property
     def main(self) -> Body:
@@ -83,8 +91,11 @@ class Inference:
     def _run_call(self, call: Call, arguments: Sequence[Fact]) -> Body | None:
         flow = self._flows.called(call)
         if flow in self._active or len(self._active) > MAX_CALL_DEPTH:
+            self._limits[f"Calls that are recursive, or nested over {MAX_CALL_DEPTH} deep, aren't followed."] = None
             return None
         is_affordable = self._visits_left > 0 or (flow, tuple(arguments)) in self._runs
+        if not is_affordable:
+            self._limits["Calls multiply so much that some are followed without their arguments' shapes."] = None
         return self._run(flow, tuple(arguments) if is_affordable and len(arguments) == len(flow.arguments) else ())
 
     def _find_rule(self, op: str) -> Rule | None:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 
+from graphstat.errors import GraphstatError, shorten
 from graphstat.model.attrs import one
 from graphstat.model.tensor import Tensor
 from graphstat.registry.families import MERGES, NEXT_ITERATIONS, SWITCHES
 from graphstat.xla.conditions import Condition, Logic
 from graphstat.xla.frames import Frame
 from graphstat.xla.work import WorkNode
+
+MAX_NESTING = 500
+"""The time grows with the square of this, and real graphs have a handful."""
 
 
 class Deadness:
@@ -77,6 +81,10 @@ class Deadness:
     def _branch(self, switch: WorkNode, needs: list[Condition]) -> list[Condition]:
         """Records when each output is alive, and returns what the Switch itself needs."""
         logic = self._logic
+        if any(len(need.parts) > MAX_NESTING for need in needs):
+            raise GraphstatError(
+                f"Can't predict clusters: {shorten(switch.name)} is under more than {MAX_NESTING:,} conditions."
+            )
         if switch.op != "_SwitchN":
             is_true = self._equals(switch.inputs[1], True)
             self._branches[switch] = [logic.all_of([*needs, side]) for side in (logic.negate(is_true), is_true)]

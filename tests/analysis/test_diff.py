@@ -28,6 +28,9 @@ SAME = {
         [X, node("c", "f_3", "x"), node("d", "f_1", "x"), body("f_3"), body("f_1", "Exp")],
     ),
     "uncalled functions": ([X, body("f_9"), body("f_10", "Exp")], [X, body("f_10"), body("f_11", "Exp")]),
+    "counters in arguments": tuple(
+        [X, function(f"c_{n}", {f"while_c_{n}___redundant_placeholder0": FLOAT}, {})] for n in (37, 277)
+    ),
     "cluster numbers": (marked(cluster_0="ab", cluster_1="c"), marked(cluster_1="ab", cluster_7="c")),
 }
 

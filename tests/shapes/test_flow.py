@@ -206,7 +206,8 @@ def test_recursion_huge_constants_and_multiplying_calls_end():
         )
         for n in range(300)
     ]
-    assert "y:0" in shapes(graph(placeholder("x", [None, 1]), node("y", "f0", "x"), *levels))
+    answer = graphstat.list_shapes(graph(placeholder("x", [None, 1]), node("y", "f0", "x"), *levels))
+    assert any("nested over 60 deep" in note for note in answer.notes)
 
 
 def test_a_call_with_no_arguments():

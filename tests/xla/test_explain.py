@@ -213,3 +213,14 @@ def test_a_note_names_the_function_that_holds_the_ops():
 
 def test_the_docs_list_every_reason():
     assert set(re.findall(r"(?m)^\| `([a-z-]+)` \|", (ROOT / "docs/xla.md").read_text())) == set(Reason)
+
+
+def test_conditionals_nested_past_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr("graphstat.xla.deadness.MAX_NESTING", 3)
+    nested = [
+        part
+        for n in range(6)
+        for part in (placeholder(f"p{n}", dtype=BOOL), unary(f"s{n + 1}", "Switch", f"s{n}", f"p{n}"))
+    ]
+    with pytest.raises(GraphstatError, match="more than 3 conditions"):
+        graphstat.find_clusters(graph(placeholder("s0"), *nested, unary("y", "Tanh", "s6")))
