@@ -79,9 +79,9 @@ def diff_graphs(
             added += [_named(after, number) for key, number in new_nodes.items() if key not in old_nodes]
         if before and after:
             old_clusters, new_clusters = _clusters(before), _clusters(after)
-            clusters += cluster_changes(old_clusters, new_clusters)
             cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters} | old_names(old_clusters, new_clusters)
             attrs = AttrComparer(Side(new_name_of, {}), Side({}, cluster_names), ignored)
+            clusters += () if attrs.ignores("_XlaCluster") else cluster_changes(old_clusters, new_clusters)
             comparer = BodyComparer(before, after, attrs, new_name_of)
             changed += comparer.functions()
             changed += (

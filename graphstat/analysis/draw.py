@@ -99,15 +99,12 @@ def draw(
         chores = find_chores(flow)
         weights = {n: 1 for n in numbers if n not in chores and flow.nodes[n].op not in _PLUMBING}
         folds = fold_to_fit(flow.nodes, numbers, weights, READABLE_BOXES)
+    _require_room(len(folds), max_boxes, "boxes")
     bundles = bundle_edges(flow, folds)
     edges = bundles if every_arrow or len(folds) == len(numbers) else thinned(bundles)
+    _require_room(len(edges), _ARROWS_PER_BOX * max_boxes, "arrows")
     if left_out := len(bundles) - len(edges):
         notes.append(f"{left_out:,} of {len(bundles):,} arrows are left out to keep it readable. Add --all for them.")
-    if len(folds) > max_boxes or len(edges) > _ARROWS_PER_BOX * max_boxes:
-        raise GraphstatError(
-            f"{len(folds):,} boxes and {len(edges):,} arrows are too many to lay out. Fold them with --by scope or a "
-            "smaller --depth, pick some with --name, --cluster or --upstream-of NODE --hops N, or raise --max-boxes."
-        )
     body = Inference(flows).body_of(own.function)
 
     def shape_of(output: Output) -> Dims:
@@ -119,6 +116,14 @@ def draw(
     boxes = tuple(_box(flow, fold, colours) for fold in folds)
     arrows = tuple(_arrow(*pair, edges[pair], shape_of) for pair in sorted(edges))
     return Drawing(boxes, arrows, left_out, coloured_by, tuple(notes))
+
+
+def _require_room(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise GraphstatError(
+            f"{count:,} {what} are too many to lay out. Fold them with --by scope or a smaller --depth, pick some "
+            "with --name, --op, --cluster or --upstream-of NODE --hops N, or raise --max-boxes."
+        )
 
 
 def _selected(flows: Dataflows, selection: Selection, *, unwraps: bool) -> tuple[Dataflow, Sequence[int], list[str]]:

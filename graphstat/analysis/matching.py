@@ -9,12 +9,10 @@ from graphstat.analysis.selection import NodeTest, Selection
 from graphstat.dataflow import Dataflows
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.model.attrs import AttrValue, FunctionRef, text
-from graphstat.model.dtypes import DType
+from graphstat.model.dtypes import DType, proto_name
 from graphstat.model.graph import Node, TensorRef
 from graphstat.model.shape import Shape, format_dims
 from graphstat.registry.ops import attr
-
-_PROTO_DTYPES = {"float32": "float", "float64": "double", "float16": "half"}
 
 
 def node_tests(flows: Dataflows, selection: Selection, notes: list[str]) -> list[NodeTest]:
@@ -79,7 +77,7 @@ def _spellings(value: AttrValue) -> Iterator[str]:
         yield ",".join(next(_spellings(item), "") for item in value)
         yield from (spelling for item in value for spelling in _spellings(item))
     elif isinstance(value, DType) and value.name:
-        short = _PROTO_DTYPES.get(value.name, value.name)
+        short = proto_name(value.name)
         yield from (value.name, short, f"DT_{short.upper()}")
     elif isinstance(value, Shape):
         yield from (format_dims(value.dims).strip("[]").replace("?", unknown) for unknown in ("?", "-1"))

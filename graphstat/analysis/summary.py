@@ -12,6 +12,7 @@ from graphstat.analysis.weights import constant_totals, total
 from graphstat.dataflow import Dataflow, Dataflows
 from graphstat.entry import find_signature, public_signatures
 from graphstat.errors import shorten
+from graphstat.model.dtypes import proto_name
 from graphstat.model.graph import Graph, Signature, SignatureTensor, TensorRef
 from graphstat.model.shape import Dims
 from graphstat.registry.families import PLACEHOLDERS, VARIABLES
@@ -187,11 +188,10 @@ def _with_inferred_shapes(flows: Dataflows, flow: Dataflow, *groups: list[Termin
 def _benchmark_flags(inputs: list[Terminal], outputs: list[Terminal]) -> str | None:
     if not (inputs and outputs):
         return None
-    spelled = {"float32": "float", "float64": "double", "float16": "half"}
     shapes = (",".join(str(-1 if dim is None else dim) for dim in terminal.shape or ()) for terminal in inputs)
     flags = {
         "input_layer": ",".join(terminal.name for terminal in inputs),
-        "input_layer_type": ",".join(spelled.get(t.dtype or "", t.dtype or "") for t in inputs),
+        "input_layer_type": ",".join(proto_name(t.dtype or "") for t in inputs),
         "input_layer_shape": ":".join(shapes),
         "output_layer": ",".join(terminal.name for terminal in outputs),
     }

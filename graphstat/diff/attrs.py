@@ -26,10 +26,13 @@ class AttrComparer:
         self._old, self._new = old, new
         self._ignored = re.compile("|".join(map(fnmatch.translate, ignored)) or "(?!)")
 
+    def ignores(self, key: str) -> bool:
+        return self._ignored.match(key) is not None
+
     def differences(self, old: Attrs, new: Attrs) -> Iterator[tuple[str, AttrValue, AttrValue]]:
         for key in sorted(old.keys() | new.keys()):
             one, other = old.get(key), new.get(key)
-            if not self._ignored.match(key) and _meaning(self._old, key, one) != _meaning(self._new, key, other):
+            if not self.ignores(key) and _meaning(self._old, key, one) != _meaning(self._new, key, other):
                 yield key, one, other
 
 

@@ -19,7 +19,9 @@ from graphstat.loading.values import Values
 from graphstat.model.graph import Graph
 
 _HEAD = 2**16
-_CONTROL_OUTSIDE_STRINGS = re.compile(text_skim.STRING + rb"|([\0-\x08\x0e-\x1f])")
+# A long string may be cut off by the end of the head. It is still passed over in one step.
+_CUT_STRING = rb'"(?:[^"\\\0-\x1f]++|\\[ -~]?)*+\Z'
+_CONTROL_OUTSIDE_STRINGS = re.compile(text_skim.STRING + b"|" + _CUT_STRING + rb"|([\0-\x08\x0e-\x1f])")
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 

@@ -59,5 +59,10 @@ LAYOUTS = {
 }
 
 
+def proto_name(dtype: str) -> str:
+    """As TensorFlow's C++ tools spell it. In capitals and after DT_, as its files do."""
+    return {"float32": "float", "float64": "double", "float16": "half"}.get(dtype, dtype)
+
+
 def element_size(dtype: str | None) -> int | None:
     return LAYOUTS[dtype].size if dtype else None

@@ -57,7 +57,7 @@ class Reason(StrEnum):
     TOO_SMALL = "too-small", "its group is too small", "Lower --tf_xla_min_cluster_size (here, --min-size)."
     LARGE_CONSTANT = "large-constant", "a large constant that is also used outside its cluster"
     FILL = "fill-used-outside", "a Fill that is used only outside its cluster"
-    HOST_COPY = "host-copy", "taken out to save a copy from the device to the host"
+    HOST_COPY = "host-copy", "taken out to save a device-to-host copy"
     RECOMPILATION = "avoids-recompilation", "taken out so that XLA recompiles less"
     SHAPE_ONLY = "shape-of-input", "taken out, as it only measures an input of its cluster"
 

@@ -1,4 +1,4 @@
-"""The expected counts are worked out by hand from the formulas in docs/cost.md."""
+"""The expected counts follow from the formulas in docs/cost.md."""
 
 import pytest
 

@@ -79,6 +79,7 @@ def test_clusters_are_paired_by_their_members(cli, saved):
         (["cluster_4", "cluster_5"], ["cluster_2"], "merged"),
     ]
     assert "cluster_3 split in two" in cli("diff", old, new).out
+    assert cli("diff", old, new, "--ignore-attr", "_Xla*").out == "No difference.\n"
 
 
 def test_nan_equals_itself_and_text_equals_binary(cli, saved):

@@ -1,4 +1,4 @@
-"""Shapes through calls, loops, handles and partly known values. The expected shapes are worked out by hand."""
+"""Shapes through calls, loops, handles and partly known values. The expected shapes follow from what the ops do."""
 
 import pytest
 

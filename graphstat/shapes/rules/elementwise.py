@@ -42,7 +42,7 @@ def _add_n(site: Site) -> Fact:
     )
 
 
-def _same_or_scalar(site: Site) -> Sizes:
+def same_or_scalar(site: Site) -> Sizes:
     shapes = [fact.shape for fact in site.inputs if fact.shape != ()]
     return merge(*shapes) if shapes else ()
 
@@ -76,7 +76,7 @@ RULES = table(
     ("Equal NotEqual", _compare),
     ("Select", _select),
     ("AddN AccumulateNV2", _add_n),
-    ("Betainc", _same_or_scalar),
+    ("Betainc", same_or_scalar),
     ("Bitcast", _bitcast),
     ("ZerosLike", lambda site: Fact(site.shape(0), contents=site.inputs[0].contents)),
 )

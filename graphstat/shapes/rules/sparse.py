@@ -1,6 +1,7 @@
 """Segments, and sparse and ragged tensors."""
 
 from graphstat.shapes.patterns import table
+from graphstat.shapes.rules.elementwise import same_or_scalar
 from graphstat.shapes.site import Site
 from graphstat.shapes.sizes import Sizes, after, count, joined, merge, plus, ranked, same, size_at, unknown
 
@@ -55,8 +56,8 @@ def _ragged_gather(site: Site) -> list[Sizes]:
 
 
 def _ragged_range(site: Site) -> list[Sizes]:
-    shapes = [fact.shape for fact in site.inputs if fact.shape != ()]
-    rows = ranked(merge(*shapes), 1)[0] if shapes else 1
+    shape = same_or_scalar(site)
+    rows = 1 if shape == () else ranked(shape, 1)[0]
     return [(plus(rows, 1),), (None,)]
 
 

@@ -3,13 +3,9 @@
 from graphstat.model.dtypes import DType, element_size
 from graphstat.shapes.facts import Fact, Held
 from graphstat.shapes.patterns import table
+from graphstat.shapes.rules.elementwise import same_or_scalar
 from graphstat.shapes.site import Site
 from graphstat.shapes.sizes import Size, Sizes, broadcast, count, divided, joined, merge, plus, ranked, size_at, spliced
-
-
-def _join(site: Site) -> Sizes:
-    shapes = [fact.shape for fact in site.inputs if fact.shape != ()]
-    return merge(*shapes) if shapes else ()
 
 
 def _decode_padded(site: Site) -> Sizes:
@@ -92,7 +88,7 @@ RULES = table(
     ("StringToHashBucket StringToHashBucketFast StringToHashBucketStrong _TensorToHashBucketFast", "x -> x"),
     ("RegexReplace StaticRegexReplace RegexFullMatch StaticRegexFullMatch UnicodeScript UnicodeTranscode", "x -> x"),
     ("DecodeCompressed DecodeJSONExample DecodeCSV", "x -> x"),
-    ("StringJoin", _join),
+    ("StringJoin", same_or_scalar),
     ("Substr", _substr),
     ("StringNGrams", "_ [n] -> [?] [n]"),
     ("UnicodeDecode UnicodeDecodeWithOffsets", lambda site: [(plus(count(site.shape(0)), 1),), (None,), (None,)]),
