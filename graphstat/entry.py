@@ -47,6 +47,11 @@ def needed_by(main: Dataflow, signature: Signature, *, stop_at_inputs: bool = Tr
     return reach(outputs, main.predecessors, stops=inputs if stop_at_inputs else ())
 
 
+def _nodes_behind(main: Dataflow, signature: Signature) -> tuple[Node, ...]:
+    """They make a graph with no missing input."""
+    return tuple(main.nodes[number] for number in sorted(needed_by(main, signature, stop_at_inputs=False)))
+
+
 def focus(flows: Dataflows, function: str | None, signature: str | None) -> tuple[Dataflow, list[str]]:
     """The one body that a command about structure looks at, and a note if the user didn't name it."""
     graph = flows.graph
@@ -54,7 +59,7 @@ def focus(flows: Dataflows, function: str | None, signature: str | None) -> tupl
     if function is not None or chosen is None:
         return flows[function], []
     main = flows[None]
-    nodes = tuple(main.nodes[number] for number in sorted(needed_by(main, chosen, stop_at_inputs=False)))
+    nodes = _nodes_behind(main, chosen)
     if name := _only_callee(graph, nodes):
         return flows[name], [f"Signature {chosen.key} is one call, so this is its function, {name}."]
     if len(nodes) in (0, len(main.nodes)):
@@ -93,8 +98,7 @@ def narrow(graph: Graph, signature: str | None) -> Graph:
     if signature is None:
         return graph
     chosen = find_signature(graph, signature)
-    numbers = needed_by(Dataflows(graph)[None], chosen, stop_at_inputs=False)
-    nodes = tuple(graph.nodes[number] for number in sorted(numbers))
+    nodes = _nodes_behind(Dataflows(graph)[None], chosen)
     called = reachable_functions(graph, nodes)
     functions = tuple(function for function in graph.functions if function.name in called)
     return replace(graph, nodes=nodes, functions=functions, signatures=(chosen,))

@@ -9,7 +9,6 @@ from graphstat.entry import behind_calls, focus
 from graphstat.errors import GraphstatError, shorten
 from graphstat.model.graph import Graph
 from graphstat.model.shape import Dims
-from graphstat.shapes.sizes import plain
 from graphstat.xla.clustering import Clustering, Unclustered
 from graphstat.xla.compare import Difference, adopt_marks
 from graphstat.xla.detail import ClusterDetail, find_boundaries, group_left_out
@@ -135,8 +134,7 @@ def _detailed(flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> Clus
 
     def shape_of(node: WorkNode, port: int) -> Dims:
         # Of the added nodes, only copies and rewritten Slices are read across a boundary, and they equal their origin.
-        number = body.flow.index.get(node.origin or node.name)
-        return None if number is None else plain(body.fact((number, port)).carried)
+        return body.carried_by(node.origin or node.name, port)
 
     boundaries = find_boundaries(studied.work, (cluster.name for cluster in clustering.clusters), shape_of)
     return replace(clustering, detail=ClusterDetail(boundaries, group_left_out(studied.work), studied.differences))

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from graphstat.analysis.weights import constant_of
 from graphstat.model.graph import Node
 from graphstat.model.shape import Dims
 from graphstat.model.tensor import Tensor
+from graphstat.registry.ops import constant_of
 
 NOTABLE_BYTES = 64
 """Below this, a constant's values take less room than the rest of its node."""

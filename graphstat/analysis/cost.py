@@ -8,7 +8,7 @@ from typing import TypeAlias
 from graphstat.analysis.constants import Constant, Duplicate, survey_constants
 from graphstat.analysis.groups import Grouper, grouper, require_choice
 from graphstat.analysis.selection import EVERYTHING, NodeTest, Part, Selection, node_test, root_part
-from graphstat.analysis.weights import constant_of, total
+from graphstat.analysis.weights import total
 from graphstat.calls import reachable_functions
 from graphstat.cost.counting import Plan
 from graphstat.dataflow import Dataflows
@@ -18,6 +18,7 @@ from graphstat.model.dtypes import element_size
 from graphstat.model.graph import Graph, Node
 from graphstat.model.shape import element_count
 from graphstat.registry.families import CONSTANTS
+from graphstat.registry.ops import constant_of
 from graphstat.shapes.engine import Body
 from graphstat.shapes.facts import Held
 from graphstat.shapes.given import NO_OPTIONS, ShapeOptions

@@ -11,8 +11,7 @@ from graphstat.diff.clusters import ClusterChange, cluster_changes, old_names
 from graphstat.diff.functions import pair_functions
 from graphstat.entry import narrow
 from graphstat.model.graph import Graph
-from graphstat.xla.clustering import Cluster
-from graphstat.xla.recorded import has_marks, read_clusters
+from graphstat.xla.recorded import recorded_clusters
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +77,7 @@ def diff_graphs(
             counts[1].update(after.nodes[number].op for number in new_nodes.values())
             added += [_named(after, number) for key, number in new_nodes.items() if key not in old_nodes]
         if before and after:
-            old_clusters, new_clusters = _clusters(before), _clusters(after)
+            old_clusters, new_clusters = recorded_clusters(before), recorded_clusters(after)
             cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters} | old_names(old_clusters, new_clusters)
             attrs = AttrComparer(Side(new_name_of, {}), Side({}, cluster_names), ignored)
             clusters += () if attrs.ignores("_XlaCluster") else cluster_changes(old_clusters, new_clusters)
@@ -124,10 +123,6 @@ def _paired_bodies(
 
 def _named(flow: Dataflow, number: int) -> NodeName:
     return NodeName(flow.nodes[number].name, flow.nodes[number].op, flow.name)
-
-
-def _clusters(flow: Dataflow) -> tuple[Cluster, ...]:
-    return read_clusters(flow).clusters if has_marks(flow.nodes) else ()
 
 
 def _by_name(flow: Dataflow | None) -> dict[tuple[str, int], int]:

@@ -18,7 +18,6 @@ from graphstat.model.graph import Graph
 from graphstat.model.shape import Dims
 from graphstat.registry.families import CONSTANTS, IDENTITIES, INPUTS, V1_CONTROL_FLOW, VARIABLES
 from graphstat.shapes.infer import Inference
-from graphstat.shapes.sizes import plain
 from graphstat.xla.recorded import recorded_cluster_of
 
 READABLE_BOXES = 60
@@ -109,8 +108,7 @@ def draw(
 
     def shape_of(output: Output) -> Dims:
         name = flow.nodes[output[0]].name
-        number = body.flow.index.get(origins.get(name, name))
-        return None if number is None else plain(body.fact((number, output[1])).carried)
+        return body.carried_by(origins.get(name, name), output[1])
 
     coloured_by, colours = _colours(flow, cluster_of)
     boxes = tuple(_box(flow, fold, colours) for fold in folds)

@@ -13,6 +13,7 @@ from graphstat.model.dtypes import DType, proto_name
 from graphstat.model.graph import Node, TensorRef
 from graphstat.model.shape import Shape, format_dims
 from graphstat.registry.ops import attr
+from graphstat.xla.clustering import cluster_named
 
 
 def node_tests(flows: Dataflows, selection: Selection, notes: list[str]) -> list[NodeTest]:
@@ -44,9 +45,8 @@ def _globs(patterns: Sequence[str], flags: int = 0) -> Callable[[str], bool]:
 
 
 def _cluster_name(written: str, known: Sequence[str]) -> str:
-    for name in (written, f"cluster_{written}"):
-        if name in known:
-            return name
+    if (name := cluster_named(written, known)) is not None:
+        return name
     raise GraphstatError(f"No cluster is named {shorten(written)}.{suggestions(written, known)}")
 
 

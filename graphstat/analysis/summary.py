@@ -20,7 +20,7 @@ from graphstat.shapes.recorded import recorded_dims, specificity
 from graphstat.shapes.sizes import plain
 from graphstat.shapes.variables import Variable, find_variables, storage
 from graphstat.xla.clustering import Cluster
-from graphstat.xla.recorded import has_marks, read_clusters
+from graphstat.xla.recorded import recorded_clusters
 
 _FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
 
@@ -120,7 +120,7 @@ def summarize(graph: Graph, *, function: str | None = None, signature: str | Non
             DeviceCount(name or None, devices[name]) for name in sorted(devices, key=lambda d: (-devices[d], d))
         ),
         ops=ops,
-        clusters=read_clusters(flow).clusters if has_marks(body) else (),
+        clusters=recorded_clusters(flow),
         missing_inputs=tuple(MissingInput(flow.nodes[number].name, written) for number, written in flow.missing),
         benchmark_flags=_benchmark_flags(inputs, outputs) if graph.container == "graphdef" and not function else None,
         notes=(*notes, *_faults(flow, ops)),

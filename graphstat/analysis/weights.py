@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from graphstat.model.attrs import one
 from graphstat.model.graph import Node
-from graphstat.model.tensor import Tensor
 from graphstat.registry.families import CONSTANTS
+from graphstat.registry.ops import constant_of
 
 
 class Total(NamedTuple):
@@ -23,10 +22,6 @@ def total(parts: Iterable[int | None]) -> Total:
     sizes = list(parts)
     known = [size for size in sizes if size is not None]
     return Total(sum(known) if known or not sizes else None, len(sizes) - len(known))
-
-
-def constant_of(node: Node) -> Tensor | None:
-    return one(node.attrs.get("value"), Tensor) if node.op in CONSTANTS else None
 
 
 def constant_totals(nodes: Iterable[Node]) -> tuple[Total, Total]:

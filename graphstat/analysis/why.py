@@ -7,6 +7,7 @@ from graphstat.dataflow import Dataflow, Dataflows
 from graphstat.entry import find_nodes, focus
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.model.graph import Graph, TensorRef
+from graphstat.xla.clustering import cluster_named
 from graphstat.xla.explain import Explanation, explain_cluster, explain_node, explain_pair
 from graphstat.xla.work import WorkNode
 
@@ -57,9 +58,8 @@ def _find(studied: Study, written: str) -> tuple[WorkNode, bool]:
         if name in nodes:
             return nodes[name], False
     clusters = {node.cluster: node for node in reversed(work.nodes) if node.cluster}
-    for name in (written, f"cluster_{written}"):
-        if name in clusters:
-            return clusters[name], True
+    if (cluster := cluster_named(written, clusters)) is not None:
+        return clusters[cluster], True
     where = f" in {shorten(work.flow.name)}" if work.flow.name else ""
     hint = suggestions(written, [*nodes, *clusters])
     raise GraphstatError(f"No node or cluster{where} is named {shorten(written)}.{hint}")

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from graphstat.registry import families
 from graphstat.shapes.einsum import read_einsum
 from graphstat.shapes.rules.linear_algebra import factor
+from graphstat.shapes.rules.signal import transform_rank
 from graphstat.shapes.site import Malformed, Site
 from graphstat.shapes.sizes import Contradiction, Size, Sizes, after, count, minus, plus, ranked, size_at, times
 
@@ -84,7 +85,7 @@ def _pool_gradient(site: Site, output: Sizes) -> Size:
 def _transform(site: Site, output: Sizes) -> Size:
     """5 n log2 n for n complex numbers, and half of that for real ones."""
     op = site.node.op
-    rank = {"2D": 2, "3D": 3}.get(op[-2:], 1)
+    rank = transform_rank(op)
     if output is None:
         return None
     length = times(*(ranked(site.as_shape(1), rank) if "RFFT" in op else output[-rank:]))

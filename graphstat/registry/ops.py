@@ -5,13 +5,14 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
-from graphstat.model.attrs import NO_ATTRS, AttrItem, AttrValue, FunctionRef
+from graphstat.model.attrs import NO_ATTRS, AttrItem, AttrValue, FunctionRef, one
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Node
 from graphstat.model.op import ArgSpec, AttrSpec, OpSpec
 from graphstat.model.shape import Shape
 from graphstat.model.tensor import Tensor
 from graphstat.registry import table
+from graphstat.registry.families import CONSTANTS
 
 _DECODERS: dict[str, Callable[[Any], AttrItem]] = {
     "string": lambda text: text.encode("latin-1"),
@@ -53,6 +54,10 @@ def attr(node: Node, name: str) -> AttrValue:
         return node.attrs[name]
     spec = op_spec(node.op)
     return spec.defaults.get(name) if spec else None
+
+
+def constant_of(node: Node) -> Tensor | None:
+    return one(node.attrs.get("value"), Tensor) if node.op in CONSTANTS else None
 
 
 def _arg(facts: dict[str, Any]) -> ArgSpec:

@@ -40,6 +40,11 @@ class Body:
     def shape(self, number: int, port: int) -> Dims:
         return plain(self.fact((number, port)).shape)
 
+    def carried_by(self, name: str, port: int | None) -> Dims:
+        """By the node's name, for callers whose graph numbers its nodes otherwise."""
+        number = self.flow.index.get(name)
+        return None if number is None else plain(self.fact((number, port)).carried)
+
 
 Adjustment: TypeAlias = Callable[[list[Fact]], list[Fact]]
 

@@ -8,7 +8,8 @@ from graphstat.model.attrs import AttrValue, dtype_name, many, one
 from graphstat.model.graph import Node
 from graphstat.model.shape import Dims, Shape
 from graphstat.model.tensor import Tensor
-from graphstat.registry.families import CASES, CONSTANTS, IFS, ITERATOR_READS, PLACEHOLDERS, REF_VARIABLES, WHILES
+from graphstat.registry.families import CASES, IFS, ITERATOR_READS, PLACEHOLDERS, REF_VARIABLES, WHILES
+from graphstat.registry.ops import constant_of
 from graphstat.shapes.facts import Held
 
 _LAST_LEGACY_PRODUCER = 21
@@ -69,7 +70,7 @@ def own_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
 def recorded_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
     """The stated shapes of a node's first outputs. Of two statements, the more specific."""
     node = flow.nodes[number]
-    if node.op in CONSTANTS and (value := one(node.attrs.get("value"), Tensor)):
+    if value := constant_of(node):
         return (Shape(value.shape),)
     own, annotated = own_shapes(flow, number), annotated_shapes(flow, number)
     if len(own) != len(annotated) or not own:

@@ -2,9 +2,8 @@
 
 from collections import Counter
 
-from graphstat.model.attrs import one
-from graphstat.model.tensor import Tensor
 from graphstat.registry.families import CONSTANTS
+from graphstat.registry.ops import constant_of
 from graphstat.xla.work import WorkGraph, WorkNode
 
 _SMALL = 16  # elements
@@ -38,5 +37,5 @@ def clone_constants(work: WorkGraph) -> None:
 
 
 def _is_small(constant: WorkNode) -> bool:
-    value = one(constant.node.attrs.get("value"), Tensor)
+    value = constant_of(constant.node)
     return value is not None and value.size is not None and value.size < _SMALL

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -82,6 +82,11 @@ def match_clusters(overlaps: Counter[tuple[str, str]]) -> dict[str, str]:
 def cluster_number(name: str) -> str | None:
     match = re.fullmatch(r"cluster_([0-9]+)", name)
     return match[1] if match else None
+
+
+def cluster_named(written: str, known: Container[str]) -> str | None:
+    """`6` stands for `cluster_6`, as in the summary."""
+    return next((name for name in (written, f"cluster_{written}") if name in known), None)
 
 
 def cluster_order(name: str) -> tuple[bool, list[tuple[int, str]]]:

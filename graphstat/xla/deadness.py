@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.model.attrs import one
-from graphstat.model.tensor import Tensor
 from graphstat.registry.families import MERGES, NEXT_ITERATIONS, SWITCHES
+from graphstat.registry.ops import constant_of
 from graphstat.xla.conditions import Condition, Logic
 from graphstat.xla.frames import Frame
 from graphstat.xla.work import WorkNode
@@ -100,7 +99,7 @@ class Deadness:
 
     def _equals(self, tensor: tuple[WorkNode, int], value: int) -> Condition:
         source, port = tensor
-        constant = one(source.node.attrs.get("value"), Tensor) if source.op == "Const" else None
+        constant = constant_of(source.node) if source.op == "Const" else None
         if constant and (values := constant.values(1)):
             return self._logic.always if values[0] == value else self._logic.never
         return self._logic.fact(f"{source.name}:{port} is {str(value).lower()}")

@@ -1,10 +1,10 @@
 """Pass 3. A Slice of constant size is rewritten so that XLA needn't recompile when its start changes."""
 
-from graphstat.model.attrs import AttrValue, dtype_name, one
+from graphstat.model.attrs import AttrValue, dtype_name
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Node
-from graphstat.model.tensor import Tensor
 from graphstat.registry.families import CONSTANTS
+from graphstat.registry.ops import constant_of
 from graphstat.xla.constant_inputs import OVERRIDE_ATTR
 from graphstat.xla.work import WorkGraph, WorkNode
 
@@ -33,7 +33,7 @@ def _sizes(node: WorkNode) -> list[int] | None:
     if node.op != "Slice" or not node.cluster or len(node.inputs) != 3:
         return None
     _, (begin, _), (size, _) = node.inputs
-    value = one(size.node.attrs.get("value"), Tensor) if size.op == "Const" and begin.op not in CONSTANTS else None
+    value = constant_of(size.node) if size.op == "Const" and begin.op not in CONSTANTS else None
     values = value.values(_MAX_RANK) if value and value.shape is not None and len(value.shape) == 1 else None
     sizes = [item for item in values or () if isinstance(item, int) and item >= -1]
     return sizes if values is not None and len(sizes) == len(values) else None

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
 from graphstat.dataflow import Dataflows
-from graphstat.model.attrs import dtype_name, one
-from graphstat.model.tensor import Tensor
+from graphstat.model.attrs import dtype_name
 from graphstat.registry.families import CONSTANTS, ENTERS, EXITS, NEXT_ITERATIONS, SHAPE_READERS
+from graphstat.registry.ops import constant_of
 from graphstat.xla.candidates import find_candidates
 from graphstat.xla.deadness import find_conditions
 from graphstat.xla.frames import Frame, find_frames
@@ -125,14 +125,10 @@ def _only(group: Group) -> WorkNode | None:
     return group.members[0] if len(group.members) == 1 else None
 
 
-def _value(node: WorkNode) -> Tensor | None:
-    return one(node.node.attrs.get("value"), Tensor)
-
-
 def _is_counter(node: WorkNode | None) -> bool:
     if node is None or node.op not in ("AssignAddVariableOp", "AssignSubVariableOp"):
         return False
-    step = next((_value(source) for source, _ in node.inputs if source.op in CONSTANTS), None)
+    step = next((constant_of(source.node) for source, _ in node.inputs if source.op in CONSTANTS), None)
     is_integer = (dtype_name(node.node.attrs.get("dtype")) or "").startswith(("int", "uint"))
     return is_integer and step is not None and step.shape == ()
 
@@ -146,6 +142,6 @@ def _left_out(node: WorkNode, users: list[WorkNode], min_size: int) -> Verdict |
     outside = tuple(user.name for user in users if user.group is not group)
     if node.op == "Fill":
         return Verdict(Reason.FILL, evidence=outside) if len(outside) == len(users) else None
-    value = _value(node)
+    value = constant_of(node.node)
     is_large = value is not None and (value.size or 0) > _LARGE_CONSTANT
     return Verdict(Reason.LARGE_CONSTANT, evidence=outside) if is_large and (outside or not users) else None

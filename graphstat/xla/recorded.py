@@ -26,6 +26,10 @@ def has_marks(nodes: Iterable[Node]) -> bool:
     return any(_launch(node) or _mark(node) for node in nodes if node.op in _LAUNCHERS or node.attrs.keys() & _SIGNS)
 
 
+def recorded_clusters(flow: Dataflow) -> tuple[Cluster, ...]:
+    return read_clusters(flow).clusters if has_marks(flow.nodes) else ()
+
+
 def recorded_cluster_of(flow: Dataflow) -> Mapping[str, str]:
     return read_clusters(flow).cluster_of if has_marks(flow.nodes) else {}
 

@@ -5,8 +5,13 @@ from graphstat.shapes.site import Site
 from graphstat.shapes.sizes import Sizes, at_least, ranked
 
 
+def transform_rank(op: str) -> int:
+    """How many of the last axes it works on."""
+    return {"2D": 2, "3D": 3}.get(op[-2:], 1)
+
+
 def _real_transform(site: Site) -> Sizes:
-    rank = {"2D": 2, "3D": 3}.get(site.node.op[-2:], 1)
+    rank = transform_rank(site.node.op)
     shape, (*lengths, last) = at_least(site.shape(0), rank), ranked(site.as_shape(1), rank)
     if site.node.op.startswith("RFFT"):  # the other half mirrors this one
         last = (last and last // 2 + 1) if isinstance(last, int) else None
