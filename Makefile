@@ -1,10 +1,11 @@
 PYTHON ?= python3
 SHARED ?= ../shared
+RELEASE ?= 9446186
 BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-shapes compare-check
+.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-shapes compare-check compare-release
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/convnet.pbtxt
@@ -48,6 +49,9 @@ compare-shapes: .venv-tf/installed
 
 compare-check: .venv-tf/installed
 	$(TF) tools/compare_check.py $(FILES)
+
+compare-release: .venv/dev-installed
+	$(BIN)/python tools/compare_release.py $(RELEASE) $(SHARED) '$(ONLY)'
 
 check-generated: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py --check
