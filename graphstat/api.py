@@ -18,7 +18,7 @@ from graphstat.analysis.why import explain
 from graphstat.checks.findings import Finding
 from graphstat.dataflow import to_networkx
 from graphstat.errors import GraphstatError
-from graphstat.loading.loader import load
+from graphstat.formats.loader import load
 from graphstat.model.attrs import AttrRef, FunctionRef
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Function, Graph, Node

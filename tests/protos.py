@@ -4,7 +4,7 @@ import struct
 
 from google.protobuf import text_format
 
-from graphstat.loading import schema
+from graphstat.formats import schema
 
 
 def parsed(text, name="GraphDef"):

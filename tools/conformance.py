@@ -14,7 +14,7 @@ from google.protobuf import text_format
 
 import graphstat
 from graphstat.cli.main import run
-from graphstat.loading import schema
+from graphstat.formats import schema
 from graphstat.reports.golden import golden_lines
 
 JIT = "corpus/tensorflow-2.0/jit"

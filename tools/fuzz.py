@@ -12,7 +12,7 @@ from google.protobuf import json_format
 
 with atheris.instrument_imports(include=["graphstat"]):
     from graphstat import GraphstatError, Tensor, list_shapes, load, summarize
-    from graphstat.loading import tfjs  # noqa: F401 (the loader imports it late, where it would not be instrumented)
+    from graphstat.formats import tfjs  # noqa: F401 (the loader imports it late, where it would not be instrumented)
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests import build, protos

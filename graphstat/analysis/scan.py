@@ -10,9 +10,9 @@ from pathlib import Path
 
 from graphstat.dataflow import Dataflows
 from graphstat.errors import GraphstatError
-from graphstat.loading.limits import DEFAULT_MAX_BYTES
-from graphstat.loading.loader import load
-from graphstat.loading.parsed import Progress
+from graphstat.formats.limits import DEFAULT_MAX_BYTES
+from graphstat.formats.loader import load
+from graphstat.formats.parsed import Progress
 from graphstat.xla.recorded import has_marks, read_clusters
 
 # Content decides what is a graph. A name only decides whether a file that isn't one deserves a row.

@@ -42,7 +42,7 @@ class Reader:
 
     def read(self, file: str) -> Graph:
         """Without keeping it."""
-        from graphstat.loading.loader import load
+        from graphstat.formats.loader import load
 
         graph = load(file, tags=self.tag_set, max_bytes=self.max_bytes, progress=status.update)
         status.update("working")

@@ -1,9 +1,9 @@
 """What an attr can hold."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import TypeAlias, TypeVar, cast
+from typing import NoReturn, TypeAlias, TypeVar, cast
 
 from graphstat.model.dtypes import DType
 from graphstat.model.shape import Shape
@@ -32,7 +32,23 @@ Attrs: TypeAlias = Mapping[str, AttrValue]
 
 NO_ATTRS: Attrs = MappingProxyType({})
 
+COLOCATION = "_class"
+"""The attr that names the nodes to place this one with."""
+
 T = TypeVar("T")
+
+
+class LoadedAttrs(dict[str, AttrValue]):
+    """The attrs of a file's node. Nodes with equal attrs share them, so they can't be changed."""
+
+    __slots__ = ("fingerprint",)
+    fingerprint: Hashable
+    """Equal, within one file, for attrs that are equal apart from their colocation."""
+
+    def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise TypeError("A node's attrs can't be changed.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
 
 def one(value: AttrValue, kind: type[T]) -> T | None:

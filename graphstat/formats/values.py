@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from types import MappingProxyType
 
-from graphstat.loading import schema, tensors
+from graphstat.formats import schema, tensors
 from graphstat.model.attrs import AttrItem, AttrRef, Attrs, AttrValue, FunctionRef
 from graphstat.model.dtypes import LAYOUTS, DType
 from graphstat.model.shape import Shape, element_count

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from graphstat.loading import schema
-from graphstat.loading.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
+from graphstat.formats import schema
+from graphstat.formats.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
 
 VARINT, FIXED64, LENGTH, FIXED32 = 0, 1, 2, 5
 LARGE = 4096
@@ -23,6 +23,13 @@ def varint(number: int) -> bytes:
 
 def tag(number: int, wire_type: int) -> bytes:
     return varint(number << 3 | wire_type)
+
+
+def delimited(number: int, content: bytes) -> bytes:
+    """A field that holds a string or a message."""
+    if number < 16 and len(content) < 128:
+        return b"%c%c%b" % (number << 3 | LENGTH, len(content), content)
+    return tag(number, LENGTH) + varint(len(content)) + content
 
 
 def read_varint(data: bytes, position: int) -> tuple[int, int]:
@@ -98,7 +105,7 @@ def without_weights(
         known = message.fields_by_number.get(field.number) if field.end - field.value > large else None
         if known and known.message_type and field.wire_type == LENGTH:
             inner = without_weights(file, field.value, field.end, known.message_type, large, depth + 1)
-            parts += [tag(field.number, LENGTH), varint(len(inner)), inner]
+            parts.append(delimited(field.number, inner))
         else:
             file.seek(field.start)
             parts.append(file.read(field.end - field.start))

@@ -3,11 +3,11 @@
 import re
 from itertools import chain
 
-from graphstat.loading import schema, text_skim
-from graphstat.loading.limits import Unreadable
-from graphstat.loading.parsed import CONTAINERS, Parsed, Progress
-from graphstat.loading.source import Source
-from graphstat.loading.text_tuned import TextEncoder
+from graphstat.formats import schema, text_skim
+from graphstat.formats.limits import Unreadable
+from graphstat.formats.parsed import CONTAINERS, Parsed, Progress
+from graphstat.formats.source import Source
+from graphstat.formats.text_tuned import TextEncoder
 
 _FIRST_NAME = re.compile(rb"(?:\s++|#[^\n]*+)*+(\w{0,99})")
 _TOP_LEVEL_NAME = re.compile(rb"^\w+", re.MULTILINE)
@@ -32,7 +32,7 @@ def read(source: Source, progress: Progress) -> Parsed:
         except Unreadable as error:
             raise Unreadable(f"this constant's values are damaged: {error.reason}", offset) from None
 
-    return Parsed(CONTAINERS[name], name, data, read_span, frozenset(encoder.skipped))
+    return Parsed(CONTAINERS[name], name, data, read_span, frozenset(encoder.skipped), node_runs=encoder.node_runs)
 
 
 def _message_name(text: bytearray) -> str:

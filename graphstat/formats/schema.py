@@ -13,6 +13,9 @@ Descriptor: TypeAlias = Any
 SPAN_FIELD = "graphstat_span"
 """Added to TensorProto: the offset and size of each stretch of values that was left in the file."""
 SPAN_NUMBER = 2047
+RUN_FIELD = "graphstat_run"
+"""Added to NodeDef with `raw_attrs`: which run of nodes this one stands for."""
+RUN_NUMBER = 2047
 
 _Field = descriptor_pb2.FieldDescriptorProto
 
@@ -31,6 +34,9 @@ def _pool(raw_attrs: bool) -> Any:
                 attr.type = _Field.TYPE_BYTES
                 attr.ClearField("type_name")
                 del message.nested_type[:]
+                message.field.add(
+                    name=RUN_FIELD, number=RUN_NUMBER, type=_Field.TYPE_UINT64, label=_Field.LABEL_OPTIONAL
+                )
         pool.Add(file)
     return pool
 

@@ -4,7 +4,7 @@ import math
 import re
 import struct
 
-from graphstat.loading import schema, wire
+from graphstat.formats import schema, wire
 from graphstat.model.dtypes import LAYOUTS
 from graphstat.model.tensor import Stored
 

@@ -7,7 +7,7 @@ from google.protobuf import json_format, text_format
 
 import graphstat
 from graphstat import GraphstatError, load
-from graphstat.loading import schema
+from graphstat.formats import schema
 from tests.build import CASES, SAMPLES, case, floats, node, sample, text_of
 from tests.protos import binary, event, parsed
 

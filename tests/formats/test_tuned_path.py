@@ -7,9 +7,9 @@ import pytest
 from google.protobuf import text_format
 
 from graphstat import GraphstatError, load
-from graphstat.loading import schema, text_library, text_tuned
-from graphstat.loading.limits import Unreadable
-from graphstat.loading.text_tuned import TextEncoder
+from graphstat.formats import schema, text_library, text_tuned
+from graphstat.formats.limits import Unreadable
+from graphstat.formats.text_tuned import TextEncoder
 from tests.build import SAMPLES
 from tests.protos import parsed
 
@@ -74,7 +74,19 @@ def by_library(text):
 
 
 def by_tuned_path(text):
-    return schema.message_class("GraphDef").FromString(TextEncoder().encode(text, "GraphDef"))
+    """With each run of nodes put back in the place of its stand-in."""
+    encoder = TextEncoder()
+    message = schema.message_class("GraphDef", raw_attrs=True).FromString(encoder.encode(text, "GraphDef"))
+    for nodes in (message.node, *(function.node_def for function in message.library.function)):
+        expanded = []
+        for node in nodes:
+            rows = encoder.node_runs[node.graphstat_run - 1] if node.graphstat_run else ()
+            heads = [type(node)(name=name, op=op, input=inputs).SerializeToString() for name, op, inputs, _ in rows]
+            expanded += [head + row[-1] for head, row in zip(heads, rows, strict=True)] or [node.SerializeToString()]
+        del nodes[:]
+        for serialized in expanded:
+            nodes.add().MergeFromString(serialized)
+    return schema.message_class("GraphDef").FromString(message.SerializeToString())
 
 
 def outcome(parse, text):

@@ -7,9 +7,9 @@ import re
 from bisect import bisect_right
 from typing import IO, NamedTuple
 
-from graphstat.loading import schema
-from graphstat.loading.limits import Unreadable
-from graphstat.loading.parsed import Progress
+from graphstat.formats import schema
+from graphstat.formats.limits import Unreadable
+from graphstat.formats.parsed import Progress
 
 _CHUNK = 2**20
 _MARGIN = 4096  # the most that a pattern needs to see ahead

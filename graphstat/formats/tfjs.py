@@ -7,10 +7,10 @@ from typing import Any
 from google.protobuf import json_format
 
 from graphstat.errors import shorten
-from graphstat.loading import schema
-from graphstat.loading.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
-from graphstat.loading.parsed import Parsed
-from graphstat.loading.source import Source
+from graphstat.formats import schema
+from graphstat.formats.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
+from graphstat.formats.parsed import Parsed
+from graphstat.formats.source import Source
 
 _NOT_A_GRAPH = "is JSON, but not a TF.js graph model: it has no modelTopology with nodes"
 

@@ -1,35 +1,32 @@
 """Graph messages to the model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
+from sys import intern
 from types import MappingProxyType
 
-from graphstat.loading import schema
-from graphstat.loading.values import Values, to_shape
-from graphstat.model.attrs import Attrs, AttrValue
+from graphstat.formats import schema, wire
+from graphstat.formats.parsed import NodeRow
+from graphstat.formats.values import Values, to_shape
+from graphstat.model.attrs import COLOCATION, Attrs, AttrValue, LoadedAttrs
 from graphstat.model.graph import Function, Graph, Node, Signature, SignatureTensor, TensorRef
 from graphstat.model.op import ArgSpec, AttrSpec, OpSpec
 
-
-class _Entries(dict[bytes, tuple[str, AttrValue]]):
-    """Each distinct serialized attr, decoded once."""
-
-    def __init__(self, values: Values) -> None:
-        self._values = values
-        self._parse = schema.message_class("NodeDef.AttrEntry").FromString
-
-    def __missing__(self, serialized: bytes) -> tuple[str, AttrValue]:
-        entry = self._parse(serialized)
-        self[serialized] = decoded = entry.key, self._values.value(entry.value)
-        return decoded
+_COLOCATION_ENTRY = wire.delimited(1, COLOCATION.encode())  # how the serialized attr starts
 
 
 class Converter:
-    """Takes messages parsed with `raw_attrs`. Nodes with equal attrs share one mapping."""
+    """Takes messages parsed with `raw_attrs`. Each distinct attr is decoded once, and equal attrs are shared."""
 
-    def __init__(self, values: Values) -> None:
+    def __init__(self, values: Values, node_runs: Sequence[Sequence[NodeRow]]) -> None:
         self._values = values
-        self._entries = _Entries(values)
-        self._attrs: dict[tuple[bytes, ...], Attrs] = {}
+        self._runs = dict(enumerate(node_runs, start=1))
+        self._parse_node = schema.message_class("NodeDef", raw_attrs=True).FromString
+        self._parse_entry = schema.message_class("NodeDef.AttrEntry").FromString
+        self._op_of = cache(bytes.decode)
+        self._tail_of = cache(self._decode_tail)
+        self._attrs_of = cache(self._decode_attrs)
+        self._entry_of = cache(self._decode_entry)
 
     def graph(self, proto: schema.Message, meta: schema.Message) -> Graph:
         library = proto.library
@@ -46,17 +43,34 @@ class Converter:
         )
 
     def _nodes(self, protos: schema.Message) -> tuple[Node, ...]:
-        nodes, decoded = [], self._entries.__getitem__
-        shared: dict[str, str] = {}
+        nodes = []
         for proto in protos:
-            serialized = tuple(proto.attr[:])
-            attrs = self._attrs.get(serialized)
-            if attrs is None:
-                attrs = self._attrs[serialized] = MappingProxyType(dict(map(decoded, serialized)))
-            op, device = proto.op, proto.device
-            op, device = shared.setdefault(op, op), shared.setdefault(device, device)
-            nodes.append(Node(proto.name, op, tuple(proto.input[:]), device, attrs))
+            if not proto.op and (run := self._runs.get(getattr(proto, schema.RUN_FIELD))):
+                nodes += self._nodes_of(run)
+            else:
+                attrs = self._attrs_of(tuple(proto.attr[:]))
+                nodes.append(Node(proto.name, intern(proto.op), tuple(proto.input[:]), intern(proto.device), attrs))
         return tuple(nodes)
+
+    def _nodes_of(self, run: Sequence[NodeRow]) -> list[Node]:
+        nodes = []
+        for name, op, inputs, tail in run:
+            more_inputs, device, attrs = self._tail_of(tail)
+            nodes.append(Node(name, self._op_of(op), inputs + more_inputs, device, attrs))
+        return nodes
+
+    def _decode_tail(self, serialized: bytes) -> tuple[tuple[str, ...], str, Attrs]:
+        proto = self._parse_node(serialized)
+        return tuple(proto.input[:]), intern(proto.device), self._attrs_of(tuple(proto.attr[:]))
+
+    def _decode_attrs(self, serialized: tuple[bytes, ...]) -> Attrs:
+        attrs = LoadedAttrs(map(self._entry_of, serialized))
+        attrs.fingerprint = tuple([entry for entry in serialized if not entry.startswith(_COLOCATION_ENTRY)])
+        return attrs
+
+    def _decode_entry(self, serialized: bytes) -> tuple[str, AttrValue]:
+        entry = self._parse_entry(serialized)
+        return entry.key, self._values.value(entry.value)
 
     def _handle_attrs(self, contents: schema.Message) -> dict[str, AttrValue]:
         """The tensors behind a handle, spelled as TensorFlow's dumps spell them."""

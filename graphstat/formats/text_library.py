@@ -4,9 +4,9 @@ import re
 from typing import TYPE_CHECKING
 
 from graphstat.errors import shorten
-from graphstat.loading import schema
-from graphstat.loading.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
-from graphstat.loading.text_skim import STRING
+from graphstat.formats import schema
+from graphstat.formats.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
+from graphstat.formats.text_skim import STRING
 
 if TYPE_CHECKING:
     from google.protobuf.text_format import ParseError

@@ -1,6 +1,6 @@
 """Says where in a text file a byte is, without holding its line in memory."""
 
-from graphstat.loading.source import Source
+from graphstat.formats.source import Source
 
 _CHUNK = 2**20
 _BEFORE, _AFTER = 40, 60

@@ -9,26 +9,22 @@ import codecs
 import re
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import TypeAlias
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from graphstat.loading import schema, text_library, wire
-from graphstat.loading.limits import Unreadable
-from graphstat.loading.parsed import Progress
-from graphstat.loading.wire import varint
+from graphstat.formats import schema, text_library, wire
+from graphstat.formats.limits import Unreadable
+from graphstat.formats.parsed import Encoded, NodeRow, Progress
+from graphstat.formats.text_nodes import NodeReader, string_attr_encoder
+from graphstat.formats.wire import varint
 
 _MAX_TUNED_DEPTH = 20  # each level can repeat a failed parse, so this bounds the waste
 _MAX_REMEMBERED = 4096
-_MAX_NAME = 512
 _WINDOW = 2**17
-
-Encoded: TypeAlias = tuple[bytes, str]
-"""Wire bytes, and the singular fields or oneofs that they set, between spaces."""
 
 _BLANK = re.compile(rb"(?:\s++|#[^\n]*+)*+").fullmatch
 _PLAIN_STRING = re.compile(rb'"([^"\\\n]*+)"\s*').fullmatch
@@ -101,17 +97,33 @@ class _MessageEncoder(dict[bytes, Encoded]):
                 self.blocks[name] = self.blocks[name + b":"] = wire.tag(field.number, wire.LENGTH), field, _slot(field)
         self.inner: dict[bytes, _MessageEncoder] = {}
         node_field = next((f for f in message.fields if f.message_type and f.message_type.name == "NodeDef"), None)
-        self.nodes = _NodeEncoder(self, node_field) if node_field else None
+        self.nodes = None
+        if node_field:
+            encode_tail = owner.encoder(node_field.message_type, depth + 1).encode_tail
+            self.nodes = NodeReader(node_field, depth, owner.node_runs, encode_tail)
+        self.string_attr = string_attr_encoder(depth) if message.name == "NodeDef" else None
 
     def encode(self, body: bytes | bytearray) -> bytes:
-        pieces = self._pieces(body)
+        pieces, encode = self._pieces(body), self.__getitem__
         done: list[Encoded] = []
         try:
-            done.extend(map(self.__getitem__, pieces) if self.nodes is None else self.nodes.encode(pieces))
+            done.extend(map(encode, pieces) if self.nodes is None else self.nodes.encode(pieces, encode))
         except Unreadable:
             return self._finish_by_library(body, done)
         parts, layout = zip(*done, strict=True)
         return b"".join(parts) if _is_sound(layout) else self._finish_by_library(body, [])
+
+    def encode_tail(self, tail: bytes) -> bytes | None:
+        """What follows a node's inputs, with its closing brace. None if it isn't as the printer writes it."""
+        body, closer, after = tail.rpartition(self.closer.replace(b"  ", b"", 1))
+        pieces = self.separator.split(body)
+        if not closer or after.strip() or pieces[0].strip():
+            return None
+        try:
+            parts, layout = zip(*map(self.__getitem__, pieces), strict=True)
+        except Unreadable:
+            return None
+        return b"".join(parts) if _is_sound(("name op", *layout)) else None
 
     def _pieces(self, body: bytes | bytearray) -> Iterable[bytes]:
         return self.separator.split(bytes(body)) if len(body) <= _WINDOW else self._pieces_by_window(body)
@@ -140,6 +152,8 @@ class _MessageEncoder(dict[bytes, Encoded]):
             encoder, slot = self.scalars[name]
             if (part := encoder(rest)) is not None:
                 encoded = part, slot
+        elif self.string_attr and (part := self.string_attr(piece)):
+            encoded = part, ""
         elif name in self.blocks and rest.startswith((b"{\n", b"{\r\n")):
             encoded = self._block(name, rest)
         if encoded is None:
@@ -170,53 +184,6 @@ class _MessageEncoder(dict[bytes, Encoded]):
         return message.SerializeToString(), " ".join(set(map(_slot, fields)))
 
 
-class _NodeEncoder(dict[bytes, bytes | None]):
-    """The hot loop. A node's name and inputs are its own, but its tail of device and attrs mostly repeats.
-
-    As a dict, it maps each tail met so far to its encoding, or to None if it needs the general path.
-    """
-
-    def __init__(self, holder: _MessageEncoder, field: schema.Descriptor) -> None:
-        self.holder = holder
-        self.fields = holder.owner.encoder(field.message_type, holder.depth + 1)
-        self.tag = wire.tag(field.number, wire.LENGTH)
-        line, string = rb"\r?\n" + b"  " * (holder.depth + 1), rb'[^"\\\n]{0,%d}+' % (_MAX_NAME - 1)
-        head = rb'%s \{%sname: "(%s)"%sop: "(%s)"((?:%sinput: "%s"){0,99}+)'
-        self.head = re.compile(head % (field.name.encode(), line, string, line, string, line, string)).match
-
-    def encode(self, pieces: Iterable[bytes]) -> Iterator[Encoded]:
-        names, ops, inputs = _length_prefixes()
-        for piece in pieces:
-            match = self.head(piece)
-            tail = match and self[piece[match.end() :]]
-            if match is None or tail is None:
-                yield self.holder[piece]
-                continue
-            name, op, input_lines = match.groups()
-            node = names[len(name)] + name + ops[len(op)] + op
-            for written in input_lines.split(b'"')[1::2]:
-                node += inputs[len(written)] + written
-            yield b"".join((self.tag, varint(len(node) + len(tail)), node, tail)), ""
-
-    def __missing__(self, tail: bytes) -> bytes | None:
-        body, closer, after = tail.rpartition(self.holder.closer)
-        pieces = self.fields.separator.split(body)
-        encoded = None
-        if closer and not after.strip() and not pieces[0].strip():
-            with suppress(Unreadable):
-                parts, layout = zip(*map(self.fields.__getitem__, pieces), strict=True)
-                if _is_sound(("name op", *layout)):
-                    encoded = b"".join(parts)
-        self[tail] = encoded
-        return encoded
-
-
-@cache
-def _length_prefixes() -> list[list[bytes]]:
-    """The tag and length of a node's name, op and input, for each length."""
-    return [[wire.tag(number, wire.LENGTH) + varint(size) for size in range(_MAX_NAME)] for number in (1, 2, 3)]
-
-
 @lru_cache(4096)
 def _is_sound(layout: tuple[str, ...]) -> bool:
     """On the wire a second value for a singular field wins, where in text it is an error."""
@@ -228,6 +195,7 @@ class TextEncoder:
     def __init__(self, progress: Progress = lambda stage, share: None) -> None:
         self.progress = progress
         self.skipped: set[str] = set()
+        self.node_runs: list[list[NodeRow]] = []
         self._encoders: dict[tuple[str, int], _MessageEncoder] = {}
 
     def encoder(self, message: schema.Descriptor, depth: int) -> _MessageEncoder:

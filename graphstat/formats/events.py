@@ -1,9 +1,9 @@
 """A TensorBoard event file: records of a length, its checksum, an Event and the Event's checksum."""
 
-from graphstat.loading import binary, wire
-from graphstat.loading.limits import Unreadable
-from graphstat.loading.parsed import Parsed
-from graphstat.loading.source import Source
+from graphstat.formats import binary, wire
+from graphstat.formats.limits import Unreadable
+from graphstat.formats.parsed import Parsed
+from graphstat.formats.source import Source
 
 _HEADER, _FOOTER = 12, 4
 _GRAPH_FIELDS = {4: "GraphDef", 9: "MetaGraphDef"}

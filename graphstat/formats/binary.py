@@ -4,10 +4,10 @@ from typing import IO
 
 from google.protobuf.message import DecodeError
 
-from graphstat.loading import schema, wire
-from graphstat.loading.limits import MAX_BINARY_BYTES, Refused, Unreadable
-from graphstat.loading.parsed import CONTAINERS, Parsed
-from graphstat.loading.source import Source
+from graphstat.formats import schema, wire
+from graphstat.formats.limits import MAX_BINARY_BYTES, Refused, Unreadable
+from graphstat.formats.parsed import CONTAINERS, Parsed
+from graphstat.formats.source import Source
 
 # Any of these messages parses as any other, so each is known by the field numbers on the way to an op or a name.
 _PATHS = (

@@ -1,10 +1,16 @@
 """What the reader of each format hands to `convert`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 Progress: TypeAlias = Callable[[str, float], None]
 """Is told the stage, and the share of it that is done."""
+
+Encoded: TypeAlias = tuple[bytes, str]
+"""Wire bytes, and the singular fields or oneofs that they set, between spaces."""
+
+NodeRow: TypeAlias = tuple[str, bytes, tuple[str, ...], bytes]
+"""A node's name, op and inputs, and the rest of it as a serialized NodeDef."""
 
 CONTAINERS = {"GraphDef": "graphdef", "MetaGraphDef": "metagraph", "SavedModel": "savedmodel"}
 
@@ -18,3 +24,5 @@ class Parsed(NamedTuple):
     skipped: frozenset[str] = frozenset()
     """Fields and enum names that the schema lacks."""
     notes: tuple[str, ...] = ()
+    node_runs: Sequence[Sequence[NodeRow]] = ()
+    """Nodes that were kept out of the wire bytes. A node there with a run's number, from 1, stands for that run."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from graphstat.errors import GraphstatError
-from graphstat.loading.limits import Refused, Unreadable
+from graphstat.formats.limits import Refused, Unreadable
 
 MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.pb.gz", "saved_model.pbtxt.gz", "saved_model.cpb")
 _CHUNK = 2**20

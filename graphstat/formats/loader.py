@@ -10,12 +10,12 @@ from typing import Protocol
 from google.protobuf.message import DecodeError
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.loading import binary, events, position, schema, signs, text, text_skim
-from graphstat.loading.convert import Converter
-from graphstat.loading.limits import DEFAULT_MAX_BYTES, Refused, Unreadable
-from graphstat.loading.parsed import Parsed, Progress
-from graphstat.loading.source import Source, open_source
-from graphstat.loading.values import Values
+from graphstat.formats import binary, events, position, schema, signs, text, text_skim
+from graphstat.formats.convert import Converter
+from graphstat.formats.limits import DEFAULT_MAX_BYTES, Refused, Unreadable
+from graphstat.formats.parsed import Parsed, Progress
+from graphstat.formats.source import Source, open_source
+from graphstat.formats.values import Values
 from graphstat.model.graph import Graph
 
 _HEAD = 2**16
@@ -96,7 +96,7 @@ def _parse(source: Source, progress: Progress) -> Parsed:
     if any(token[1] for token in _CONTROL_OUTSIDE_STRINGS.finditer(head)):
         return binary.read(source)
     if _JSON_START.match(head):
-        from graphstat.loading import tfjs  # slow to import
+        from graphstat.formats import tfjs  # slow to import
 
         return tfjs.read(source)
     return text.read(source, progress)
@@ -123,9 +123,9 @@ def _to_graph(parsed: Parsed, source: Source, name: str, tags: Collection[str] |
     else:
         meta = _pick(message.meta_graphs if parsed.message_name == "SavedModel" else [message], tags, notes)
         graph_def = meta.graph_def
-    _require_graph(graph_def, parsed)
     values = Values(fill)
-    graph = Converter(values).graph(graph_def, meta)
+    graph = Converter(values, parsed.node_runs).graph(graph_def, meta)
+    _require_graph(graph, graph_def, parsed)
     if skipped := sorted(parsed.skipped | {f"dtype {number}" for number in values.unknown_dtypes}):
         notes.append(f"Skipped what TensorFlow 2.22's schema lacks: {shorten(', '.join(skipped), 200)}.")
     if not graph.nodes:
@@ -150,13 +150,13 @@ def _pick(metas: schema.Message, tags: Collection[str] | None, notes: list[str])
     return chosen
 
 
-def _require_graph(graph_def: schema.Message, parsed: Parsed) -> None:
+def _require_graph(graph: Graph, graph_def: schema.Message, parsed: Parsed) -> None:
     """Many other messages parse as a GraphDef with nothing in it."""
-    if any(node.op for node in graph_def.node):
+    if any(node.op for node in graph.nodes):
         return
-    if graph_def.node:
+    if graph.nodes:
         raise Unreadable("is not a TensorFlow graph: none of its nodes has an op")
-    if any(function.signature.name for function in graph_def.library.function):
+    if any(function.name for function in graph.functions):
         return
     if parsed.skipped:
         raise Unreadable(
