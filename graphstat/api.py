@@ -1,22 +1,23 @@
-"""Everything that `graphstat` exports, and so promises to keep."""
+"""Everything that `graphstat` exports, and so promises to keep. Each function makes a Program and asks a command."""
 
-from graphstat.analysis.check import check
-from graphstat.analysis.clusters import ClusterOptions, find_clusters
-from graphstat.analysis.cost import Cost, count_cost
-from graphstat.analysis.diff import Diff, diff_graphs
-from graphstat.analysis.draw import Drawing, draw
-from graphstat.analysis.functions import Functions, list_functions
-from graphstat.analysis.nodes import Nodes, list_nodes
-from graphstat.analysis.ops import OpHistogram, count_ops
-from graphstat.analysis.path import NodePath, find_path
-from graphstat.analysis.scan import Scan, scan
-from graphstat.analysis.selection import Selection
-from graphstat.analysis.shapes import Shapes, list_shapes
-from graphstat.analysis.show import NodeDetail, show_node
-from graphstat.analysis.summary import Summary, summarize
-from graphstat.analysis.why import explain
-from graphstat.checks.findings import Finding
-from graphstat.dataflow import to_networkx
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from graphstat.commands import check as check_command
+from graphstat.commands import clusters, cost, diff, functions, nodes, ops, path, shapes, show, summary, why
+from graphstat.commands import draw as draw_command
+from graphstat.commands.cost import Cost
+from graphstat.commands.diff import Diff
+from graphstat.commands.draw import MAX_BOXES, Drawing
+from graphstat.commands.findings import Finding
+from graphstat.commands.functions import Functions
+from graphstat.commands.nodes import Nodes
+from graphstat.commands.ops import OpHistogram
+from graphstat.commands.path import NodePath
+from graphstat.commands.scan import Scan, scan
+from graphstat.commands.shapes import Shapes
+from graphstat.commands.show import NodeDetail
+from graphstat.commands.summary import Summary
 from graphstat.errors import GraphstatError
 from graphstat.formats.loader import load
 from graphstat.model.attrs import AttrRef, FunctionRef
@@ -24,55 +25,169 @@ from graphstat.model.dtypes import DType
 from graphstat.model.graph import Function, Graph, Node
 from graphstat.model.shape import Shape
 from graphstat.model.tensor import Tensor
-from graphstat.shapes.given import ShapeOptions
-from graphstat.views.dot import to_dot
-from graphstat.views.html import html_report
+from graphstat.options import DEFAULT_CLUSTERING, EVERYTHING, FILE_SHAPES, ClusterOptions, Selection, ShapeOptions
+from graphstat.pictures.dot import to_dot
+from graphstat.pictures.html import html_page
+from graphstat.program import Program
 from graphstat.xla.clustering import Clustering
 from graphstat.xla.explain import Explanation
 
-__all__ = [
-    "AttrRef",
-    "ClusterOptions",
-    "Clustering",
-    "Cost",
-    "DType",
-    "Diff",
-    "Drawing",
-    "Explanation",
-    "Finding",
-    "Function",
-    "FunctionRef",
-    "Functions",
-    "Graph",
-    "GraphstatError",
-    "Node",
-    "NodeDetail",
-    "NodePath",
-    "Nodes",
-    "OpHistogram",
-    "Scan",
-    "Selection",
-    "Shape",
-    "ShapeOptions",
-    "Shapes",
-    "Summary",
-    "Tensor",
-    "check",
-    "count_cost",
-    "count_ops",
-    "diff_graphs",
-    "draw",
-    "explain",
-    "find_clusters",
-    "find_path",
-    "html_report",
-    "list_functions",
-    "list_nodes",
-    "list_shapes",
-    "load",
-    "scan",
-    "show_node",
-    "summarize",
-    "to_dot",
-    "to_networkx",
-]
+if TYPE_CHECKING:
+    from graphstat.graph.walks import MultiDiGraph
+
+__all__ = ["AttrRef", "DType", "Function", "FunctionRef", "Graph", "GraphstatError", "Node", "Shape", "Tensor", "load"]
+__all__ += ["ClusterOptions", "Selection", "ShapeOptions"]
+__all__ += ["Clustering", "Cost", "Diff", "Drawing", "Explanation", "Finding", "Functions", "NodeDetail", "NodePath"]
+__all__ += ["Nodes", "OpHistogram", "Scan", "Shapes", "Summary"]
+__all__ += ["check", "count_cost", "count_ops", "diff_graphs", "draw", "explain", "find_clusters", "find_path", "scan"]
+__all__ += ["html_report", "list_functions", "list_nodes", "list_shapes", "show_node", "summarize"]
+__all__ += ["to_dot", "to_networkx"]
+
+
+def to_networkx(graph: Graph, function: str | None = None) -> "MultiDiGraph[str]":
+    """The main graph, or one function with its arguments, keyed by node name.
+
+    A node has `op`, `device` and `node`. An edge has `control`, `back_edge`, and for data its source's `port` and
+    its target's `slot`. An input that names no node has no edge.
+    """
+    return Program(graph).flows[function].by_name()
+
+
+def summarize(graph: Graph, *, function: str | None = None, signature: str | None = None) -> Summary:
+    """Describe the main graph, or one function. With `signature`, list only its inputs and outputs."""
+    return summary.answer(Program(graph, Selection(function=function, signature=signature)))
+
+
+def count_ops(
+    graph: Graph,
+    selection: Selection = EVERYTHING,
+    *,
+    by: str | None = None,
+    depth: int = 1,
+    allow: Collection[str] | None = None,
+    deny: Collection[str] | None = None,
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
+) -> OpHistogram:
+    """Count each op, with each function body counted once. An offender is outside `allow` or inside `deny`."""
+    return ops.answer(Program(graph, selection, FILE_SHAPES, cluster_options), by, depth, allow, deny)
+
+
+def find_clusters(
+    graph: Graph,
+    options: ClusterOptions = DEFAULT_CLUSTERING,
+    *,
+    detail: bool = False,
+    function: str | None = None,
+    signature: str | None = None,
+) -> Clustering:
+    """The clusters that the file records, or those that TensorFlow would make, in the main graph or one function."""
+    selection = Selection(function=function, signature=signature)
+    return clusters.answer(Program(graph, selection, FILE_SHAPES, options), detail=detail)
+
+
+def explain(
+    graph: Graph,
+    node: str,
+    other: str | None = None,
+    options: ClusterOptions = DEFAULT_CLUSTERING,
+    *,
+    function: str | None = None,
+    signature: str | None = None,
+) -> Explanation:
+    """`node` and `other` each name a node, one that the passes add, or a cluster."""
+    selection = Selection(function=function, signature=signature)
+    return why.answer(Program(graph, selection, FILE_SHAPES, options), node, other)
+
+
+def list_shapes(
+    graph: Graph,
+    selection: Selection = EVERYTHING,
+    options: ShapeOptions = FILE_SHAPES,
+    *,
+    recorded: bool = False,
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
+) -> Shapes:
+    """With `recorded`, only the tensors whose shape the file states. A function has what holds for all its calls."""
+    return shapes.answer(Program(graph, selection, options, cluster_options), recorded=recorded)
+
+
+def count_cost(
+    graph: Graph,
+    selection: Selection = EVERYTHING,
+    options: ShapeOptions = FILE_SHAPES,
+    *,
+    by: str = "op",
+    depth: int = 1,
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
+) -> Cost:
+    """Of what runs: all that the signature needs, else the main graph, with the functions that they call."""
+    return cost.answer(Program(graph, selection, options, cluster_options), by, depth)
+
+
+def list_nodes(
+    graph: Graph, selection: Selection = EVERYTHING, *, cluster_options: ClusterOptions = DEFAULT_CLUSTERING
+) -> Nodes:
+    """In the file's order. A cluster is a recorded one, unless the selection or the options ask for clusters."""
+    return nodes.answer(Program(graph, selection, FILE_SHAPES, cluster_options))
+
+
+def show_node(graph: Graph, node: str, *, function: str | None = None, signature: str | None = None) -> NodeDetail:
+    return show.answer(Program(graph, Selection(function=function, signature=signature)), node)
+
+
+def find_path(
+    graph: Graph, start: str, end: str, *, function: str | None = None, signature: str | None = None
+) -> NodePath:
+    """A shortest path over data edges, else a shortest one over any."""
+    return path.answer(Program(graph, Selection(function=function, signature=signature)), start, end)
+
+
+def list_functions(graph: Graph, *, function: str | None = None, signature: str | None = None) -> Functions:
+    """With `function` or `signature`, the tree starts there, and `reachable` means from there."""
+    return functions.answer(Program(graph, Selection(function=function, signature=signature)))
+
+
+def diff_graphs(
+    old: Graph,
+    new: Graph,
+    *,
+    ignore_attrs: Collection[str] = (),
+    function: str | None = None,
+    signature: str | None = None,
+) -> Diff:
+    """Nodes are paired by name. `ignore_attrs` are glob patterns. `function` is a name in either graph."""
+    selection = Selection(function=function, signature=signature)
+    ignored = [ignore_attrs] if isinstance(ignore_attrs, str) else ignore_attrs
+    return diff.answer(Program(old, selection), Program(new, selection), ignored)
+
+
+def check(graph: Graph, *, function: str | None = None, signature: str | None = None) -> tuple[Finding, ...]:
+    """Every fault of the main graph and of each function, or of one function. Errors come first."""
+    return check_command.answer(Program(graph, Selection(function=function, signature=signature)))
+
+
+def draw(
+    graph: Graph,
+    selection: Selection = EVERYTHING,
+    *,
+    by: str | None = None,
+    depth: int | None = None,
+    every_arrow: bool = False,
+    max_boxes: int = MAX_BOXES,
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
+) -> Drawing:
+    """`by` is `scope`, `cluster` or `node`. By default, a small selection is drawn by node and all else by scope."""
+    program = Program(graph, selection, FILE_SHAPES, cluster_options)
+    return draw_command.answer(program, by, depth, every_arrow, max_boxes)
+
+
+def html_report(
+    graph: Graph,
+    shape_options: ShapeOptions = FILE_SHAPES,
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
+    *,
+    function: str | None = None,
+    signature: str | None = None,
+) -> str:
+    """One self-contained page. It has drawings if pygraphviz is installed."""
+    return html_page(Program(graph, Selection(function=function, signature=signature), shape_options, cluster_options))

@@ -7,6 +7,11 @@ class GraphstatError(Exception):
     """An expected failure. The message says where, what, and what to try."""
 
 
+def require_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
+    if value is not None and value not in choices:
+        raise GraphstatError(f"{option} must be one of {', '.join(choices)}, not {value}.")
+
+
 def shorten(text: str, limit: int = 120) -> str:
     """Cut text that came from a file, so that a message stays short."""
     return text if len(text) <= limit else text[: limit - 3] + "..."
@@ -19,11 +24,14 @@ def suggestions(name: str, known: Iterable[str]) -> str:
     wanted = name.lower()[:200]
     pairs = {wanted[start : start + 2] for start in range(len(wanted))}
     # difflib is too slow for a large graph, so a count of shared letter pairs picks its candidates.
-    lowered = [(other.lower(), other) for other in known]
-    ranked = sorted(lowered, key=lambda both: (-sum(map(both[0].__contains__, pairs)), abs(len(both[0]) - len(wanted))))
-    scored = [
-        (difflib.SequenceMatcher(None, wanted, lower[:200]).ratio() + 0.5 * (wanted in lower), other)
-        for lower, other in ranked[:200]
-    ]
-    nearest = [shorten(other) for score, other in sorted(scored, key=lambda both: -both[0])[:3] if score > 0.5]
+    lowered = {other: other.lower() for other in known}
+
+    def rough_distance(other: str) -> tuple[int, int]:
+        return -sum(map(lowered[other].__contains__, pairs)), abs(len(other) - len(wanted))
+
+    def likeness(other: str) -> float:
+        return difflib.SequenceMatcher(None, wanted, lowered[other][:200]).ratio() + 0.5 * (wanted in lowered[other])
+
+    candidates = sorted(lowered, key=rough_distance)[:200]
+    nearest = [shorten(other) for other in sorted(candidates, key=likeness, reverse=True)[:3] if likeness(other) > 0.5]
     return f" Did you mean {' or '.join(nearest)}?" if nearest else ""

@@ -1,5 +1,5 @@
 import graphstat
-from graphstat.dataflow import Dataflows
+from graphstat.graph.library import Dataflows
 from tests.build import FLOAT, case, function, graph, node, placeholder, unary
 
 

@@ -14,8 +14,8 @@ from google.protobuf import text_format
 
 import graphstat
 from graphstat.cli.main import run
+from graphstat.commands.clusters import golden_lines
 from graphstat.formats import schema
-from graphstat.reports.golden import golden_lines
 
 JIT = "corpus/tensorflow-2.0/jit"
 

@@ -11,7 +11,7 @@ from oracle import import_shapes, isolated
 
 from graphstat.registry import table
 from graphstat.registry.ops import item_kind, op_spec
-from graphstat.shapes.sizes import either
+from graphstat.shapes.sizes import relax
 from tests.shapes.one_op import Op
 
 TRIES, FEWEST_IMPORTS = 24, 4
@@ -54,7 +54,7 @@ def fixed_shapes(op):
             imports += 1
             for name, ports in case.ports.outputs.ranges.items():
                 for port in ports:
-                    found[name] = either(found.get(name, shapes[port]), shapes[port])
+                    found[name] = relax(found.get(name, shapes[port]), shapes[port])
     return {name: shape for name, shape in found.items() if shape is not None and imports >= FEWEST_IMPORTS}
 
 

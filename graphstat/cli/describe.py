@@ -1,11 +1,11 @@
-"""The commands that describe a graph. Each imports its analysis when it runs, so that none pays for the others."""
+"""The commands that describe a graph. Each imports its command when it runs, so that none pays for the others."""
 
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from graphstat.cli.options import Clusters, Depth, File, ForSignature, InFunction, Inputs, Reader, Select, read_op_list
+from graphstat.cli.options import Clusters, Depth, File, Inputs, Prediction, Reader, Select, Within, read_op_list
 from graphstat.reports.report import Report
 
 OpsBy = StrEnum("OpsBy", ["scope", "device", "dtype", "cluster", "function"])
@@ -13,22 +13,22 @@ CostBy = StrEnum("CostBy", ["op", "scope", "cluster", "node"])
 Notation = StrEnum("Notation", ["plain", "mlir"])
 
 
-def summary(file: File, reader: Reader, function: InFunction = None, signature: ForSignature = None) -> Report:
+def summary(file: File, within: Within, reader: Reader) -> Report:
     """What is this model? Size, inputs, outputs, parameters, devices and top ops.
 
     \b
     graphstat model.pbtxt
     graphstat summary saved_model/ --json
     """
-    from graphstat.analysis.summary import summarize
-    from graphstat.reports.summary import summary_report
+    from graphstat.commands.summary import answer, report
 
-    return summary_report(summarize(reader.load(file), function=function, signature=signature))
+    return report(answer(reader.program(file, within)))
 
 
 def ops(
     file: File,
     select: Select,
+    how: Clusters,
     reader: Reader,
     by: Annotated[OpsBy | None, typer.Option(help="Count within each of these.")] = None,
     depth: Depth = 1,
@@ -41,20 +41,18 @@ def ops(
     graphstat ops model.pbtxt --by scope --depth 2
     graphstat ops saved_model/ --reachable --allow supported.txt
     """
-    from graphstat.analysis.ops import count_ops
-    from graphstat.reports.ops import ops_report
+    from graphstat.commands.ops import answer, report
 
     allowed, denied = read_op_list(allow), read_op_list(deny)
-    return ops_report(count_ops(reader.load(file), select.selection(), by=by, depth=depth, allow=allowed, deny=denied))
+    return report(answer(reader.program(file, select, how), by, depth, allowed, denied))
 
 
 def clusters(
     file: File,
     how: Clusters,
+    within: Within,
     reader: Reader,
     detail: Annotated[bool, typer.Option("--detail", help="Add devices, boundary tensors and reasons.")] = False,
-    function: InFunction = None,
-    signature: ForSignature = None,
 ) -> Report:
     """What did XLA cluster, or what will it?
 
@@ -62,22 +60,18 @@ def clusters(
     graphstat clusters mark_for_compilation.pbtxt
     graphstat clusters model.pbtxt --target cpu --detail
     """
-    from graphstat.analysis.clusters import find_clusters
-    from graphstat.reports.clusters import clusters_report
+    from graphstat.commands.clusters import answer, report
 
-    options = how.options()
-    answer = find_clusters(reader.load(file), options, detail=detail, function=function, signature=signature)
-    return clusters_report(answer)
+    return report(answer(reader.program(file, within, how), detail=detail))
 
 
 def why(
     file: File,
     node: Annotated[str, typer.Argument(metavar="NODE", help="A node, or a cluster such as cluster_0.")],
     how: Clusters,
+    within: Within,
     reader: Reader,
     other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="Another node or cluster.")] = None,
-    function: InFunction = None,
-    signature: ForSignature = None,
 ) -> Report:
     """Why is this node unclustered? Why are these two nodes, or clusters, apart?
 
@@ -85,17 +79,16 @@ def why(
     graphstat why model.pbtxt dropout/random_uniform
     graphstat why model.pbtxt cluster_0 cluster_1
     """
-    from graphstat.analysis.why import explain
-    from graphstat.reports.clusters import why_report
+    from graphstat.commands.why import answer, report
 
-    options = how.options()
-    return why_report(explain(reader.load(file), node, other, options, function=function, signature=signature))
+    return report(answer(reader.program(file, within, how), node, other))
 
 
 def shapes(
     file: File,
     inputs: Inputs,
     select: Select,
+    how: Prediction,
     reader: Reader,
     recorded: Annotated[bool, typer.Option("--recorded", help="Only the shapes that the file states.")] = False,
     notation: Annotated[Notation, typer.Option(help="mlir prints tensor<?x3xf32>.")] = Notation.plain,
@@ -106,17 +99,17 @@ def shapes(
     graphstat shapes model.pbtxt --input images=1,224,224,3
     graphstat shapes model.pbtxt --recorded --notation mlir
     """
-    from graphstat.analysis.shapes import list_shapes
-    from graphstat.reports.shapes import shapes_report
+    from graphstat.commands.shapes import answer, report
 
-    answer = list_shapes(reader.load(file), select.selection(), inputs.options(), recorded=recorded)
-    return shapes_report(answer, recorded=recorded, mlir=notation == Notation.mlir)
+    program = reader.program(file, select, how, inputs)
+    return report(answer(program, recorded=recorded), recorded=recorded, mlir=notation == Notation.mlir)
 
 
 def cost(
     file: File,
     inputs: Inputs,
     select: Select,
+    how: Clusters,
     reader: Reader,
     by: Annotated[CostBy, typer.Option(help="A row for each of these.")] = CostBy.op,
     depth: Depth = 1,
@@ -127,10 +120,9 @@ def cost(
     graphstat cost saved_model/ --batch 32
     graphstat cost model.pbtxt --by scope --depth 2
     """
-    from graphstat.analysis.cost import count_cost
-    from graphstat.reports.cost import cost_report
+    from graphstat.commands.cost import answer, report
 
-    return cost_report(count_cost(reader.load(file), select.selection(), inputs.options(), by=by.value, depth=depth))
+    return report(answer(reader.program(file, select, how, inputs), by.value, depth))
 
 
 COMMANDS = (summary, ops, clusters, why, shapes, cost)

@@ -1,21 +1,18 @@
 """Options that mean the same everywhere, each declared once. A command takes a whole group as one parameter."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from graphstat.cli.progress import status
 from graphstat.errors import GraphstatError, shorten
 from graphstat.model.graph import Graph
-
-if TYPE_CHECKING:
-    from graphstat.analysis.clusters import ClusterOptions
-    from graphstat.analysis.selection import Selection
-    from graphstat.shapes.given import ShapeOptions
+from graphstat.options import ClusterOptions, Selection, ShapeOptions
+from graphstat.program import Program
 
 Target = StrEnum("Target", ["gpu", "cpu"])
 Stage = StrEnum("Stage", ["mark", "final"])
@@ -23,8 +20,6 @@ Stage = StrEnum("Stage", ["mark", "final"])
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="A graph file, a SavedModel folder, or - for standard input.")
 ]
-InFunction = Annotated[str | None, typer.Option(metavar="NAME", help="Look inside this library function.")]
-ForSignature = Annotated[str | None, typer.Option(metavar="KEY", help="Only what this signature needs.")]
 Depth = Annotated[int, typer.Option(min=1, metavar="N", help="How many levels of a name make its scope.")]
 
 
@@ -36,9 +31,13 @@ class Reader:
     max_size: Annotated[str, typer.Option(metavar="SIZE", help="Refuse input that unpacks to more.")] = "8GiB"
     loaded: list[Graph] = field(default_factory=list, init=False)
 
-    def load(self, file: str) -> Graph:
+    def program(
+        self, file: str, within: "Within", how: "Prediction | None" = None, inputs: "Inputs | None" = None
+    ) -> Program:
+        """The options are checked first, as the file may take a while."""
+        options = within.selection(), (inputs or Inputs()).options(), (how or Prediction()).options()
         self.loaded.append(self.read(file))
-        return self.loaded[-1]
+        return Program(self.loaded[-1], *options)
 
     def read(self, file: str) -> Graph:
         """Without keeping it."""
@@ -65,9 +64,16 @@ def _repeatable(flag: str, metavar: str, text: str) -> Any:
 
 
 @dataclass
-class Select:
-    function: InFunction = None
-    signature: ForSignature = None
+class Within:
+    function: Annotated[str | None, typer.Option(metavar="NAME", help="Look inside this library function.")] = None
+    signature: Annotated[str | None, typer.Option(metavar="KEY", help="Only what this signature needs.")] = None
+
+    def selection(self) -> Selection:
+        return Selection(**{key: value for key, value in vars(self).items() if value is not None})
+
+
+@dataclass
+class Select(Within):
     reachable: Annotated[bool, typer.Option("--reachable", help="Leave out functions that are never called.")] = False
     names: Annotated[list[str] | None, _repeatable("--name", "GLOB", "Only nodes with such a name.")] = None
     ops: Annotated[list[str] | None, _repeatable("--op", "GLOB", "Only nodes with such an op.")] = None
@@ -78,20 +84,13 @@ class Select:
     downstream_of: Annotated[list[str] | None, _repeatable("--downstream-of", "NODE", "It, and what needs it.")] = None
     hops: Annotated[int | None, typer.Option(min=0, metavar="N", help="Walk at most N edges up or down.")] = None
 
-    def selection(self) -> "Selection":
-        from graphstat.analysis.selection import Selection
-
-        return Selection(**{key: value for key, value in vars(self).items() if value is not None})
-
 
 @dataclass
 class Inputs:
     inputs: Annotated[list[str] | None, _repeatable("--input", "NAME=1,224,224,3", "Set an input's shape.")] = None
     batch: Annotated[int | None, typer.Option(min=0, metavar="N", help="Set each unknown first dimension.")] = None
 
-    def options(self) -> "ShapeOptions":
-        from graphstat.shapes.given import ShapeOptions
-
+    def options(self) -> ShapeOptions:
         return ShapeOptions(inputs=dict(map(_named_shape, self.inputs or ())), batch=self.batch)
 
 
@@ -104,21 +103,27 @@ def _named_shape(written: str) -> tuple[str, list[int | None]]:
 
 
 @dataclass
-class Clusters:
-    recorded: Annotated[bool, typer.Option("--recorded", help="Read the file's cluster marks.")] = False
+class Prediction:
     predict: Annotated[bool, typer.Option("--predict", help="Predict, and ignore the file's marks.")] = False
     target: Annotated[Target | None, typer.Option(help="Where nodes with no device go.")] = None
     stage: Annotated[Stage, typer.Option(help="mark stops where a mark_for_compilation dump is taken.")] = Stage.final
     min_size: Annotated[int, typer.Option(min=0, metavar="N", help="The fewest ops that make a cluster.")] = 4
 
-    def options(self) -> "ClusterOptions":
-        from graphstat.analysis.clusters import ClusterOptions
+    def options(self) -> ClusterOptions:
+        source, target = "predicted" if self.predict else None, self.target and self.target.value
+        return ClusterOptions(source=source, target=target, stage=self.stage.value, min_size=self.min_size)
 
+
+@dataclass
+class Clusters(Prediction):
+    """`shapes` has a --recorded of its own, and so takes only the options of a Prediction."""
+
+    recorded: Annotated[bool, typer.Option("--recorded", help="Read the file's cluster marks.")] = False
+
+    def options(self) -> ClusterOptions:
         if self.recorded and self.predict:
             raise GraphstatError("--recorded and --predict contradict each other.")
-        source = "recorded" if self.recorded else "predicted" if self.predict else None
-        target = self.target.value if self.target else None
-        return ClusterOptions(source=source, target=target, stage=self.stage.value, min_size=self.min_size)
+        return replace(super().options(), source="recorded") if self.recorded else super().options()
 
 
 def read_op_list(path: str | None) -> set[str] | None:

@@ -52,7 +52,7 @@ class Output:
         print_notes(notes)
 
     def _chosen(self, report: Report) -> Table:
-        key = self.table or report.main_table or report.tables[0].key
+        key = self.table or report.tables[0].key
         for table in report.tables:
             if table.key == key:
                 return table._replace(title=table.title or "")

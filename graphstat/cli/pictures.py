@@ -1,4 +1,4 @@
-"""The commands that write a picture or a page. Each imports its analysis when it runs."""
+"""The commands that write a picture or a page. Each imports its command when it runs."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from graphstat.cli.options import Clusters, File, ForSignature, InFunction, Inputs, Reader, Select
+from graphstat.cli.options import Clusters, File, Inputs, Reader, Select, Within
 from graphstat.cli.saving import Artifact, require_safe_target
 from graphstat.errors import GraphstatError
 
@@ -34,9 +34,9 @@ def draw(
     graphstat draw model.pbtxt --by cluster -o clusters.png
     graphstat draw model.pbtxt --upstream-of logits --hops 3 -o logits.dot
     """
-    from graphstat.analysis.draw import draw as draw_graph
-    from graphstat.views.dot import to_dot
-    from graphstat.views.image import require_layout, to_image
+    from graphstat.commands.draw import answer
+    from graphstat.pictures.dot import to_dot
+    from graphstat.pictures.image import require_layout, to_image
 
     require_safe_target(output, file)
     kind = "dot" if output == "-" else _FORMATS.get(Path(output).suffix.lower())
@@ -44,18 +44,10 @@ def draw(
         raise GraphstatError(f"{output}: the name must end in .svg, .png or .dot, to say which to write.")
     if kind != "dot":
         require_layout()
-    graph = reader.load(file)
-    drawing = draw_graph(
-        graph,
-        select.selection(),
-        by=by.value if by else None,
-        depth=depth,
-        every_arrow=every_arrow,
-        max_boxes=max_boxes,
-        cluster_options=how.options(),
-    )
-    dot = to_dot(drawing)
-    return Artifact(output, dot.encode() if kind == "dot" else to_image(dot, kind), [*graph.notes, *drawing.notes])
+    program = reader.program(file, select, how)
+    drawing = answer(program, by, depth, every_arrow, max_boxes)
+    content = to_dot(drawing).encode() if kind == "dot" else to_image(to_dot(drawing), kind)
+    return Artifact(output, content, [*program.graph.notes, *drawing.notes])
 
 
 def report(
@@ -65,24 +57,21 @@ def report(
     ],
     inputs: Inputs,
     how: Clusters,
+    within: Within,
     reader: Reader,
-    function: InFunction = None,
-    signature: ForSignature = None,
 ) -> Artifact:
     """Give me one page to explore and to send to a colleague.
 
     \b
     graphstat report model.pbtxt -o model.html
     """
-    from graphstat.views.html import html_report
-    from graphstat.views.image import INSTALL_HINT, can_lay_out
+    from graphstat.pictures.html import html_page
+    from graphstat.pictures.image import INSTALL_HINT, can_lay_out
 
     require_safe_target(output, file)
-    options = inputs.options(), how.options()
-    graph = reader.load(file)
-    page = html_report(graph, *options, function=function, signature=signature)
+    program = reader.program(file, within, how, inputs)
     notes = [] if can_lay_out() else [f"The page has no drawings, as they need pygraphviz. {INSTALL_HINT}"]
-    return Artifact(output, page.encode(), [*graph.notes, *notes])
+    return Artifact(output, html_page(program).encode(), [*program.graph.notes, *notes])
 
 
 COMMANDS = (draw, report)

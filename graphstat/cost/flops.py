@@ -5,97 +5,97 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from graphstat.registry import families
+from graphstat.shapes.context import Context, Malformed
 from graphstat.shapes.einsum import read_einsum
-from graphstat.shapes.rules.linear_algebra import factor
+from graphstat.shapes.rules.linear_algebra import matmul_operand
 from graphstat.shapes.rules.signal import transform_rank
-from graphstat.shapes.site import Malformed, Site
 from graphstat.shapes.sizes import Contradiction, Size, Sizes, after, count, minus, plus, ranked, size_at, times
 
-Formula: TypeAlias = Callable[[Site, Sizes], Size]
+Formula: TypeAlias = Callable[[Context, Sizes], Size]
 """From a node and the shape of its first output."""
 
 
-def site_flops(site: Site, output: Sizes) -> int | None:
+def formula_flops(ctx: Context, output: Sizes) -> int | None:
     """None if a shape that matters is unknown, or the node is faulty."""
     try:
-        flops = FORMULAS[site.node.op](site, output) if site.node.op in FORMULAS else None
+        flops = FORMULAS[ctx.node.op](ctx, output) if ctx.node.op in FORMULAS else None
     except (Contradiction, Malformed, IndexError):
         return None
     return flops if isinstance(flops, int) and flops >= 0 else None
 
 
 def _per_output(flops: int) -> Formula:
-    return lambda site, output: times(flops, count(output))
+    return lambda ctx, output: times(flops, count(output))
 
 
 def _per_input(flops: int, slot: int = 0) -> Formula:
-    return lambda site, output: times(flops, count(site.shape(slot)))
+    return lambda ctx, output: times(flops, count(ctx.shape(slot)))
 
 
-def _combined(site: Site, output: Sizes) -> Size:
+def _combined(ctx: Context, output: Sizes) -> Size:
     """It takes n - 1 steps to make one number of n."""
-    steps = minus(count(site.shape(0)), count(output))
+    steps = minus(count(ctx.shape(0)), count(output))
     return max(steps, 0) if isinstance(steps, int) else None
 
 
-def _convolution(site: Site, output: Sizes) -> Size:
+def _convolution(ctx: Context, output: Sizes) -> Size:
     """Each number of the forward result takes a multiply-add for each weight of its own channel."""
-    op = site.node.op
-    result = site.shape(2) if "Backprop" in op else output
-    weights = output if "BackpropFilter" in op else site.shape(1)
+    op = ctx.node.op
+    result = ctx.shape(2) if "Backprop" in op else output
+    weights = output if "BackpropFilter" in op else ctx.shape(1)
     return None if weights is None else times(2, count(result), *weights[: -2 if "Depthwise" in op else -1])
 
 
-def _product(site: Site, output: Sizes) -> Size:
-    inner = factor(site, 0, site.shape(0))[2]
-    return times(2, count(output), inner if isinstance(inner, int) else factor(site, 1, site.shape(1))[1])
+def _product(ctx: Context, output: Sizes) -> Size:
+    inner = matmul_operand(ctx, 0, ctx.shape(0))[2]
+    return times(2, count(output), inner if isinstance(inner, int) else matmul_operand(ctx, 1, ctx.shape(1))[1])
 
 
 def _fused(formula: Formula) -> Formula:
-    return lambda site, out: plus(formula(site, out), times(len(site.attr_list("fused_ops", bytes)), count(out)))
+    return lambda ctx, out: plus(formula(ctx, out), times(len(ctx.attr_list("fused_ops", bytes)), count(out)))
 
 
-def _einsum(site: Site, output: Sizes) -> Size:
-    einsum = read_einsum(site.attr("equation", bytes), [fact.shape for fact in site.inputs])
+def _einsum(ctx: Context, output: Sizes) -> Size:
+    einsum = read_einsum(ctx.attr("equation", bytes), [fact.shape for fact in ctx.inputs])
     terms = times(count(einsum.ellipsis), *einsum.sizes.values())
     sums = not einsum.sizes.keys() <= set(einsum.output)
-    if len(site.inputs) == 1:
+    if len(ctx.inputs) == 1:
         return minus(terms, count(output)) if sums else 0
     return times(2 if sums else 1, terms)
 
 
-def _window(site: Site) -> Size:
-    slots = site.named("ksize")
-    return count(site.sizes(slots[0]) if slots else site.attr_list("ksize", int))
+def _window(ctx: Context) -> Size:
+    slots = ctx.named("ksize")
+    return count(ctx.sizes(slots[0]) if slots else ctx.attr_list("ksize", int))
 
 
-def _sparse_segments(site: Site, output: Sizes) -> Size:
-    return times(count(site.shape(1)), count(after(output, 1)))
+def _sparse_segments(ctx: Context, output: Sizes) -> Size:
+    return times(count(ctx.shape(1)), count(after(output, 1)))
 
 
-def _l2_loss(site: Site, output: Sizes) -> Size:
-    elements = count(site.shape(0))
+def _l2_loss(ctx: Context, output: Sizes) -> Size:
+    elements = count(ctx.shape(0))
     return max(3 * elements - 1, 0) if isinstance(elements, int) else None
 
 
-def _pool_gradient(site: Site, output: Sizes) -> Size:
-    return times(_window(site), count(site.shape(site.named("grad")[0])))
+def _pool_gradient(ctx: Context, output: Sizes) -> Size:
+    return times(_window(ctx), count(ctx.shape(ctx.named("grad")[0])))
 
 
-def _transform(site: Site, output: Sizes) -> Size:
+def _transform(ctx: Context, output: Sizes) -> Size:
     """5 n log2 n for n complex numbers, and half of that for real ones."""
-    op = site.node.op
+    op = ctx.node.op
     rank = transform_rank(op)
     if output is None:
         return None
-    length = times(*(ranked(site.as_shape(1), rank) if "RFFT" in op else output[-rank:]))
+    length = times(*(ranked(ctx.as_shape(1), rank) if "RFFT" in op else output[-rank:]))
     if not isinstance(length, int):
         return None
     return times(round((2.5 if "RFFT" in op else 5) * length * math.log2(length or 1)), *output[:-rank])
 
 
 def _optimizer(flops: int) -> Formula:
-    return lambda site, _: times(flops, count(site.shape([*site.named("grad"), *site.named("delta")][0])))
+    return lambda ctx, _: times(flops, count(ctx.shape([*ctx.named("grad"), *ctx.named("delta")][0])))
 
 
 def _each(ops: str | frozenset[str], formula: Formula) -> dict[str, Formula]:
@@ -118,8 +118,8 @@ FORMULAS: Mapping[str, Formula] = {
     **_each("Equal NotEqual ApproximateEqual BiasAdd BiasAddV1 AssignAdd AssignSub Cumsum Cumprod", _per_output(1)),
     **_each("Rsqrt SquaredDifference ClipByValue", _per_output(2)),
     **_each("AssignAddVariableOp AssignSubVariableOp", _per_input(1, slot=1)),
-    **_each("AddN AccumulateNV2", lambda site, output: times(len(site.inputs) - 1, count(output))),
-    "_UnaryOpsComposition": lambda site, output: times(len(site.attr_list("op_names", bytes)), count(output)),
+    **_each("AddN AccumulateNV2", lambda ctx, output: times(len(ctx.inputs) - 1, count(output))),
+    "_UnaryOpsComposition": lambda ctx, output: times(len(ctx.attr_list("op_names", bytes)), count(output)),
     **_each("Sum Prod Min Max All Any ArgMin ArgMax BiasAddGrad", _combined),
     **_each(f"Mean SegmentMean {_SEGMENTS}", _per_input(1)),
     **_each("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", _sparse_segments),
@@ -130,13 +130,13 @@ FORMULAS: Mapping[str, Formula] = {
     **_each("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", _per_input(8)),
     **_each(
         "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx",
-        lambda site, output: times(6 if site.flag("is_training") else 2, count(output)),
+        lambda ctx, output: times(6 if ctx.flag("is_training") else 2, count(output)),
     ),
     **_each("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", _per_output(9)),
     "BatchNormWithGlobalNormalization": _per_output(2),
     **_each(
         "MaxPool MaxPoolV2 MaxPool3D MaxPoolWithArgmax AvgPool AvgPool3D",
-        lambda site, out: times(_window(site), count(out)),
+        lambda ctx, out: times(_window(ctx), count(out)),
     ),
     **_each("MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad AvgPoolGrad AvgPool3DGrad", _pool_gradient),
     **_each("Conv Conv2D Conv3D DepthwiseConv2dNative", _convolution),
@@ -145,7 +145,7 @@ FORMULAS: Mapping[str, Formula] = {
     **_each("_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative", _fused(_convolution)),
     **_each("MatMul SparseMatMul BatchMatMul BatchMatMulV2 BatchMatMulV3", _product),
     "_FusedMatMul": _fused(_product),
-    "SparseTensorDenseMatMul": lambda site, output: times(2, count(site.shape(1)), size_at(output, 1)),
+    "SparseTensorDenseMatMul": lambda ctx, output: times(2, count(ctx.shape(1)), size_at(output, 1)),
     **_each("Einsum XlaEinsum", _einsum),
     "ResizeBilinear": _per_output(9),
     **_each(" ".join(f"{kind}FFT{rank}" for kind in ("", "I", "R", "IR") for rank in ("", "2D", "3D")), _transform),

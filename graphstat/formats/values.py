@@ -6,14 +6,13 @@ from types import MappingProxyType
 from graphstat.formats import schema, tensors
 from graphstat.model.attrs import AttrItem, AttrRef, Attrs, AttrValue, FunctionRef
 from graphstat.model.dtypes import LAYOUTS, DType
-from graphstat.model.shape import Shape, element_count
+from graphstat.model.shape import MAX_RANK, Shape, element_count
 from graphstat.model.tensor import Stored, Tensor
 
 _REF_OFFSET = 100
 _DTYPES = {layout.number: DType(name) for name, layout in LAYOUTS.items()}
 _DTYPES |= {number + _REF_OFFSET: DType(dtype.name, is_ref=True) for number, dtype in _DTYPES.items()}
 _UNKNOWN_DTYPE = DType(None)
-_MAX_RANK = 254
 
 
 def to_shape(proto: schema.Message) -> Shape:
@@ -22,7 +21,7 @@ def to_shape(proto: schema.Message) -> Shape:
         return Shape(None, malformed=bool(sizes))
     dims = tuple(size if size >= 0 else None for size in sizes)
     overflows = None not in dims and element_count(dims) is None
-    return Shape(dims, malformed=overflows or len(sizes) > _MAX_RANK or min(sizes, default=0) < -1)
+    return Shape(dims, malformed=overflows or len(sizes) > MAX_RANK or min(sizes, default=0) < -1)
 
 
 class Values:

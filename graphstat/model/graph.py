@@ -6,8 +6,22 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graphstat.model.attrs import Attrs, AttrValue, FunctionRef
+from graphstat.model.dtypes import DType
 from graphstat.model.op import OpSpec
-from graphstat.model.shape import Dims
+from graphstat.model.shape import Dims, Shape
+
+
+class TensorType(NamedTuple):
+    dtype: DType
+    shape: Shape
+
+
+class Origin(NamedTuple):
+    """Where a node that isn't in the file comes from."""
+
+    node: str
+    """The name of a node of the file."""
+    added_by: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +33,15 @@ class Node:
     device: str
     attrs: Attrs
     """As written: an attr left at its default may be missing."""
+    result_types: tuple[TensorType, ...] | None = field(default=None, repr=False)
+    """For a format that states the type of each output. They take the place of the op's signature."""
+    regions: tuple["Function", ...] = field(default=(), repr=False)
+    """Bodies nested in the node. Each has a name that is unique in the graph, and gets outer values as arguments."""
+    origin: Origin | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def name_in_file(self) -> str:
+        return self.origin.node if self.origin else self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,21 +98,37 @@ class Graph:
     """What the loader skipped or chose."""
 
     @cached_property
+    def all_functions(self) -> tuple[Function, ...]:
+        """The library, then the bodies that are nested in nodes."""
+        functions = [*self.functions, *_regions(self.nodes)]
+        for function in functions:
+            functions += _regions(function.nodes)
+        return tuple(functions)
+
+    @cached_property
     def function_by_name(self) -> Mapping[str, Function]:
-        return {function.name: function for function in reversed(self.functions)}
+        return {function.name: function for function in reversed(self.all_functions)}
 
     def bodies(self) -> Iterator[tuple[str | None, tuple[Node, ...]]]:
         """The main graph's nodes under None, then each function's under its name."""
         yield None, self.nodes
-        for function in self.functions:
+        for function in self.all_functions:
             yield function.name, function.nodes
 
     def callees(self, node: Node) -> list[str]:
-        """The library's functions that the node runs: as its op, or through an attr."""
-        if not self.functions:
+        """The functions that the node runs: as its op, through an attr, or nested in it."""
+        if not self.all_functions:
             return []
-        names = [node.op, *(name for value in node.attrs.values() for name in function_names(value))]
+        names = [node.op]
+        for value in node.attrs.values():
+            if isinstance(value, FunctionRef | tuple):
+                names += function_names(value)
+        names += [region.name for region in node.regions]
         return [name for name in names if name in self.function_by_name]
+
+
+def _regions(nodes: tuple[Node, ...]) -> list[Function]:
+    return [region for node in nodes if node.regions for region in node.regions]
 
 
 def function_names(value: AttrValue) -> Iterator[str]:

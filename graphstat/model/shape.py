@@ -7,8 +7,9 @@ Dim: TypeAlias = int | None
 Dims: TypeAlias = tuple[Dim, ...] | None
 """None is an unknown rank, () a scalar, and None inside the tuple an unknown dimension."""
 
-# TensorFlow counts elements in 64 bits and refuses a shape with more.
+# TensorFlow counts elements in 64 bits, and refuses a shape with more elements or axes than these.
 MAX_ELEMENTS = 2**63 - 1
+MAX_RANK = 254
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,10 @@
 """From an op's signature and a node's attrs to the node's flat inputs and outputs."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphstat.model.attrs import Attrs, many, one
+from graphstat.model.attrs import Attrs, LoadedAttrs, many, one
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Graph, Node
 from graphstat.model.op import ArgSpec, OpSpec
@@ -15,8 +16,7 @@ MAX_PORTS = 100_000
 _UNKNOWN = DType(None)
 
 
-@dataclass(frozen=True, slots=True)
-class Side:
+class Side(NamedTuple):
     """A node's inputs, or its outputs."""
 
     dtypes: tuple[DType, ...] | None
@@ -29,8 +29,23 @@ class Ports(NamedTuple):
     inputs: Side
     outputs: Side
 
+    @property
+    def dtypes(self) -> tuple[DType, ...]:
+        """Of both, as far as they are known."""
+        return (self.inputs.dtypes or ()) + (self.outputs.dtypes or ())
 
-_NO_PORTS = Ports(Side(None, {}), Side(None, {}))
+
+@dataclass(slots=True, eq=False)
+class Operation:
+    """An op with its attrs. Nodes share one if they differ only in name, inputs, device and colocation.
+
+    Most nodes of a large graph do, so what follows from the op and its attrs alone is cached by its Operation.
+    """
+
+    node: Node
+    """One of those nodes."""
+    spec: OpSpec | None
+    ports: Ports
 
 
 class OpCatalog:
@@ -39,23 +54,33 @@ class OpCatalog:
     def __init__(self, graph: Graph) -> None:
         self._functions = graph.function_by_name
         self._declared = {spec.name: spec for spec in graph.declared_ops}
-        # Nodes share their attrs, so identity is a good key. The value keeps the attrs, and so their id, alive.
-        self._ports: dict[tuple[str, int], tuple[Ports, Attrs]] = {}
+        self._operations: dict[Hashable, Operation] = {}
 
     def spec(self, op: str) -> OpSpec | None:
         function = self._functions.get(op)
         return function.spec if function else op_spec(op) or self._declared.get(op)
 
+    def operation(self, node: Node) -> Operation:
+        if not isinstance(node.attrs, LoadedAttrs) or node.regions:
+            return self._new_operation(node)
+        key = node.op, node.attrs.fingerprint, node.result_types
+        operation = self._operations.get(key)
+        if operation is None:
+            operation = self._operations[key] = self._new_operation(node)
+        return operation
+
     def ports(self, node: Node) -> Ports:
-        key = node.op, id(node.attrs)
-        found = self._ports.get(key)
-        if found is None:
-            spec, ports = self.spec(node.op), _NO_PORTS
-            if spec:
-                attrs = {**spec.defaults, **node.attrs}
-                ports = Ports(_expand(spec.inputs, attrs), _expand(spec.outputs, attrs))
-            found = self._ports[key] = ports, node.attrs
-        return found[0]
+        return self.operation(node).ports
+
+    def _new_operation(self, node: Node) -> Operation:
+        spec = self.spec(node.op)
+        inputs = outputs = Side(None, {})
+        if spec:
+            attrs = {**spec.defaults, **node.attrs}
+            inputs, outputs = _expand(spec.inputs, attrs), _expand(spec.outputs, attrs)
+        if node.result_types is not None:
+            outputs = Side(tuple(result.dtype for result in node.result_types), outputs.ranges)
+        return Operation(node, spec, Ports(inputs, outputs))
 
 
 def _expand(args: tuple[ArgSpec, ...], attrs: Attrs) -> Side:

@@ -1,1 +1,1 @@
-"""Answers to Reports: facts, tables of raw values and notes. Nothing here knows an output format."""
+"""What a Report is, and how numbers and attr values are put into one. Nothing here knows an output format."""

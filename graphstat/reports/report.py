@@ -47,8 +47,6 @@ class Report(NamedTuple):
     """The same for people: a label, which may be empty, and its text."""
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
-    main_table: str | None = None
-    """The table that CSV prints. By default, the first."""
     verbatim: Sequence[str] = ()
     """Lines whose layout is fixed, which people see first."""
     says_no: bool = False
@@ -61,6 +59,9 @@ def facts_of(answer: object, keys: str) -> dict[str, Any]:
     return {key: getattr(answer, key) for key in keys.split()}
 
 
+NAME = Column("name")
+OP = Column("op")
+NODES = Column("nodes", "count")
 FUNCTION = Column("function", missing="", optional=True)
 DTYPE = Column("dtype")
 SHAPE = Column("shape", "shape")

@@ -2,28 +2,29 @@
 
 import math
 
-from graphstat.model.shape import MAX_ELEMENTS
+from graphstat.model.shape import MAX_ELEMENTS, MAX_RANK
+from graphstat.shapes.context import Context, Malformed, Result, Rule
 from graphstat.shapes.facts import MAX_VALUES, UNKNOWN, Fact
-from graphstat.shapes.folding import FOLDED_DTYPES, FOLDS, MEASURES, Fold, stored_as
-from graphstat.shapes.site import Malformed, Result, Rule, Site
-from graphstat.shapes.sizes import MAX_RANK, Contradiction, known
+from graphstat.shapes.folding import FOLDED_DTYPES, FOLDS, SHAPE_FOLDS, Fold, stored_as
+from graphstat.shapes.sizes import Contradiction, known
 
 
-def apply_rule(rule: Rule, site: Site) -> list[Fact]:
+def apply_rule(rule: Rule, ctx: Context) -> list[Fact]:
     """Raises Contradiction or Malformed."""
-    if not site.inputs and "N" in site.node.attrs:
+    if not ctx.inputs and "N" in ctx.node.attrs:
         raise Malformed("it has no inputs")
     try:
-        result = rule(site)
+        result = rule(ctx)
         if isinstance(result, list):
-            facts = [*map(_checked, result[: site.outputs]), *[UNKNOWN] * (site.outputs - len(result))]
+            facts = [*map(_checked, result[: ctx.outputs]), *[UNKNOWN] * (ctx.outputs - len(result))]
         else:
-            facts = [_checked(result)] * site.outputs  # type: ignore[arg-type]
-        op = site.node.op
-        if op in MEASURES or (op in FOLDS and any(fact.values is not None for fact in site.inputs)):
-            return [_folded(MEASURES.get(op) or FOLDS[op], site, port, fact) for port, fact in enumerate(facts)]
+            facts = [_checked(result)] * ctx.outputs  # type: ignore[arg-type]
+        op = ctx.node.op
+        has_values = op in FOLDS and any(fact.values is not None for fact in ctx.inputs)
+        if op in SHAPE_FOLDS or has_values:
+            return [_folded(SHAPE_FOLDS.get(op) or FOLDS[op], ctx, port, fact) for port, fact in enumerate(facts)]
     except NotImplementedError:
-        return [UNKNOWN] * site.outputs
+        return [UNKNOWN] * ctx.outputs
     except (IndexError, ValueError, ArithmeticError):  # such as a list attr of the wrong length
         raise Malformed("its inputs and attrs don't fit together") from None
     return facts
@@ -39,13 +40,13 @@ def _checked(result: Result) -> Fact:
     return fact
 
 
-def _folded(fold: Fold, site: Site, port: int, fact: Fact) -> Fact:
-    shape, dtypes = known(fact.shape), site.ports.outputs.dtypes
+def _folded(fold: Fold, ctx: Context, port: int, fact: Fact) -> Fact:
+    shape, dtypes = known(fact.shape), ctx.ports.outputs.dtypes
     if shape is None or not dtypes or dtypes[port].name not in FOLDED_DTYPES:
         return fact
     size = math.prod(shape)
     if size > MAX_VALUES or max(shape, default=0) > MAX_VALUES:
         return fact
-    values = fold(site, port, shape) if size else ()
+    values = fold(ctx, port, shape) if size else ()
     stored = None if values is None else stored_as(dtypes[port].name or "", values)
     return fact._replace(values=stored) if stored is not None and len(stored) == size else fact

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graphstat.shapes.site import Malformed
-from graphstat.shapes.sizes import Size, Sizes, at_least, broadcast, joined, ranked, same
+from graphstat.shapes.context import Malformed
+from graphstat.shapes.sizes import Size, Sizes, at_least, broadcast, concat, ranked, same
 
 
 class Einsum(NamedTuple):
@@ -17,7 +17,7 @@ class Einsum(NamedTuple):
 
     @property
     def shape(self) -> Sizes:
-        return joined(*(self.ellipsis if label == "." else (self.sizes.get(label),) for label in self.output))
+        return concat(*(self.ellipsis if label == "." else (self.sizes.get(label),) for label in self.output))
 
 
 def read_einsum(equation: bytes, shapes: Sequence[Sizes]) -> Einsum:

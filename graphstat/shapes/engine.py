@@ -1,18 +1,20 @@
 """Runs rules over one body until nothing changes. It knows no op."""
 
 import heapq
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from graphstat.calls import Call
-from graphstat.dataflow import Dataflow
+from graphstat.graph.calls import Call
+from graphstat.graph.dataflow import Dataflow, Output
+from graphstat.model.graph import Node
 from graphstat.model.shape import Dims
+from graphstat.registry.ports import Operation
 from graphstat.shapes.apply import apply_rule
-from graphstat.shapes.facts import UNKNOWN, Fact, Origin
+from graphstat.shapes.context import Context, Malformed, Rule
+from graphstat.shapes.facts import UNKNOWN, Fact, InputChange
 from graphstat.shapes.recorded import annotated_shapes, own_shapes, recorded_contents, recording_fault
-from graphstat.shapes.site import Malformed, Rule, Site
-from graphstat.shapes.sizes import Contradiction, merge, plain, shown
+from graphstat.shapes.sizes import Contradiction, format_sizes, merge, to_dims
 
 
 class Fault(NamedTuple):
@@ -20,128 +22,154 @@ class Fault(NamedTuple):
     message: str
 
 
+Facts: TypeAlias = tuple[Fact, ...]
+Adjustment: TypeAlias = Callable[[Facts], Facts]
+
+
 @dataclass(eq=False)
-class Body:
+class BodyShapes:
     """One run of the main graph or of a function. The lists and keys are by node number."""
 
     flow: Dataflow
-    facts: list[list[Fact]]
-    callees: dict[int, list["Body"]] = field(default_factory=dict)
+    facts: list[Facts]
+    callees: dict[int, list["BodyShapes"]] = field(default_factory=dict)
     faults: dict[int, Fault] = field(default_factory=dict)
 
-    def fact(self, output: tuple[int, int | None] | None) -> Fact:
-        if output is None or output[1] is None or output[1] >= len(self.facts[output[0]]):
+    def fact(self, output: Output | None) -> Fact:
+        if output is None:
             return UNKNOWN
-        return self.facts[output[0]][output[1]]
+        number, port = output
+        facts = self.facts[number]
+        return facts[port] if port is not None and port < len(facts) else UNKNOWN
 
-    def inputs(self, number: int) -> list[Fact]:
-        return [self.fact(output) for output in self.flow.inputs[number]]
+    def inputs(self, number: int) -> Facts:
+        return tuple(map(self.fact, self.flow.inputs[number]))
 
-    def shape(self, number: int, port: int) -> Dims:
-        return plain(self.fact((number, port)).shape)
+    def shape(self, output: Output | None) -> Dims:
+        return to_dims(self.fact(output).shape)
 
-    def carried_by(self, name: str, port: int | None) -> Dims:
-        """By the node's name, for callers whose graph numbers its nodes otherwise."""
-        number = self.flow.index.get(name)
-        return None if number is None else plain(self.fact((number, port)).carried)
-
-
-Adjustment: TypeAlias = Callable[[list[Fact]], list[Fact]]
+    def value_shape(self, node: Node, port: int | None) -> Dims:
+        """For a node of an edited graph. One that a pass added has the shape of its origin."""
+        number = self.flow.index.get(node.name_in_file)
+        return None if number is None else to_dims(self.fact((number, port)).value_shape)
 
 
-class Engine(NamedTuple):
-    find_rule: Callable[[str], Rule | None]
-    run_call: Callable[[Call, Sequence[Fact]], Body | None]
+class Engine:
+    def __init__(
+        self,
+        find_rule: Callable[[str], Rule | None],
+        run_call: Callable[[Call, Sequence[Fact]], BodyShapes | None],
+        uncached_ops: Container[str],
+    ) -> None:
+        """`uncached_ops` have rules that do more than turn attrs and inputs into outputs."""
+        self._find_rule = find_rule
+        self._run_call = run_call
+        self._uncached_ops = uncached_ops
+        self._results: dict[tuple[Operation | int, Facts], tuple[Facts, Fault | None]] = {}
 
-    def run(self, flow: Dataflow, arguments: Sequence[Fact], adjustments: Mapping[int, Adjustment]) -> Body:
+    def run(self, flow: Dataflow, arguments: Facts, adjustments: Mapping[int, Adjustment]) -> BodyShapes:
         """`adjustments` have the last word on some nodes' outputs."""
-        body = Body(flow, [[] for _ in flow.nodes])
+        body = BodyShapes(flow, [()] * len(flow.nodes))
         passed = dict(zip(flow.arguments, arguments, strict=False))
-        position = dict(zip(flow.order, range(len(flow.nodes)), strict=True))
-        loop_heads = []
+        operations, results = flow.operation_keys, self._results
 
-        def evaluate(number: int, inputs: list[Fact]) -> list[Fact]:
-            body.faults.pop(number, None)
-            facts = [passed[number]] if number in passed else self._infer(body, number, inputs)
-            facts = _with_recorded(body, number, facts)
+        def evaluate(number: int, inputs: Facts) -> Facts:
+            key = operations[number], inputs
+            result = results.get(key)
+            if result is None:
+                facts, fault = ((passed[number],), None) if number in passed else self._apply_rule(body, number, inputs)
+                result = _with_recorded(flow, number, facts, fault)
+                if isinstance(key[0], Operation) and flow.nodes[number].op not in self._uncached_ops:
+                    results[key] = result
+            facts, fault = result
+            if fault:
+                body.faults[number] = fault
             return adjustments[number](facts) if number in adjustments else facts
 
+        loop_heads = {merge for _, merge in flow.back_edges}
         for number in flow.order:
-            inputs = body.inputs(number)
-            if len(flow.forward_predecessors(number)) < len(flow.predecessors[number]):
-                # Start from the hope that a loop changes nothing.
-                forward = [
-                    f
-                    for f, o in zip(inputs, flow.inputs[number], strict=True)
-                    if not (o and flow.is_back_edge(o[0], number))
-                ]
-                inputs = (forward * len(inputs))[: len(inputs)]
-                loop_heads.append(position[number])
+            inputs = _first_turn_inputs(body, number) if number in loop_heads else body.inputs(number)
             body.facts[number] = evaluate(number, inputs)
-
-        pending, heads = loop_heads.copy(), set(loop_heads)
-        queued = set(pending)
-        while pending:
-            queued.remove(pending[0])
-            number = flow.order[heapq.heappop(pending)]
-            facts = evaluate(number, body.inputs(number))
-            if position[number] in heads:  # only ever widened, so this ends
-                facts = list(map(Fact.either, body.facts[number], facts))
-            if facts != body.facts[number]:
-                body.facts[number] = facts
-                for reader, _ in flow.readers[number]:
-                    is_onward = position[reader] > position[number] or flow.is_back_edge(number, reader)
-                    if is_onward and position[reader] not in queued:
-                        queued.add(position[reader])
-                        heapq.heappush(pending, position[reader])
+        if loop_heads:
+            _repeat_until_stable(body, loop_heads, evaluate)
         return body
 
-    def _infer(self, body: Body, number: int, inputs: list[Fact]) -> list[Fact]:
+    def _apply_rule(self, body: BodyShapes, number: int, inputs: Facts) -> tuple[Facts, Fault | None]:
         flow = body.flow
-        node = flow.nodes[number]
-        ports, rule = flow.catalog.ports(node), self.find_rule(node.op)
-        facts = [UNKNOWN] * len(flow.output_dtypes(number))
+        node, ports = flow.nodes[number], flow.operations[number].ports
+        facts, fault = [UNKNOWN] * len(flow.output_dtypes(number)), None
+        callees: dict[int, BodyShapes] = {}
+
+        def call(called: Call, arguments: Sequence[Fact]) -> list[Fact]:
+            callee = self._run_call(called, arguments)
+            if callee is None:
+                return [UNKNOWN] * len(called.function.spec.outputs)
+            callees[called.position] = callee  # of a loop's runs, the last
+            return [callee.fact(output) for output in callee.flow.returns]
+
+        rule = self._find_rule(node.op)
         if rule and (ports.inputs.dtypes is None or len(ports.inputs.dtypes) == len(inputs)):
-            callees: dict[int, Body] = {}
-
-            def call(called: Call, arguments: Sequence[Fact]) -> list[Fact]:
-                callee = self.run_call(called, arguments)
-                if callee is None:
-                    return [UNKNOWN] * len(called.function.spec.outputs)
-                callees[called.position] = callee  # of a loop's runs, the last
-                return [callee.fact(output) for output in callee.flow.returns]
-
             try:
-                facts = apply_rule(rule, Site(node, inputs, ports, len(facts), flow.graph, call))
+                facts = apply_rule(rule, Context(node, inputs, ports, len(facts), flow.graph, call))
             except Contradiction as error:
-                shapes = ", ".join(shown(fact.shape) for fact in inputs[:8]) + ", ..." * (len(inputs) > 8)
-                body.faults[number] = Fault("shape-contradiction", f"{node.op} can't take {shapes}: {error}.")
+                shapes = [format_sizes(fact.shape) for fact in inputs[:8]] + (["..."] if len(inputs) > 8 else [])
+                fault = Fault("shape-contradiction", f"{node.op} can't take {', '.join(shapes)}: {error}.")
             except Malformed as error:
-                body.faults[number] = Fault("malformed-attr", f"The shapes of this {node.op} are unknown, as {error}.")
-            if callees:
-                body.callees[number] = [callees[position] for position in sorted(callees)]
-        origin = max([fact.origin for fact in inputs], default=Origin.FILE)
-        return [fact._replace(origin=max(origin, fact.origin)) for fact in facts] if origin else facts
+                fault = Fault("malformed-attr", f"The shapes of this {node.op} are unknown, as {error}.")
+        if callees:
+            body.callees[number] = [callees[position] for position in sorted(callees)]
+        if change := max([fact.input_change for fact in inputs], default=InputChange.NONE):
+            facts = [fact._replace(input_change=max(change, fact.input_change)) for fact in facts]
+        return tuple(facts), fault
 
 
-def _with_recorded(body: Body, number: int, facts: list[Fact]) -> list[Fact]:
+def _first_turn_inputs(body: BodyShapes, merge: int) -> Facts:
+    """Assume at first that a loop changes nothing: what comes round again is what came in."""
+    outputs = body.flow.inputs[merge]
+    entering = [body.fact(output) for output in outputs if not (output and body.flow.is_back_edge(output[0], merge))]
+    return tuple(entering * len(outputs))[: len(outputs)]
+
+
+def _repeat_until_stable(body: BodyShapes, loop_heads: set[int], evaluate: Callable[[int, Facts], Facts]) -> None:
     flow = body.flow
+    position = {number: place for place, number in enumerate(flow.order)}
+    pending = sorted(position[number] for number in loop_heads)
+    queued = set(loop_heads)
+    while pending:
+        number = flow.order[heapq.heappop(pending)]
+        queued.remove(number)
+        body.faults.pop(number, None)
+        facts = evaluate(number, body.inputs(number))
+        if number in loop_heads:  # only ever relaxed, so this ends
+            facts = tuple(map(Fact.relax, body.facts[number], facts))
+        if facts == body.facts[number]:
+            continue
+        body.facts[number] = facts
+        for consumer, _ in flow.consumers[number]:
+            is_onward = position[consumer] > position[number] or flow.is_back_edge(number, consumer)
+            if is_onward and consumer not in queued:
+                queued.add(consumer)
+                heapq.heappush(pending, position[consumer])
+
+
+def _with_recorded(flow: Dataflow, number: int, inferred: Facts, fault: Fault | None) -> tuple[Facts, Fault | None]:
+    """Adds what the file states about the node's outputs."""
+    facts = list(inferred)
     if problem := recording_fault(flow, number):
-        body.faults[number] = Fault("malformed-attr", problem)
+        fault = Fault("malformed-attr", problem)
     for stated in (own_shapes(flow, number), annotated_shapes(flow, number)):
         for port, (fact, shape) in enumerate(zip(facts, stated, strict=False)):
-            if fact.origin is Origin.OVERRIDDEN or fact.shape == shape.dims:
+            if fact.input_change is InputChange.OVERRIDDEN or fact.shape == shape.dims:
                 continue
             try:
                 facts[port] = fact._replace(shape=merge(fact.shape, shape.dims))
             except Contradiction:
-                if fact.origin is Origin.REFINED:
-                    facts[port] = fact._replace(origin=Origin.OVERRIDDEN)
-                else:
-                    message = (
-                        f"Output {port} is recorded as {shown(shape.dims)}, which contradicts {shown(fact.shape)}."
-                    )
-                    body.faults.setdefault(number, Fault("recorded-shape-contradiction", message))
-    if facts and facts[0].contents is None and (held := recorded_contents(flow, number)):
-        facts[0] = facts[0]._replace(contents=held)
-    return facts
+                if fact.input_change is InputChange.REFINED:
+                    facts[port] = fact._replace(input_change=InputChange.OVERRIDDEN)
+                elif fault is None:
+                    recorded, found = format_sizes(shape.dims), format_sizes(fact.shape)
+                    message = f"Output {port} is recorded as {recorded}, which contradicts {found}."
+                    fault = Fault("recorded-shape-contradiction", message)
+    if facts and facts[0].contents is None and (contents := recorded_contents(flow, number)):
+        facts[0] = facts[0]._replace(contents=contents)
+    return tuple(facts), fault

@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 
-from graphstat.calls import Call
-from graphstat.dataflow import Dataflow, Dataflows
+from graphstat.graph.calls import CALLING_OPS, Call
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.library import Dataflows
+from graphstat.graph.signatures import Needed
 from graphstat.model.graph import Function
-from graphstat.shapes.engine import Body, Engine
+from graphstat.model.shape import Dims
+from graphstat.options import FILE_SHAPES, ShapeOptions, ShapeRule
+from graphstat.shapes.context import Context, Rule
+from graphstat.shapes.engine import BodyShapes, Engine, Facts
 from graphstat.shapes.facts import Fact
-from graphstat.shapes.given import NO_OPTIONS, Given, ShapeOptions, ShapeRule
+from graphstat.shapes.given import GivenShapes
 from graphstat.shapes.rules import control, find_rule
-from graphstat.shapes.site import Rule, Site
-from graphstat.shapes.sizes import Contradiction, Sizes, plain
+from graphstat.shapes.sizes import Contradiction, Sizes, relax, to_dims
 
 MAX_CALL_DEPTH = 60
 # Calls can multiply. After this many visits for each node, a function is run without its arguments' shapes.
@@ -20,12 +24,22 @@ _VISITS_PER_NODE, _SPARE_VISITS = 30, 100_000
 
 
 class Inference:
-    def __init__(self, flows: Dataflows, options: ShapeOptions = NO_OPTIONS, function: str | None = None) -> None:
-        """The options apply to the main graph, and to `function`."""
-        self._flows, self._options = flows, options
-        self.given = Given(flows, options, function)
-        self._engine = Engine(self._find_rule, self._run_call)
-        self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], Body] = {}
+    def __init__(
+        self,
+        flows: Dataflows,
+        options: ShapeOptions = FILE_SHAPES,
+        function: str | None = None,
+        needed: Needed | None = None,
+    ) -> None:
+        """The options apply to the main graph, and to `function`. With `needed`, only a signature's calls count."""
+        self._flows = flows
+        self._options = options
+        self._needed = needed
+        self.given = GivenShapes(flows, options, function)
+        self._engine = Engine(
+            self._find_rule, self._run_call, CALLING_OPS.union(options.rules, flows.graph.function_by_name)
+        )
+        self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], BodyShapes] = {}
         self._limits: dict[str, None] = {}
         self._active: list[Dataflow] = []
         self._visits_left = _SPARE_VISITS + _VISITS_PER_NODE * sum(len(nodes) for _, nodes in flows.graph.bodies())
@@ -33,33 +47,41 @@ class Inference:
     @property
     def notes(self) -> list[str]:
         """About what has been inferred so far."""
-        is_broken = any(flow.missing for flow, _ in self._runs)
-        broken = ["Some inputs name no node, so shapes after them are unknown. graphstat check lists them."]
-        return [*self.given.notes, *self._limits, *broken * is_broken]
+        notes = [*self.given.notes, *self._limits]
+        if any(flow.missing for flow, _ in self._runs):
+            notes.append("Some inputs name no node, so shapes after them are unknown. graphstat check lists them.")
+        return notes
 
     @cached_property
-    def main(self) -> Body:
+    def main(self) -> BodyShapes:
         return self._run(self._flows[None], ())
 
-    def runs_of(self, function: Function | None) -> list[Body]:
+    def runs_of(self, function: Function | None) -> list[BodyShapes]:
         """Each way in which it runs. One that the main graph doesn't call has only what the file records."""
         if function is None:
             return [self.main]
         is_known = self._flows.graph.function_by_name[function.name] is function
         return (is_known and self._runs_by_name.get(function.name)) or [self._run(self._flows.of(function), ())]
 
-    def body_of(self, function: Function | None) -> Body:
+    def body_of(self, function: Function | None) -> BodyShapes:
         """One run that stands for them all."""
         runs = self.runs_of(function)
         if len(runs) == 1:
             return runs[0]
         flow = self._flows.of(function)
-        return self._run(flow, tuple(reduce(Fact.either, (run.facts[n][0] for run in runs)) for n in flow.arguments))
+        passed = ([run.facts[number][0] for run in runs] for number in flow.arguments)
+        return self._run(flow, tuple(reduce(Fact.relax, facts) for facts in passed))
+
+    def shapes_of(self, function: Function | None) -> list[tuple[Dims, ...]]:
+        """For each node, the shapes of its outputs: what holds in every run."""
+        outputs = zip(*(run.facts for run in self.runs_of(function)), strict=True)
+        return list(map(cache(_common_shapes), outputs))
 
     @cached_property
-    def _runs_by_name(self) -> dict[str | None, list[Body]]:
-        runs: dict[str | None, list[Body]] = defaultdict(list)
-        if not self._flows.graph.functions:
+    def _runs_by_name(self) -> dict[str | None, list[BodyShapes]]:
+        """Following a call can make a new run, so there is no graph of runs to hand to a walk."""
+        runs: dict[str | None, list[BodyShapes]] = defaultdict(list)
+        if not self._flows.graph.all_functions:
             return runs
         seen, pending = {self.main}, [self.main]
         while pending:
@@ -70,8 +92,10 @@ class Inference:
             pending += fresh
         return runs
 
-    def _callees(self, body: Body) -> Iterator[Body]:
+    def _callees(self, body: BodyShapes) -> Iterator[BodyShapes]:
         for number, node in enumerate(body.flow.nodes):
+            if body is self.main and self._needed and number not in self._needed.nodes:
+                continue
             followed = body.callees.get(number, [])
             yield from followed
             # Such as a dataset's function, or a recursive call: its arguments could be anything.
@@ -79,7 +103,7 @@ class Inference:
                 if all(callee.flow.name != name for callee in followed):
                     yield self._run(self._flows[name], ())
 
-    def _run(self, flow: Dataflow, arguments: tuple[Fact, ...]) -> Body:
+    def _run(self, flow: Dataflow, arguments: tuple[Fact, ...]) -> BodyShapes:
         if (flow, arguments) not in self._runs:
             self._visits_left -= len(flow.nodes)
             self._active.append(flow)
@@ -88,7 +112,7 @@ class Inference:
             self._active.pop()
         return self._runs[flow, arguments]
 
-    def _run_call(self, call: Call, arguments: Sequence[Fact]) -> Body | None:
+    def _run_call(self, call: Call, arguments: Sequence[Fact]) -> BodyShapes | None:
         flow = self._flows.called(call)
         if flow in self._active or len(self._active) > MAX_CALL_DEPTH:
             self._limits[f"Calls that are recursive, or nested over {MAX_CALL_DEPTH} deep, aren't followed."] = None
@@ -104,10 +128,15 @@ class Inference:
         return control.call if op in self._flows.graph.function_by_name else find_rule(op)
 
 
+def _common_shapes(runs: tuple[Facts, ...]) -> tuple[Dims, ...]:
+    ports = zip(*runs, strict=False)
+    return tuple(to_dims(reduce(relax, (fact.shape for fact in facts))) for facts in ports)
+
+
 def _from_user(rule: ShapeRule) -> Rule:
-    def adapted(site: Site) -> list[Sizes]:
+    def adapted(ctx: Context) -> list[Sizes]:
         try:
-            shapes = rule(site.node, [plain(fact.shape) for fact in site.inputs])
+            shapes = rule(ctx.node, [to_dims(fact.shape) for fact in ctx.inputs])
         except ValueError as error:
             raise Contradiction(str(error)) from None
         return [None if shape is None else tuple(shape) for shape in shapes]

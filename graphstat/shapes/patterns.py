@@ -11,8 +11,8 @@ Left of the arrow are the first inputs, and right of it the outputs. The last ou
 from collections.abc import Mapping
 from functools import cache, partial
 
-from graphstat.shapes.site import Rule, Site
-from graphstat.shapes.sizes import Size, Sizes, at_least, joined, merge, ranked, same
+from graphstat.shapes.context import Context, Rule
+from graphstat.shapes.sizes import Size, Sizes, at_least, concat, merge, ranked, same
 
 
 def table(*rows: tuple[str, str | Rule]) -> Mapping[str, Rule]:
@@ -20,11 +20,11 @@ def table(*rows: tuple[str, str | Rule]) -> Mapping[str, Rule]:
     return {op: partial(_apply, rule) if isinstance(rule, str) else rule for ops, rule in rows for op in ops.split()}
 
 
-def _apply(pattern: str, site: Site) -> list[Sizes]:
+def _apply(pattern: str, ctx: Context) -> list[Sizes]:
     inputs, outputs = _parse(pattern)
-    match = _Match(site, inputs)
-    results = [joined(*map(match.spell, terms)) for terms in outputs]
-    return results + results[-1:] * (site.outputs - len(results))
+    match = _Match(ctx, inputs)
+    results = [concat(*map(match.spell, terms)) for terms in outputs]
+    return results + results[-1:] * (ctx.outputs - len(results))
 
 
 @cache
@@ -36,11 +36,11 @@ def _parse(text: str) -> tuple[list[list[str]], ...]:
 
 
 class _Match:
-    def __init__(self, site: Site, inputs: list[list[str]]) -> None:
-        self._site, self._inputs = site, inputs
+    def __init__(self, ctx: Context, inputs: list[list[str]]) -> None:
+        self._site, self._inputs = ctx, inputs
         self._sizes: dict[str, Size] = {}
         self._runs: dict[str, Sizes] = {}
-        for terms, fact in zip(inputs, site.inputs, strict=False):
+        for terms, fact in zip(inputs, ctx.inputs, strict=False):
             self._bind(terms, fact.shape)
 
     def _bind(self, terms: list[str], shape: Sizes) -> None:
@@ -57,13 +57,13 @@ class _Match:
                 self._sizes[term] = same(int(term) if term.isdigit() else self._sizes.get(term), size)
 
     def spell(self, term: str) -> Sizes:
-        site = self._site
+        ctx = self._site
         if term.startswith("*$"):
             slot = int(term[2:])
             stated = self._inputs[slot][0] if slot < len(self._inputs) else ""
-            return site.as_shape(slot, int(stated) if stated.isdigit() else None)
+            return ctx.as_shape(slot, int(stated) if stated.isdigit() else None)
         if term[0] == "*":
-            return site.attr_shape(term[2:]) if term[1] == "@" else self._runs.get(term)
+            return ctx.attr_shape(term[2:]) if term[1] == "@" else self._runs.get(term)
         if term[0] in "$@":
-            return (site.as_size(int(term[1:])) if term[0] == "$" else site.attr(term[1:], int),)
+            return (ctx.as_size(int(term[1:])) if term[0] == "$" else ctx.attr(term[1:], int),)
         return (int(term) if term.isdigit() else self._sizes.get(term),)

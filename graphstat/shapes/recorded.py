@@ -1,16 +1,17 @@
 """The shapes that a file states."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
-from graphstat.dataflow import Dataflow
+from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import AttrValue, dtype_name, many, one
 from graphstat.model.graph import Node
 from graphstat.model.shape import Dims, Shape
 from graphstat.model.tensor import Tensor
 from graphstat.registry.families import CASES, IFS, ITERATOR_READS, PLACEHOLDERS, REF_VARIABLES, WHILES
 from graphstat.registry.ops import constant_of
-from graphstat.shapes.facts import Held
+from graphstat.shapes.facts import HandleData
 
 _LAST_LEGACY_PRODUCER = 21
 _SHAPE_IS_OUTPUT = PLACEHOLDERS | REF_VARIABLES | {"PlaceholderWithDefault", "TemporaryVariable", "InfeedDequeue"}
@@ -60,11 +61,15 @@ def annotated_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
 
 
 def own_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
-    """What the op's own attrs say of its outputs."""
+    """What the node's result types, or its op's own attrs, say of its outputs."""
     node = flow.nodes[number]
+    if node.result_types is not None:
+        return tuple(result.shape for result in node.result_types)
     if node.op in _SHAPE_IS_OUTPUT and (shape := declared_shape(flow, node)):
         return (shape,)
-    return many(node.attrs.get("output_shapes"), Shape) or () if node.op in _OUTPUT_SHAPES_ARE_OUTPUTS else ()
+    if node.op in _OUTPUT_SHAPES_ARE_OUTPUTS:
+        return many(node.attrs.get("output_shapes"), Shape) or ()
+    return ()
 
 
 def recorded_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
@@ -78,9 +83,9 @@ def recorded_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
     return tuple(max(pair, key=lambda shape: specificity(shape.dims)) for pair in zip(own, annotated, strict=True))
 
 
-def recorded_contents(flow: Dataflow, number: int) -> Held | None:
+def recorded_contents(flow: Dataflow, number: int) -> HandleData | None:
     shapes = many(flow.nodes[number].attrs.get("_handle_shapes"), Shape)
-    return Held(tuple(shape.dims for shape in shapes)) if shapes else None
+    return HandleData(tuple(shape.dims for shape in shapes)) if shapes else None
 
 
 def recording_fault(flow: Dataflow, number: int) -> str | None:
@@ -90,7 +95,7 @@ def recording_fault(flow: Dataflow, number: int) -> str | None:
         return "It declares a shape that no tensor can have."
     if "_output_shapes" not in node.attrs or number in flow.arguments:
         return None
-    shapes, dtypes = many(node.attrs["_output_shapes"], Shape), flow.catalog.ports(node).outputs.dtypes
+    shapes, dtypes = many(node.attrs["_output_shapes"], Shape), flow.operations[number].ports.outputs.dtypes
     if shapes is None and (dtypes is None or dtypes):
         return "_output_shapes is not a list of shapes."
     if len(shapes or ()) < len(dtypes or ()):
@@ -107,30 +112,37 @@ def recorded_dims(flow: Dataflow, number: int, port: int) -> Dims:
     return shapes[port].dims if port < len(shapes) else None
 
 
-def attr_shapes(flow: Dataflow, number: int) -> Iterator[AttrShape]:
+def attr_shapes(flow: Dataflow, numbers: Iterable[int]) -> Iterator[AttrShape]:
+    """Those of the function itself, then those of these nodes."""
+    yield from _function_attr_shapes(flow)
+    by_node = flow.per_operation(lambda flow, number: list(_node_attr_shapes(flow, number)))
+    for number in numbers:
+        for key, index, dtype, dims in by_node[number]:
+            yield AttrShape(flow.nodes[number].name, flow.name, key, index, dtype, dims)
+
+
+def _node_attr_shapes(flow: Dataflow, number: int) -> Iterator[tuple[str, int, str | None, Dims]]:
     node = flow.nodes[number]
-    for key in sorted(node.attrs):
-        value = declared_shape(flow, node) or node.attrs[key] if key == "shape" else node.attrs[key]
+    for key, value in sorted(node.attrs.items()):
+        if key == "shape":
+            value = declared_shape(flow, node) or value
         if key == "_output_shapes" and not isinstance(value, tuple):
             continue
         for index, item in enumerate(value if isinstance(value, tuple) else (value,)):
             if isinstance(item, Tensor):
-                yield AttrShape(node.name, flow.name, key, index, item.dtype, item.shape)
+                yield key, index, item.dtype, item.shape
             elif isinstance(item, Shape):
-                yield AttrShape(
-                    node.name, flow.name, key, index, _nth_dtype(_dtypes(flow, number, key), index), item.dims
-                )
+                yield key, index, _nth_dtype(_dtypes(flow, number, key), index), item.dims
 
 
-def function_attr_shapes(flow: Dataflow) -> Iterator[AttrShape]:
+def _function_attr_shapes(flow: Dataflow) -> Iterator[AttrShape]:
     if flow.function is None:
         return
     for key, value in flow.function.attrs.items():
-        dtypes = tuple(node.attrs["T"] for node in flow.function.arguments) if key == "_input_shapes" else ()
+        dtypes = tuple(map(flow.output_dtype, product(flow.arguments, [0]))) if key == "_input_shapes" else ()
         for index, item in enumerate(value if isinstance(value, tuple) else (value,)):
             if isinstance(item, Shape):
-                dtype = dtype_name(dtypes[index]) if index < len(dtypes) else None
-                yield AttrShape(None, flow.name, key, index, dtype, item.dims)
+                yield AttrShape(None, flow.name, key, index, _nth_dtype(dtypes, index), item.dims)
 
 
 def _dtypes(flow: Dataflow, number: int, key: str) -> AttrValue:
@@ -138,7 +150,7 @@ def _dtypes(flow: Dataflow, number: int, key: str) -> AttrValue:
     if key == "_output_shapes":
         return flow.output_dtypes(number)
     if key == "_input_shapes":
-        return flow.catalog.ports(node).inputs.dtypes
+        return flow.operations[number].ports.inputs.dtypes
     return next((node.attrs[name] for name in _DTYPE_ATTRS.get(key, ()) if name in node.attrs), None)
 
 

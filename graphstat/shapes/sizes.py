@@ -4,25 +4,23 @@ import math
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from graphstat.model.shape import Dims, format_dims
+from graphstat.model.shape import MAX_RANK, Dims, format_dims
 
 Size: TypeAlias = int | str | None
 """A string names an unknown dimension of an input, so that two uses of the batch size are known to be equal."""
 Sizes: TypeAlias = tuple[Size, ...] | None
-
-MAX_RANK = 254  # TensorFlow's limit
 
 
 class Contradiction(Exception):
     """No tensors can have these shapes and values."""
 
 
-def plain(shape: Sizes) -> Dims:
+def to_dims(shape: Sizes) -> Dims:
     return None if shape is None else tuple([size if isinstance(size, int) else None for size in shape])
 
 
-def shown(shape: Sizes) -> str:
-    return format_dims(plain(shape))
+def format_sizes(shape: Sizes) -> str:
+    return format_dims(to_dims(shape))
 
 
 def known(sizes: Iterable[object] | None) -> list[int] | None:
@@ -58,8 +56,8 @@ def merge(*shapes: Sizes) -> Sizes:
     return best
 
 
-def either(first: Sizes, second: Sizes) -> Sizes:
-    """What holds for both."""
+def relax(first: Sizes, second: Sizes) -> Sizes:
+    """The most specific shape that fits both."""
     if first is None or second is None or len(first) != len(second):
         return None
     return tuple(one if one == other else None for one, other in zip(first, second, strict=True))
@@ -67,13 +65,13 @@ def either(first: Sizes, second: Sizes) -> Sizes:
 
 def ranked(shape: Sizes, rank: int) -> tuple[Size, ...]:
     if shape is not None and len(shape) != rank:
-        raise Contradiction(f"{shown(shape)} must have rank {rank}")
+        raise Contradiction(f"{format_sizes(shape)} must have rank {rank}")
     return (None,) * rank if shape is None else shape
 
 
 def at_least(shape: Sizes, rank: int) -> Sizes:
     if shape is not None and len(shape) < rank:
-        raise Contradiction(f"{shown(shape)} must have rank {rank} or more")
+        raise Contradiction(f"{format_sizes(shape)} must have rank {rank} or more")
     return shape
 
 
@@ -102,7 +100,8 @@ def inserted(shape: Sizes, axis: int | None, size: Size) -> Sizes:
     return (*shape[:axis], size, *shape[axis:])
 
 
-def joined(*parts: Sizes) -> Sizes:
+def concat(*parts: Sizes) -> Sizes:
+    """The axes of one shape after those of another."""
     return None if None in parts else tuple(size for part in parts for size in part or ())
 
 
@@ -117,10 +116,10 @@ def broadcast(first: Sizes, second: Sizes) -> Sizes:
     if first == second:
         return first
     rank = max(len(first), len(second))
-    return tuple(map(_stretched, (1,) * (rank - len(first)) + first, (1,) * (rank - len(second)) + second))
+    return tuple(map(_broadcast_size, (1,) * (rank - len(first)) + first, (1,) * (rank - len(second)) + second))
 
 
-def _stretched(one: Size, other: Size) -> Size:
+def _broadcast_size(one: Size, other: Size) -> Size:
     if one == 1 or other == 1 or one == other:
         return other if one == 1 else one
     return same(one, other) if isinstance(one, int) or isinstance(other, int) else None
@@ -128,8 +127,10 @@ def _stretched(one: Size, other: Size) -> Size:
 
 def plus(*sizes: Size) -> Size:
     others = [size for size in sizes if size != 0]
+    if len(others) == 1:
+        return others[0]
     numbers = known(others)
-    return others[0] if len(others) == 1 else None if numbers is None else sum(numbers)
+    return None if numbers is None else sum(numbers)
 
 
 def minus(size: Size, less: Size) -> Size:
@@ -138,8 +139,10 @@ def minus(size: Size, less: Size) -> Size:
 
 def times(*sizes: Size) -> Size:
     others = [size for size in sizes if size != 1]
-    if 0 in others or len(others) == 1:
-        return 0 if 0 in others else others[0]
+    if 0 in others:
+        return 0
+    if len(others) == 1:
+        return others[0]
     numbers = known(others)
     return None if numbers is None else math.prod(numbers)
 
@@ -158,4 +161,6 @@ def divided(size: Size, parts: Size) -> Size:
 
 
 def least(one: Size, other: Size) -> Size:
-    return min(one, other) if isinstance(one, int) and isinstance(other, int) else 0 if 0 in (one, other) else None
+    if isinstance(one, int) and isinstance(other, int):
+        return min(one, other)
+    return 0 if 0 in (one, other) else None

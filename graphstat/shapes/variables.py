@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from graphstat.calls import calls
-from graphstat.dataflow import Dataflow, Dataflows
+from graphstat.graph.calls import calls
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.library import Dataflows
 from graphstat.model.attrs import dtype_name, many, one, text
 from graphstat.model.dtypes import DType
 from graphstat.model.shape import Dims, Shape, element_count
@@ -97,20 +98,23 @@ def _as_read(flows: Dataflows, flow: Dataflow, number: int) -> tuple[str | None,
 
 
 def _uses(flows: Dataflows, flow: Dataflow, number: int) -> Iterator[tuple[Dataflow, int]]:
-    """The nodes that use a handle, through control flow and into called functions."""
+    """The nodes that use a handle, through control flow and into called functions.
+
+    It crosses from body to body by argument, which no one dataflow's edges do.
+    """
     seen = {(flow.name, number)}
     pending = [(flow, number)]
     while pending:
         body, holder = pending.pop()
-        for reader, slot in body.readers[holder]:
-            node = body.nodes[reader]
-            onward = [(body, reader)] if node.op in _PASSES_HANDLE_ON else []
+        for consumer, slot in body.consumers[holder]:
+            node = body.nodes[consumer]
+            onward = [(body, consumer)] if node.op in _PASSES_HANDLE_ON else []
             for call in calls(flows.graph, node):
                 callee = flows[call.function.name]
                 if 0 <= slot - call.first_input < len(callee.arguments):
                     onward.append((callee, callee.arguments[slot - call.first_input]))
             if not onward:
-                yield body, reader
+                yield body, consumer
             pending += [(inner, next_) for inner, next_ in onward if (inner.name, next_) not in seen]
             seen.update((inner.name, next_) for inner, next_ in onward)
 
@@ -120,8 +124,8 @@ def _size_optimizer_slots(flow: Dataflow, variables: dict[int, Variable]) -> Non
     for number, slot in variables.items():
         if slot.parameters is not None:
             continue
-        for reader, _ in flow.readers[number]:
-            trained = flow.inputs[reader][0]
-            if flow.nodes[reader].op.startswith(_OPTIMIZERS) and trained and trained[0] in variables:
+        for consumer, _ in flow.consumers[number]:
+            trained = flow.inputs[consumer][0]
+            if flow.nodes[consumer].op.startswith(_OPTIMIZERS) and trained and trained[0] in variables:
                 dims = max(slot.shape, variables[trained[0]].shape, key=specificity)
                 variables[number] = Variable(slot.name, slot.op, slot.function, slot.dtype, dims)

@@ -1,41 +1,48 @@
-"""Pass 1. Each user of a small constant gets its own, so that sharing one doesn't tie their clusters together."""
+"""Pass 1. Each consumer of a small constant gets its own, so that sharing one doesn't tie their clusters together."""
 
-from collections import Counter
+from itertools import count
 
-from graphstat.registry.families import CONSTANTS
+from graphstat.graph.edit import Editor
+from graphstat.model.graph import Node
 from graphstat.registry.ops import constant_of
-from graphstat.xla.work import WorkGraph, WorkNode
+from graphstat.xla.prediction import Prediction
 
 _SMALL = 16  # elements
 # These write into their input, so a copy of it would not do.
 _IN_PLACE = frozenset({"InplaceUpdate", "InplaceAdd", "InplaceSub"})
 
 
-def clone_constants(work: WorkGraph) -> None:
-    if any(node.op in _IN_PLACE for node in work.nodes):
+def clone_constants(prediction: Prediction) -> None:
+    flow = prediction.flow
+    if flow.ops & _IN_PLACE:
         return
-    small = {node for node in work.nodes if node.op in CONSTANTS and _is_small(node)}
-    uses = Counter(source for node in work.nodes for source in node.sources if source in small)
-    clones: list[WorkNode] = []
+    small = {operation for operation in set(flow.operations) if _is_small_constant(operation.node)}
+    uses = {
+        number: len(flow.successors[number]) for number, operation in enumerate(flow.operations) if operation in small
+    }
+    if max(uses.values(), default=0) < 2:
+        return
+    editor, serial = Editor(flow), count()
 
-    def clone(constant: WorkNode) -> WorkNode:
-        name = work.claim_name(f"{constant.name}/clone_{len(clones)}")
-        clones.append(constant.copy(name, "clone-constants"))
-        uses.update(source for source in constant.controls if source in small)
-        return clones[-1]
+    def clone(constant: int) -> int:
+        for source in editor.controls[constant]:
+            if source in uses:
+                uses[source] += 1
+        return editor.copy(constant, f"/clone_{next(serial)}", "clone-constants")
 
-    for node in work.nodes:
-        for slot, (source, port) in enumerate(node.inputs):
-            if uses.get(source, 0) > 1:
-                node.inputs[slot] = clone(source), port
-                uses[source] -= 1
+    for number in range(len(flow.nodes)):
+        for slot, output in enumerate(flow.inputs[number]):
+            if output and uses.get(output[0], 0) > 1:
+                editor.set_source(number, slot, clone(output[0]))
+                uses[output[0]] -= 1
         # A control edge keeps its old source too.
-        node.controls += [clone(source) for source in node.controls if uses.get(source, 0) > 1]
-    if clones:
-        work.nodes += clones
-        work.sort()
+        if controls := flow.controls[number]:
+            clones = [clone(source) for source in controls if uses.get(source, 0) > 1]
+            if clones:
+                editor.set_controls(number, [*controls, *clones])
+    prediction.apply(editor)
 
 
-def _is_small(constant: WorkNode) -> bool:
-    value = constant_of(constant.node)
+def _is_small_constant(node: Node) -> bool:
+    value = constant_of(node)
     return value is not None and value.size is not None and value.size < _SMALL

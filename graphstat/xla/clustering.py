@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from graphstat.xla.detail import ClusterDetail
+from graphstat.model.graph import Node
+from graphstat.model.shape import Dims
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +18,10 @@ class Cluster:
     ops: Mapping[str, int]
     function: str | None = None
     """The function that the cluster has become. `nodes` then names the nodes of its body."""
+
+    @classmethod
+    def of(cls, name: str, kind: str, nodes: Sequence[Node], function: str | None = None) -> "Cluster":
+        return cls(name, kind, tuple([node.name for node in nodes]), histogram([node.op for node in nodes]), function)
 
     @property
     def size(self) -> int:
@@ -41,6 +44,56 @@ class AddedNode:
 
 
 @dataclass(frozen=True, slots=True)
+class Difference:
+    """A node that the prediction puts elsewhere than the file does."""
+
+    name: str
+    recorded: str | None
+    predicted: str | None
+    """The recorded cluster that its predicted one matches, `a cluster of its own`, or None for unclustered."""
+
+
+@dataclass(frozen=True, slots=True)
+class BoundaryTensor:
+    name: str
+    dtype: str | None
+    shape: Dims
+
+    @property
+    def varies(self) -> bool:
+        """XLA compiles a cluster again for each new shape of an input."""
+        return self.shape is None or None in self.shape
+
+
+@dataclass(frozen=True, slots=True)
+class Boundary:
+    cluster: str
+    device: str
+    inputs: tuple[BoundaryTensor, ...]
+    outputs: tuple[BoundaryTensor, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """The unclustered nodes that share a reason and an op."""
+
+    reason: str
+    op: str
+    nodes: int
+    between_clusters: int
+    """How many of them lie on a path from one cluster to another."""
+    example: str
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterDetail:
+    boundaries: tuple[Boundary, ...]
+    left_out: tuple[LeftOut, ...]
+    differences: tuple[Difference, ...] | None
+    """None unless marks were compared with a prediction."""
+
+
+@dataclass(frozen=True, slots=True)
 class Clustering:
     source: str
     """`recorded` or `predicted`."""
@@ -52,7 +105,7 @@ class Clustering:
     target: str | None = None
     stage: str | None = None
     added_nodes: tuple[AddedNode, ...] = ()
-    detail: "ClusterDetail | None" = None
+    detail: ClusterDetail | None = None
     notes: tuple[str, ...] = ()
 
     @property
@@ -62,6 +115,11 @@ class Clustering:
     @property
     def unclustered_nodes(self) -> int:
         return len(self.unclustered)
+
+    def find(self, written: str) -> Cluster | None:
+        """`6` stands for `cluster_6`, as in the summary."""
+        by_name = {cluster.name: cluster for cluster in self.clusters}
+        return by_name.get(written) or by_name.get(f"cluster_{written}")
 
 
 def histogram(ops: Iterable[str]) -> dict[str, int]:
@@ -82,11 +140,6 @@ def match_clusters(overlaps: Counter[tuple[str, str]]) -> dict[str, str]:
 def cluster_number(name: str) -> str | None:
     match = re.fullmatch(r"cluster_([0-9]+)", name)
     return match[1] if match else None
-
-
-def cluster_named(written: str, known: Container[str]) -> str | None:
-    """`6` stands for `cluster_6`, as in the summary."""
-    return next((name for name in (written, f"cluster_{written}") if name in known), None)
 
 
 def cluster_order(name: str) -> tuple[bool, list[tuple[int, str]]]:

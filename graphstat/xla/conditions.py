@@ -1,116 +1,121 @@
-"""Formulas for when a tensor is computed.
+"""When a tensor is computed, as a set of terms that must all hold. docs/xla.md has the rules in words.
 
-TensorFlow clusters two nodes only if their formulas simplify to the same one. It misses some equivalences, so a
-stronger simplifier would predict clusters that it doesn't make.
+Two nodes can share a cluster only if their sets are equal. The rules stop short of full logic on purpose: TensorFlow
+misses some equivalences, and to find them would predict clusters that it doesn't make.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
-
-Kind: TypeAlias = Literal["and", "or", "not", "fact", "loop"]
-
-_MAX_NESTED_STEPS = 8  # past this, TensorFlow leaves a formula as it is
-_DUAL: dict[Kind, Kind] = {"and": "or", "or": "and"}
+from typing import NamedTuple, TypeAlias
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Condition:
-    """Equal conditions are one object."""
+class Outcome(NamedTuple):
+    """That something is so, or is not: such as `pred:0 is true`."""
 
-    kind: Kind
-    parts: tuple["Condition", ...]
-    """For a loop: when it starts, and when it goes on to another turn."""
-    text: str = ""
+    statement: str
+    holds: bool = True
 
-    def describe(self, depth: int = 2) -> str:
-        if self.kind == "fact":
-            return self.text
-        if self.kind == "loop":
-            return f"the loop {self.text} takes a turn"
-        if self.kind == "not":
-            return f"not ({self.parts[0].describe(depth)})"
-        if not self.parts:
-            return "always" if self.kind == "and" else "never"
-        shown = sorted(part.describe(depth - 1) for part in self.parts[:4]) if depth else []
-        joined = f" {self.kind} ".join(shown + ["..."] * (len(shown) < len(self.parts)))
-        return joined if depth == 2 else f"({joined})"
-
-    def mentions(self, other: "Condition") -> bool:
-        seen, pending = {self}, [self]
-        while pending:
-            fresh = set(pending.pop().parts) - seen
-            seen |= fresh
-            pending += fresh
-        return other in seen
+    @property
+    def opposite(self) -> "Outcome":
+        return Outcome(self.statement, not self.holds)
 
 
-class Logic:
-    def __init__(self) -> None:
-        self._known: dict[tuple[Kind, object], Condition] = {}
-        self._negations: dict[Condition, Condition] = {}
-        self._results: dict[tuple[Kind, frozenset[Condition]], Condition] = {}
-        self.always, self.never = self._plain("and", ()), self._plain("or", ())
+class Turn(NamedTuple):
+    """That a loop takes a turn."""
 
-    def fact(self, text: str) -> Condition:
-        return self._known.setdefault(("fact", text), Condition("fact", (), text))
+    frame: str
+    starts: "Condition"
+    goes_on: "Condition"
 
-    def loop(self, frame: str, start: Condition, step: Condition) -> Condition:
-        return self._known.setdefault(("loop", (frame, start, step)), Condition("loop", (start, step), frame))
 
-    def all_of(self, parts: Iterable[Condition]) -> Condition:
-        return self._remembered("and", tuple(parts))
+class AnyOf(NamedTuple):
+    alternatives: frozenset["Condition"]
 
-    def any_of(self, parts: Iterable[Condition]) -> Condition:
-        return self._remembered("or", tuple(parts))
 
-    def negate(self, condition: Condition, steps: int = 1) -> Condition:
-        if condition not in self._negations:
-            if steps < _MAX_NESTED_STEPS and condition.kind in _DUAL:
-                parts = [self.negate(part, steps + 1) for part in condition.parts]
-                negation = self._combine(_DUAL[condition.kind], parts, steps + 1)
-            elif steps < _MAX_NESTED_STEPS and condition.kind == "not":
-                negation = condition.parts[0]
-            else:
-                negation = self._plain("not", [condition])
-            self._negations[condition] = negation
-        return self._negations[condition]
+Term: TypeAlias = Outcome | Turn | AnyOf
+Condition: TypeAlias = frozenset[Term]
 
-    def _remembered(self, kind: Kind, parts: tuple[Condition, ...]) -> Condition:
-        key = kind, frozenset(parts)
-        if key not in self._results:
-            self._results[key] = self._combine(kind, parts, 1)
-        return self._results[key]
+ALWAYS: Condition = frozenset()
+NEVER: Condition = frozenset([AnyOf(frozenset())])
 
-    def _plain(self, kind: Kind, parts: Iterable[Condition]) -> Condition:
-        distinct = tuple(dict.fromkeys(parts))
-        return self._known.setdefault((kind, frozenset(distinct)), Condition(kind, distinct))
 
-    def _combine(self, kind: Kind, given: Iterable[Condition], steps: int) -> Condition:
-        if steps >= _MAX_NESTED_STEPS:
-            return self._plain(kind, given)
-        parts = list(dict.fromkeys(inner for part in given for inner in (part.parts if part.kind == kind else [part])))
-        if len(parts) == 1:
-            return parts[0]
-        present = set(parts)
-        negations = {self.negate(part, steps + 1) for part in parts}
-        if any(other in present or (other.kind == kind and present.issuperset(other.parts)) for other in negations):
-            return self.never if kind == "and" else self.always
-        if kind == "and":
-            # A loop that starts has one last turn, in which it doesn't go on.
-            ended = [part for part in parts if part.kind == "loop" and part.parts[1] in negations]
-            dropped = {*ended, *(self.negate(loop.parts[1], steps + 1) for loop in ended)}
-            parts = [part for part in parts if part not in dropped] + [loop.parts[0] for loop in ended]
-        return self._factored(kind, parts, steps) or self._plain(kind, parts)
+def only(term: Term) -> Condition:
+    return frozenset([term])
 
-    def _factored(self, kind: Kind, parts: list[Condition], steps: int) -> Condition | None:
-        """(a and b) or (a and c) is a and (b or c), and the same the other way round."""
-        dual = _DUAL[kind]
-        if not parts or any(part.kind != dual for part in parts):
-            return None
-        common = set.intersection(*(set(part.parts) for part in parts))
-        if not common:
-            return None
-        rests = [self._combine(dual, [p for p in part.parts if p not in common], steps + 1) for part in parts]
-        shared = [part for part in parts[0].parts if part in common]
-        return self._combine(dual, [self._combine(kind, rests, steps + 1), *shared], steps + 1)
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    distinct = set(conditions) - {ALWAYS}
+    if len(distinct) == 1:
+        return distinct.pop()
+    terms = ALWAYS.union(*distinct)
+    refuted = {term.opposite for term in terms if isinstance(term, Outcome)}
+    if NEVER in distinct or not refuted.isdisjoint(terms):
+        return NEVER
+    choices = [term.alternatives for term in terms if isinstance(term, AnyOf)]
+    if any(all(len(one) == 1 and one <= refuted for one in choice) for choice in choices):
+        return NEVER
+    if len(choices) == len(terms) > 1 and (shared := frozenset.intersection(*choices)):
+        return any_of([*shared, all_of(any_of(choice - shared) for choice in choices)])
+    # A loop that starts has exactly one turn in which it doesn't go on.
+    turns = [term for term in terms if isinstance(term, Turn)]
+    last_turns = [turn for turn in turns if len(turn.goes_on) == 1 and turn.goes_on <= refuted]
+    stops = {term.opposite for turn in last_turns for term in turn.goes_on if isinstance(term, Outcome)}
+    return terms.difference(last_turns, stops).union(*(turn.starts for turn in last_turns))
+
+
+def any_of(conditions: Iterable[Condition]) -> Condition:
+    alternatives = {alternative for condition in conditions for alternative in _alternatives(condition)}
+    if len(alternatives) == 1:
+        return alternatives.pop()
+    lone_terms = [term for alternative in alternatives if len(alternative) == 1 for term in alternative]
+    # Where none of the lone outcomes holds, all their opposites do.
+    otherwise = {term.opposite for term in lone_terms if isinstance(term, Outcome)}
+    if any(alternative <= otherwise for alternative in alternatives):
+        return ALWAYS
+    if alternatives and not lone_terms and (shared := frozenset.intersection(*alternatives)):
+        return all_of([shared, any_of(alternative - shared for alternative in alternatives)])
+    return only(AnyOf(frozenset(alternatives)))
+
+
+def _alternatives(condition: Condition) -> Iterable[Condition]:
+    term = next(iter(condition)) if len(condition) == 1 else None
+    return term.alternatives if isinstance(term, AnyOf) else [condition]
+
+
+def mentions(condition: Condition, wanted: Term) -> bool:
+    """However deeply."""
+    level, seen = {condition}, set[Condition]()
+    while level:
+        seen |= level
+        terms = ALWAYS.union(*level)
+        if wanted in terms:
+            return True
+        level = {inner for term in terms for inner in _nested(term)} - seen
+    return False
+
+
+def _nested(term: Term) -> Iterable[Condition]:
+    if isinstance(term, Turn):
+        return term.starts, term.goes_on
+    return term.alternatives if isinstance(term, AnyOf) else ()
+
+
+def describe(condition: Condition, depth: int = 0) -> str:
+    """In words, with the first few terms of the first two levels."""
+    if condition in (ALWAYS, NEVER):
+        return "never" if condition else "always"
+    if len(condition) > 1:
+        return _joined(" and ", [only(term) for term in condition], depth)
+    (term,) = condition
+    if isinstance(term, AnyOf):
+        return _joined(" or ", term.alternatives, depth)
+    if isinstance(term, Turn):
+        return f"the loop {term.frame} takes a turn"
+    return term.statement if term.holds else f"not ({term.statement})"
+
+
+def _joined(word: str, parts: Iterable[Condition], depth: int) -> str:
+    if depth == 2:
+        return "(...)"
+    texts = sorted(describe(part, depth + 1) for part in parts)
+    text = word.join(texts if len(texts) <= 4 else [*texts[:4], "..."])
+    return f"({text})" if depth else text

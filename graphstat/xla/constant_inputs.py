@@ -1,15 +1,16 @@
 """Finds the nodes whose values XLA must know in order to compile others, such as the shape that a Reshape gets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Sequence
 
-from graphstat.calls import Call, calls
-from graphstat.dataflow import Dataflow, Dataflows
-from graphstat.errors import GraphstatError
+from graphstat.graph.calls import Call, calls
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.library import Dataflows
 from graphstat.model.attrs import many
 from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES
 from graphstat.registry.kernels import xla_facts
+from graphstat.registry.ports import Operation
 from graphstat.xla.compilable import MAX_CALL_DEPTH
-from graphstat.xla.work import WorkGraph, WorkNode
+from graphstat.xla.prediction import structural_fault
 
 OVERRIDE_ATTR = "_XlaCompileTimeConstantInputs"
 _PASS_THROUGH = WHILES | {"Identity", "IdentityN"}
@@ -19,50 +20,48 @@ _LOOKED_INTO = PARTITIONED_CALLS | IFS | CASES | WHILES
 class ConstantInputs:
     def __init__(self, flows: Dataflows) -> None:
         self._flows = flows
+        self._slots: dict[Operation, set[int]] = {}
         self._arguments: dict[Dataflow, set[int]] = {}
         self._invariant: dict[tuple[Dataflow, int], bool] = {}
 
-    def needed(
-        self, nodes: Sequence[WorkNode], follows: Callable[[WorkNode, WorkNode], bool] | None = None, depth: int = 0
-    ) -> dict[WorkNode, WorkNode]:
-        """Each node that must be constant, and a node that needs it. `follows` picks the edges to go back along."""
-        needed: dict[WorkNode, WorkNode] = {}
-        for node in reversed(nodes):
-            if not node.inputs or xla_facts(node.op).reads_only_shapes:
+    def needed(self, flow: Dataflow, clusters: Sequence[str | None] = (), depth: int = 0) -> dict[int, int]:
+        """Each node that must be constant, and a node that needs it. With `clusters`, only from within its cluster."""
+        needed: dict[int, int] = {}
+        for number in reversed(flow.order):
+            inputs, operation = flow.inputs[number], flow.operations[number]
+            if not inputs or (clusters and clusters[number] is None):
                 continue
-            for slot in range(len(node.inputs)) if node in needed else self._slots(node, depth):
-                reader, (source, port) = node, node.inputs[slot]
-                while not follows or follows(source, reader):
-                    if source.op not in _PASS_THROUGH or port >= len(source.inputs):
-                        needed.setdefault(source, needed.get(node, node))
-                        break
-                    reader, (source, port) = source, source.inputs[port]
+            if number in needed:
+                slots: Container[int] = () if xla_facts(operation.node.op).reads_only_shapes else range(len(inputs))
+            else:
+                if operation not in self._slots:
+                    self._slots[operation] = self._constant_slots(operation, depth)
+                slots = self._slots[operation]
+            for slot in range(len(inputs)) if slots else ():
+                if slot in slots and (source := _producer(flow, number, slot, clusters)) is not None:
+                    needed.setdefault(source, needed.get(number, number))
         return needed
 
-    def _slots(self, node: WorkNode, depth: int) -> list[int]:
+    def _constant_slots(self, operation: Operation, depth: int) -> set[int]:
+        node = operation.node
         if node.op in _LOOKED_INTO:
-            called = calls(self._flows.graph, node.node)
+            called = calls(self._flows.graph, node)
             slots = [call.first_input + slot for call in called for slot in self._constant_arguments(call, depth)]
-            if node.op in WHILES:
-                slots = [slot for slot in slots if self._is_invariant(called[-1], slot, depth)]
-        else:
-            names = xla_facts(node.op).constant_inputs
-            if (written := many(node.node.attrs.get(OVERRIDE_ATTR), bytes)) is not None:
-                names = tuple(name.decode(errors="replace") for name in written)
-            slots = [slot for name in names for slot in node.ports.inputs.ranges.get(name, ())[: len(node.inputs)]]
-        return [slot for slot in slots if slot < len(node.inputs)]
+            return {slot for slot in slots if node.op not in WHILES or self._is_invariant(called[-1], slot, depth)}
+        facts = xla_facts(node.op)
+        names = facts.constant_inputs
+        if (written := many(node.attrs.get(OVERRIDE_ATTR), bytes)) is not None:
+            names = tuple(name.decode(errors="replace") for name in written)
+        ranges = {} if facts.reads_only_shapes else operation.ports.inputs.ranges
+        return {slot for name in names for slot in ranges.get(name, ())}
 
     def _constant_arguments(self, call: Call, depth: int) -> set[int]:
         flow = self._flows.called(call)
         if flow not in self._arguments and depth < MAX_CALL_DEPTH:
             self._arguments[flow] = set()  # what a recursive call finds
-            try:
-                body = WorkGraph(flow, "cpu").nodes
-            except GraphstatError:  # a broken function is uncompilable anyway
-                return set()
-            needed = self.needed(body, depth=depth + 1)
-            # The arguments have no inputs, so they keep their places at the front.
-            self._arguments[flow] = {slot for slot in range(len(flow.arguments)) if body[slot] in needed}
+            if not structural_fault(flow):  # a broken function is uncompilable anyway
+                needed = self.needed(flow, depth=depth + 1)
+                self._arguments[flow] = {slot for slot, number in enumerate(flow.arguments) if number in needed}
         return self._arguments.get(flow, set())
 
     def _is_invariant(self, body: Call, slot: int, depth: int) -> bool:
@@ -77,9 +76,21 @@ class ConstantInputs:
     def _source_of_result(self, flow: Dataflow, slot: int, depth: int) -> int | None:
         output = flow.returns[slot]
         while output and flow.nodes[output[0]].op in _PASS_THROUGH:
-            node, port, inputs = flow.nodes[output[0]], output[1] or 0, flow.inputs[output[0]]
-            inner = calls(flow.graph, node)
-            if port >= len(inputs) or (inner and not self._is_invariant(inner[-1], port, depth + 1)):
+            number, port = output[0], output[1] or 0
+            inner = calls(flow.graph, flow.nodes[number])
+            if port >= len(flow.inputs[number]) or (inner and not self._is_invariant(inner[-1], port, depth + 1)):
                 break
-            output = inputs[port]
+            output = flow.inputs[number][port]
         return output[0] if output else None
+
+
+def _producer(flow: Dataflow, number: int, slot: int, clusters: Sequence[str | None]) -> int | None:
+    """The node that computes an input, past those that only hand it on. None if that leaves the cluster."""
+    while output := flow.inputs[number][slot]:
+        source, port = output[0], output[1] or 0
+        if clusters and clusters[source] != clusters[number]:
+            break
+        if flow.nodes[source].op not in _PASS_THROUGH or port >= len(flow.inputs[source]):
+            return source
+        number, slot = source, port
+    return None

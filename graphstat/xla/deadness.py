@@ -1,122 +1,142 @@
-"""When each node runs. A Switch leaves one of its outputs dead, and a cluster must be all dead or all alive."""
+"""When each node runs. A Switch leaves all but one of its outputs dead, and a cluster must be all dead or all alive."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.registry.families import MERGES, NEXT_ITERATIONS, SWITCHES
+from graphstat.graph.dataflow import Dataflow
+from graphstat.registry.families import MERGES, NEXT_ITERATIONS, SWITCHES, V1_CONTROL_FLOW
 from graphstat.registry.ops import constant_of
-from graphstat.xla.conditions import Condition, Logic
+from graphstat.xla.conditions import ALWAYS, NEVER, Condition, Outcome, Turn, all_of, any_of, mentions, only
 from graphstat.xla.frames import Frame
-from graphstat.xla.work import WorkNode
 
 MAX_NESTING = 500
 """The time grows with the square of this, and real graphs have a handful."""
+_RECEIVES = frozenset({"_Recv", "_HostRecv"})
 
 
-class Deadness:
-    def __init__(self, frames: Mapping[WorkNode, Frame]) -> None:
+def find_conditions(flow: Dataflow, frames: Mapping[int, Frame], steps: Iterable[Sequence[int]]) -> list[Condition]:
+    """`steps` are in dependency order. Each is one node outside any loop, or all the nodes of an outermost loop."""
+    if flow.ops.isdisjoint(V1_CONTROL_FLOW | _RECEIVES):
+        return [ALWAYS] * len(flow.nodes)
+    solver = _Solver(flow, frames)
+    for numbers in steps:
+        if numbers[0] in frames:
+            solver.solve_loop(numbers)
+        else:
+            solver.solve_node(numbers[0])
+    return [solver.runs.get(number, ALWAYS) for number in range(len(flow.nodes))]
+
+
+class _Solver:
+    def __init__(self, flow: Dataflow, frames: Mapping[int, Frame]) -> None:
+        self._flow = flow
         self._frames = frames
-        self._logic = Logic()
-        self.runs: dict[WorkNode, Condition] = {}
-        self._branches: dict[WorkNode, list[Condition]] = {}
+        self.runs: dict[int, Condition] = {}
+        self._branches: dict[int, list[Condition]] = {}
+        """For each Switch, when each of its outputs is alive."""
+        self._distinct: dict[Condition, Condition] = {}
 
-    def add(self, node: WorkNode) -> None:
-        """A node outside any loop, after its inputs."""
-        logic = self._logic
-        inputs = [self._alive(source, port) for source, port in node.inputs]
+    def _set(self, number: int, condition: Condition) -> None:
+        """Equal conditions become one object, so that comparing those that hold them needn't go deep."""
+        self.runs[number] = self._distinct.setdefault(condition, condition)
+
+    def solve_node(self, number: int) -> None:
+        flow = self._flow
+        node = flow.nodes[number]
+        needs = [self._alive(*output) for output in flow.data_inputs(number)]
         if node.op in MERGES:
-            self.runs[node] = logic.any_of(inputs)
+            self._set(number, any_of(needs))
             return
-        needs = inputs + [self.runs[source] for source in node.controls]
-        if node.op in SWITCHES and len(node.inputs) > 1:
-            needs = self._branch(node, needs)
-        elif node.op in ("_Recv", "_HostRecv"):
-            needs.append(logic.fact(f"{node.name} is sent a value"))
-        self.runs[node] = logic.always if node.op == "ControlTrigger" else logic.all_of(needs)
+        needs += [self.runs[source] for source in flow.controls[number]]
+        if node.op in _RECEIVES:
+            needs.append(only(Outcome(f"{node.name} is sent a value")))
+        condition = ALWAYS if node.op == "ControlTrigger" else all_of(needs)
+        if node.op in SWITCHES and len(flow.inputs[number]) > 1:
+            branches = self._branches[number] = self._split(number, condition)
+            if node.op == "_SwitchN":  # TensorFlow takes the node itself to run just when its last branch does
+                condition = branches[-1]
+        self._set(number, condition)
 
-    def add_loop(self, nodes: list[WorkNode]) -> None:
-        """An outermost loop with all that is in it, after its inputs."""
-        depths: dict[WorkNode, int] = {}
-        for node in nodes:
-            depths[node] = 1 + max((depths.get(source, 0) for source in node.forward_sources), default=0)
-        nodes = sorted(nodes, key=depths.__getitem__)
-        # Hope that each loop's variables all take the same turns. If that doesn't hold up, treat each on its own.
-        self._solve(nodes, in_step=True)
-        turns = {(self._frames[node], self.runs[node]) for node in nodes if _back_edges(node)}
-        if len(turns) > len({frame for frame, _ in turns}) or any(turn.kind != "loop" for _, turn in turns):
-            for node in nodes:
-                del self.runs[node]
-            self._solve(nodes, in_step=False)
-
-    def _solve(self, nodes: list[WorkNode], *, in_step: bool) -> None:
-        """Go round once with a stand-in for "this turn is taken", then put what that shows in its place."""
-        for node in nodes:
-            if any(source not in self.runs for source in _back_edges(node)):
-                self.runs[node] = self._logic.fact(f"{self._frames[node].name if in_step else node.name} takes a turn")
-            else:
-                self.add(node)
-        for node in nodes:
-            if node.op not in MERGES:
-                self.add(node)
-            elif self.runs[node].kind == "fact" and len(_back_edges(node)) == 1:
-                self._close_loop(node)
-
-    def _close_loop(self, merge: WorkNode) -> None:
-        stand_in, (back,) = self.runs[merge], _back_edges(merge)
-        again = self.runs.get(back, stand_in)
-        others = [part for part in again.parts if part is not stand_in]
-        if again.kind == "and" and stand_in in again.parts and not any(part.mentions(stand_in) for part in others):
-            starts = [self._alive(source, port) for source, port in merge.inputs if source is not back]
-            start = self._logic.any_of(starts + [self.runs[source] for source in merge.controls])
-            self.runs[merge] = self._logic.loop(self._frames[merge].name, start, self._logic.all_of(others))
-
-    def _alive(self, source: WorkNode, port: int) -> Condition:
+    def _alive(self, source: int, port: int) -> Condition:
         branches = self._branches.get(source, ())
         if port < len(branches):
             return branches[port]
-        # Only a NextIteration outside any loop can be unknown here.
-        return self.runs.get(source) or self._logic.fact(f"{source.name} runs")
+        if source not in self.runs:  # a NextIteration outside any loop
+            return only(Outcome(f"{self._flow.nodes[source].name} runs"))
+        return self.runs[source]
 
-    def _branch(self, switch: WorkNode, needs: list[Condition]) -> list[Condition]:
-        """Records when each output is alive, and returns what the Switch itself needs."""
-        logic = self._logic
-        if any(len(need.parts) > MAX_NESTING for need in needs):
+    def _split(self, switch: int, condition: Condition) -> list[Condition]:
+        node = self._flow.nodes[switch]
+        if len(condition) > MAX_NESTING:
             raise GraphstatError(
-                f"Can't predict clusters: {shorten(switch.name)} is under more than {MAX_NESTING:,} conditions."
+                f"Can't predict clusters: {shorten(node.name)} is under more than {MAX_NESTING:,} conditions."
             )
-        if switch.op != "_SwitchN":
-            is_true = self._equals(switch.inputs[1], True)
-            self._branches[switch] = [logic.all_of([*needs, side]) for side in (logic.negate(is_true), is_true)]
-            return needs
-        self._branches[switch] = branches = []
-        for value in range(len(switch.ports.outputs.dtypes or ()) - 1):
-            is_chosen = self._equals(switch.inputs[1], value)
-            branches.append(logic.all_of([*needs, is_chosen]))
-            needs = [*needs, logic.negate(is_chosen)]
-        # TensorFlow takes the node itself to run just when its last branch does.
-        branches.append(logic.all_of(needs))
-        return needs
+        if node.op != "_SwitchN":
+            is_true, is_false = self._test(switch, True)
+            return [all_of([condition, is_false]), all_of([condition, is_true])]
+        branches = []
+        for value in range(len(self._flow.operations[switch].ports.outputs.dtypes or ()) - 1):
+            is_chosen, is_passed_over = self._test(switch, value)
+            branches.append(all_of([condition, is_chosen]))
+            condition = all_of([condition, is_passed_over])
+        return [*branches, condition]
 
-    def _equals(self, tensor: tuple[WorkNode, int], value: int) -> Condition:
-        source, port = tensor
-        constant = constant_of(source.node) if source.op == "Const" else None
+    def _test(self, switch: int, value: int) -> tuple[Condition, Condition]:
+        """When the Switch's selector has this value, and when it hasn't."""
+        _, (source, port), *_ = self._flow.data_inputs(switch)
+        selector = self._flow.nodes[source]
+        constant = constant_of(selector) if selector.op == "Const" else None
         if constant and (values := constant.values(1)):
-            return self._logic.always if values[0] == value else self._logic.never
-        return self._logic.fact(f"{source.name}:{port} is {str(value).lower()}")
+            return (ALWAYS, NEVER) if values[0] == value else (NEVER, ALWAYS)
+        outcome = Outcome(f"{selector.name}:{port} is {str(value).lower()}")
+        return only(outcome), only(outcome.opposite)
+
+    def solve_loop(self, numbers: Sequence[int]) -> None:
+        """An outermost loop with all that is in it. Its variables are treated apart if they take different turns."""
+        depths: dict[int, int] = {}
+        for number in numbers:
+            sources = self._flow.forward_predecessors[number]
+            depths[number] = 1 + max((depths.get(source, 0) for source in sources), default=0)
+        numbers = sorted(numbers, key=depths.__getitem__)
+        variables = [number for number in numbers if self._next_values(number)]
+        self._go_round(numbers, {number: self._frames[number].name for number in variables})
+        turns = {(self._frames[number], self.runs[number]) for number in variables}
+        is_one_for_each_loop = len(turns) == len({frame for frame, _ in turns})
+        if not (is_one_for_each_loop and all(_is_lone(turn, Turn) for _, turn in turns)):
+            for number in numbers:
+                del self.runs[number]
+            self._go_round(numbers, {number: self._flow.nodes[number].name for number in variables})
+
+    def _go_round(self, numbers: Sequence[int], unknowns: Mapping[int, str]) -> None:
+        """Once with a named unknown for "this turn is taken" at each variable's Merge, and once to replace it."""
+        for number in numbers:
+            if number in unknowns and not all(source in self.runs for source in self._next_values(number)):
+                self._set(number, only(Outcome(f"{unknowns[number]} takes a turn")))
+            else:
+                self.solve_node(number)
+        for number in numbers:
+            if self._flow.nodes[number].op not in MERGES:
+                self.solve_node(number)
+            elif _is_lone(self.runs[number], Outcome) and len(self._next_values(number)) == 1:
+                self._replace_unknown(number)
+
+    def _replace_unknown(self, merge: int) -> None:
+        """That works if the next turn comes when this one is taken and something holds that doesn't depend on it."""
+        flow, this_turn = self._flow, self.runs[merge]
+        (next_value,) = self._next_values(merge)
+        next_turn = self.runs.get(next_value, this_turn)
+        goes_on = next_turn - this_turn
+        if this_turn < next_turn and not mentions(goes_on, *this_turn):
+            starts = [self._alive(source, port) for source, port in flow.data_inputs(merge) if source != next_value]
+            starts += [self.runs[source] for source in flow.controls[merge]]
+            self._set(merge, only(Turn(self._frames[merge].name, any_of(starts), goes_on)))
+
+    def _next_values(self, number: int) -> list[int]:
+        flow = self._flow
+        if flow.nodes[number].op not in MERGES:
+            return []
+        return [source for source, _ in flow.data_inputs(number) if flow.nodes[source].op in NEXT_ITERATIONS]
 
 
-def _back_edges(node: WorkNode) -> list[WorkNode]:
-    return [source for source, _ in node.inputs if source.op in NEXT_ITERATIONS] if node.op in MERGES else []
-
-
-def find_conditions(
-    steps: Iterable[WorkNode | list[WorkNode]], frames: Mapping[WorkNode, Frame]
-) -> dict[WorkNode, Condition]:
-    """`steps` are in dependency order: a node outside any loop, or all the nodes of an outermost loop."""
-    deadness = Deadness(frames)
-    for step in steps:
-        if isinstance(step, list):
-            deadness.add_loop(step)
-        else:
-            deadness.add(step)
-    return deadness.runs
+def _is_lone(condition: Condition, kind: type) -> bool:
+    return len(condition) == 1 and isinstance(next(iter(condition)), kind)

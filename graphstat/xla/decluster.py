@@ -1,88 +1,109 @@
 """Pass 4. Takes out of clusters the nodes that cost more there than they save."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
-from graphstat.dataflow import Dataflows
 from graphstat.errors import shorten
+from graphstat.graph.edit import Editor
+from graphstat.graph.library import Dataflows
 from graphstat.model.attrs import many
 from graphstat.registry.families import CONSTANTS, PARTITIONED_CALLS, SHAPE_READERS, WHILES
 from graphstat.registry.kernels import find_kernel
+from graphstat.registry.ports import Operation
 from graphstat.xla.constant_inputs import ConstantInputs
-from graphstat.xla.reasons import Reason, Verdict
-from graphstat.xla.work import WorkGraph, WorkNode
+from graphstat.xla.prediction import Prediction
+from graphstat.xla.reasons import Exclusion, Reason
+from graphstat.xla.resources import takes_or_gives_resource
 
 _CALLS = PARTITIONED_CALLS | WHILES | {"SymbolicGradient"}
 
 
-def partially_decluster(flows: Dataflows, work: WorkGraph) -> None:
-    _avoid_host_copies(work)
-    _avoid_recompilation(flows, work)
-    for node in work.nodes:
-        if node.op in SHAPE_READERS and _starts_cluster(node):
-            node.leave_cluster(Verdict(Reason.SHAPE_ONLY, evidence=tuple(source.name for source, _ in node.inputs)))
+def partially_decluster(flows: Dataflows, prediction: Prediction) -> None:
+    _avoid_host_copies(prediction)
+    _avoid_recompilation(flows, prediction)
+    flow = prediction.flow
+    for number, node in enumerate(flow.nodes):
+        if node.op in SHAPE_READERS and _starts_cluster(prediction, number):
+            sources = tuple(flow.nodes[source].name for source, _ in flow.data_inputs(number))
+            prediction.exclude(node.name, Exclusion(Reason.SHAPE_ONLY, evidence=sources))
 
 
-def _starts_cluster(node: WorkNode) -> bool:
-    return node.cluster is not None and all(source.cluster != node.cluster for source in node.sources)
+def _starts_cluster(prediction: Prediction, number: int) -> bool:
+    nodes, cluster_of = prediction.flow.nodes, prediction.cluster_of
+    cluster = cluster_of.get(nodes[number].name)
+    sources = prediction.flow.predecessors[number]
+    return cluster is not None and all(cluster_of.get(nodes[source].name) != cluster for source in sources)
 
 
-def _avoid_host_copies(work: WorkGraph) -> None:
+def _avoid_host_copies(prediction: Prediction) -> None:
     """A cluster leaves its results on the device. One that is wanted on the host is computed again outside."""
-    readers = defaultdict(list)
-    for node in work.nodes:
-        for slot, (source, _) in enumerate(node.inputs):
-            readers[source].append((node, slot))
-    waited_for = Counter(source for node in work.nodes for source in node.controls)
-    copies, removed = [], set[WorkNode]()
-    for node in reversed(work.nodes):
-        if node.cluster is None or node.op in SHAPE_READERS:
+    flow, clusters = prediction.flow, prediction.clusters_by_number()
+    editor = Editor(flow)
+    leaving = defaultdict(list)  # the data edges from a clustered node to another cluster or to none
+    for number, inputs in enumerate(flow.inputs):
+        for slot, output in enumerate(inputs):
+            if output and clusters[output[0]] != clusters[number]:
+                leaving[output[0]].append((number, slot))
+    original_of: dict[int, int] = {}
+    removed: set[int] = set()
+
+    def is_host_edge(source: int, consumer: int, slot: int) -> bool:
+        consumer = original_of.get(consumer, consumer)
+        kind = prediction.device_of(source).kind  # TensorFlow looks up both ends on the source's kind of device
+        is_made_on_host = _is_on_host(flow.operations[source], kind, "output", flow.input_port(consumer, slot))
+        return is_made_on_host and _is_on_host(flow.operations[consumer], kind, "input", slot)
+
+    for number in reversed(range(len(flow.nodes))):
+        if number not in leaving or clusters[number] is None or flow.nodes[number].op in SHAPE_READERS:
             continue
-        remaining = [(reader, slot) for reader, slot in readers[node] if reader not in removed]
-        outside = [(reader, slot) for reader, slot in remaining if reader.cluster != node.cluster]
-        on_host = next((reader for reader, slot in outside if _is_host_edge(node, reader, slot)), None)
-        if on_host is None or node.handles("resource"):
+        outside = [(consumer, slot) for consumer, slot in leaving[number] if consumer not in removed]
+        on_host = [editor.nodes[consumer].name for consumer, slot in outside if is_host_edge(number, consumer, slot)]
+        if not on_host or takes_or_gives_resource(flow.operations[number]):
             continue
-        copy = node.copy(work.claim_name(f"{node.name}/declustered"), "decluster")
-        copy.leave_cluster(Verdict(Reason.HOST_COPY, f"{shorten(on_host.name)} reads it there", (on_host.name,)))
-        copies.append(copy)
-        waited_for.update(copy.controls)
-        for slot, (source, _) in enumerate(copy.inputs):
-            readers[source].append((copy, slot))
-        for reader, slot in outside:
-            reader.inputs[slot] = copy, reader.inputs[slot][1]
-        if len(outside) == len(remaining) and not waited_for[node]:
-            removed.add(node)
-            work.successor_of[node.name] = copy
-    if copies:
-        work.nodes = [node for node in work.nodes if node not in removed] + copies
-        work.sort()
+        copy = editor.copy(number, "/declustered", "decluster")
+        original_of[copy] = number
+        name, copy_name = flow.nodes[number].name, editor.nodes[copy].name
+        prediction.exclude(
+            copy_name, Exclusion(Reason.HOST_COPY, f"{shorten(on_host[0])} reads it there", (on_host[0],))
+        )
+        prediction.group_of[copy_name] = prediction.group_of[name]
+        for slot, (source, _) in enumerate(flow.data_inputs(number)):
+            leaving[source].append((copy, slot))
+        for consumer, slot in outside:
+            editor.set_source(consumer, slot, copy)
+        consumers = [consumer for consumer, _ in flow.consumers[number]]
+        is_read_inside = any(clusters[other] == clusters[number] and other not in removed for other in consumers)
+        is_waited_for = len(flow.successors[number]) > len(consumers)
+        if not (is_read_inside or is_waited_for):
+            removed.add(number)
+            prediction.replaced_by[name] = copy_name
+    if original_of:
+        editor.remove(removed)
+        prediction.apply(editor)
 
 
-def _is_host_edge(source: WorkNode, reader: WorkNode, slot: int) -> bool:
-    # TensorFlow looks up both ends on the source's kind of device.
-    kind = source.device.kind
-    return _is_on_host(source, kind, "output", reader.inputs[slot][1]) and _is_on_host(reader, kind, "input", slot)
-
-
-def _is_on_host(node: WorkNode, device_kind: str, direction: str, position: int) -> bool:
-    side = node.ports.inputs if direction == "input" else node.ports.outputs
+def _is_on_host(operation: Operation, device_kind: str, direction: str, position: int) -> bool:
+    node = operation.node
+    side = operation.ports.inputs if direction == "input" else operation.ports.outputs
     dtype = side.dtypes[position].name if side.dtypes and position < len(side.dtypes) else None
-    if dtype in ("string", "resource") or position in (many(node.node.attrs.get(f"_{direction}_hostmem"), int) or ()):
+    if dtype in ("string", "resource") or position in (many(node.attrs.get(f"_{direction}_hostmem"), int) or ()):
         return True
-    if node.op not in _CALLS and (kernel := find_kernel(node.node, device_kind)):
+    if node.op not in _CALLS and (kernel := find_kernel(node, device_kind)):
         return any(position in side.ranges.get(name, ()) for name in kernel.on_host)
-    return dtype == "int32" and node.node.attrs.get("_XlaMustCompile") is not True
+    return dtype == "int32" and node.attrs.get("_XlaMustCompile") is not True
 
 
-def _avoid_recompilation(flows: Dataflows, work: WorkGraph) -> None:
-    """XLA compiles again for each new value of an input that it needs as a constant. What is computed from such an
-    input varies no more than the input does, so it is better computed outside."""
-    needed = ConstantInputs(flows).needed(
-        work.nodes, follows=lambda source, reader: source.cluster is not None and source.cluster == reader.cluster
-    )
-    for node in work.nodes:
-        if node not in needed or not _starts_cluster(node) or not find_kernel(node.node, node.device.kind):
+def _avoid_recompilation(flows: Dataflows, prediction: Prediction) -> None:
+    """XLA compiles again for each new value of an input that it needs as a constant.
+
+    What is computed from such an input varies no more than the input does, so it is better computed outside.
+    """
+    flow = prediction.flow
+    needed = ConstantInputs(flows).needed(flow, prediction.clusters_by_number())
+    for number in sorted(needed):
+        node, device = flow.nodes[number], prediction.device_of(number)
+        if node.op in CONSTANTS and all(prediction.device_of(source) == device for source in flow.controls[number]):
             continue
-        if node.op not in CONSTANTS or any(source.device != node.device for source in node.controls):
-            user = needed[node].name
-            node.leave_cluster(Verdict(Reason.RECOMPILATION, f"{shorten(user)} needs it as a constant", (user,)))
+        if _starts_cluster(prediction, number) and find_kernel(node, device.kind):
+            consumer = flow.nodes[needed[number]].name
+            detail = f"{shorten(consumer)} needs it as a constant"
+            prediction.exclude(node.name, Exclusion(Reason.RECOMPILATION, detail, (consumer,)))

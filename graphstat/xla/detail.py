@@ -1,103 +1,67 @@
 """What goes into and out of each cluster, and what is left between them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
+from graphstat.graph import walks
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.graph import Node
 from graphstat.model.shape import Dims
-from graphstat.xla.compare import Difference
+from graphstat.xla.clustering import Boundary, BoundaryTensor, LeftOut
+from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Reason
-from graphstat.xla.work import WorkGraph, WorkNode
 
 
-@dataclass(frozen=True, slots=True)
-class BoundaryTensor:
-    name: str
-    dtype: str | None
-    shape: Dims
+class Surroundings(NamedTuple):
+    """The nodes that lead to a cluster, and those that a cluster leads to, within one turn of any loop."""
 
-    @property
-    def varies(self) -> bool:
-        """XLA compiles a cluster again for each new shape of an input."""
-        return self.shape is None or None in self.shape
+    before: set[str]
+    after: set[str]
 
+    @classmethod
+    def of(cls, flow: Dataflow, cluster_of: Mapping[str, str]) -> "Surroundings":
+        clustered = [number for number, node in enumerate(flow.nodes) if node.name in cluster_of]
+        reached = (walk(flow.forward_digraph, clustered) for walk in (walks.ancestors, walks.descendants))
+        return cls(*({flow.nodes[number].name for number in numbers} for numbers in reached))
 
-@dataclass(frozen=True, slots=True)
-class Boundary:
-    cluster: str
-    device: str
-    inputs: tuple[BoundaryTensor, ...]
-    outputs: tuple[BoundaryTensor, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class LeftOut:
-    """The unclustered nodes that share a reason and an op."""
-
-    reason: str
-    op: str
-    nodes: int
-    between_clusters: int
-    """How many of them lie on a path from one cluster to another."""
-    example: str
-
-
-@dataclass(frozen=True, slots=True)
-class ClusterDetail:
-    boundaries: tuple[Boundary, ...]
-    left_out: tuple[LeftOut, ...]
-    differences: tuple[Difference, ...] | None
-    """None unless marks were compared with a prediction."""
+    def is_between(self, name: str) -> bool:
+        return name in self.before and name in self.after
 
 
 def find_boundaries(
-    work: WorkGraph, clusters: Iterable[str], shape_of: Callable[[WorkNode, int], Dims]
+    prediction: Prediction, names: Iterable[str], shape_of: Callable[[Node, int], Dims]
 ) -> tuple[Boundary, ...]:
-    inputs: dict[str | None, dict[tuple[WorkNode, int], None]] = defaultdict(dict)
-    outputs: dict[str | None, dict[tuple[WorkNode, int], None]] = defaultdict(dict)
+    flow, clusters = prediction.flow, prediction.clusters_by_number()
+    inputs: dict[str | None, dict[BoundaryTensor, None]] = defaultdict(dict)
+    outputs: dict[str | None, dict[BoundaryTensor, None]] = defaultdict(dict)
     devices = defaultdict(set)
-    for node in work.nodes:
-        devices[node.cluster].add(node.device)
-        for tensor in node.inputs:
-            if tensor[0].cluster != node.cluster:
-                inputs[node.cluster][tensor] = outputs[tensor[0].cluster][tensor] = None
-
-    def described(tensors: Iterable[tuple[WorkNode, int]]) -> tuple[BoundaryTensor, ...]:
-        return tuple(
-            BoundaryTensor(f"{n.name}:{port}", n.output_dtype(port).name, shape_of(n, port)) for n, port in tensors
-        )
-
-    return tuple(
-        Boundary(
-            name,
-            str(min(devices[name], key=lambda device: (device.kind == "CPU", device))),
-            described(inputs[name]),
-            described(outputs[name]),
-        )
-        for name in dict.fromkeys(clusters)
-        if devices[name]
-    )
+    for number, cluster in enumerate(clusters):
+        devices[cluster].add(prediction.device_of(number))
+        for output in flow.inputs[number]:
+            if output and clusters[output[0]] != cluster:
+                source, port = output[0], output[1] or 0
+                dtype, shape = flow.output_dtype((source, port)).name, shape_of(flow.nodes[source], port)
+                tensor = BoundaryTensor(flow.tensor_name((source, port)), dtype, shape)
+                inputs[cluster][tensor] = outputs[clusters[source]][tensor] = None
+    boundaries = []
+    for name in dict.fromkeys(names):
+        if devices[name]:
+            device = min(devices[name], key=lambda device: (device.kind == "CPU", device))
+            boundaries.append(Boundary(name, str(device), tuple(inputs[name]), tuple(outputs[name])))
+    return tuple(boundaries)
 
 
-def group_left_out(work: WorkGraph) -> tuple[LeftOut, ...]:
-    """Those that split clusters come first, and of those, the causes before the scraps between them."""
-    after: set[WorkNode] = set()
-    before: set[WorkNode] = set()
-    for node in work.nodes:
-        if any(source.cluster or source in after for source in node.forward_sources):
-            after.add(node)
-    for node in reversed(work.nodes):
-        if node.cluster or node in before:
-            before.update(node.forward_sources)
-    between = after & before
+def group_left_out(prediction: Prediction, surroundings: Surroundings) -> tuple[LeftOut, ...]:
+    """Those that split clusters come first. Among them, a group that is merely too small comes after the causes."""
     groups = defaultdict(list)
-    for node in work.nodes:
-        if node.verdict and not node.is_implied:
-            groups[node.verdict.reason.value, node.op].append(node)
+    for node in prediction.flow.nodes:
+        if node.name in prediction.exclusions and node.name not in prediction.implied:
+            groups[prediction.exclusions[node.name].reason.value, node.op].append(node.name)
     rows = []
-    for (reason, op), nodes in groups.items():
-        splitting = [node for node in nodes if node in between]
-        rows.append(LeftOut(reason, op, len(nodes), len(splitting), (splitting or nodes)[0].name))
+    for (reason, op), names in groups.items():
+        between = list(filter(surroundings.is_between, names))
+        rows.append(LeftOut(reason, op, len(names), len(between), (between or names)[0]))
 
     def rank(row: LeftOut) -> tuple[object, ...]:
         return not row.between_clusters, row.reason == Reason.TOO_SMALL, -row.between_clusters, -row.nodes, row.op

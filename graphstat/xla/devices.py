@@ -45,7 +45,8 @@ def place(node: Node, target: str) -> Device:
 
 
 def default_target(nodes: tuple[Node, ...]) -> str:
-    return "cpu" if nodes and all(parse_device(name).kind == "CPU" for name in {n.device for n in nodes}) else "gpu"
+    kinds = {parse_device(name).kind for name in {node.device for node in nodes}}
+    return "cpu" if kinds == {"CPU"} else "gpu"
 
 
 class Placement(NamedTuple):

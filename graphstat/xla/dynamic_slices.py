@@ -1,87 +1,106 @@
-"""Pass 3. A Slice of constant size is rewritten so that XLA needn't recompile when its start changes."""
+"""Pass 3. A Slice of constant size is replaced, so that XLA needn't recompile when its start changes.
 
-from graphstat.model.attrs import AttrValue, dtype_name
+docs/xla.md lists the nodes that take its place. Here they are a table from a name to an op and the names it reads.
+"""
+
+from typing import NamedTuple
+
+from graphstat.graph.dataflow import Dataflow, Output
+from graphstat.graph.edit import Editor
+from graphstat.model.attrs import Attrs, AttrValue
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Node
+from graphstat.model.shape import MAX_RANK
 from graphstat.registry.families import CONSTANTS
 from graphstat.registry.ops import constant_of
 from graphstat.xla.constant_inputs import OVERRIDE_ATTR
-from graphstat.xla.work import WorkGraph, WorkNode
+from graphstat.xla.prediction import Prediction
 
-_MAX_RANK = 254
 _INT32, _INT64 = DType("int32"), DType("int64")
-
-Output = tuple[WorkNode, int]
-
-
-def rewrite_dynamic_slices(work: WorkGraph) -> None:
-    replaced = {
-        node: _Rewrite(work, node).build(sizes) for node in work.nodes.copy() if (sizes := _sizes(node)) is not None
-    }
-    if not replaced:
-        return
-    work.successor_of |= {old.name: new for old, new in replaced.items()}
-    work.nodes = [node for node in work.nodes if node not in replaced]
-    for node in work.nodes:
-        node.inputs = [(replaced.get(source, source), port) for source, port in node.inputs]
-        node.controls = [replaced.get(source, source) for source in node.controls]
-    work.sort()
+_TO_THE_END = -1
+_NEW_SLICE = "static_shaped_slice"
 
 
-def _sizes(node: WorkNode) -> list[int] | None:
-    """The sizes of a Slice that is to be rewritten."""
-    if node.op != "Slice" or not node.cluster or len(node.inputs) != 3:
+class _Row(NamedTuple):
+    op: str
+    reads: tuple[str, ...]
+    """Other rows, or the old Slice's `input`, `begin` and `size`."""
+    attrs: Attrs
+
+
+# Clustering never reads these constants' values, so they have none.
+_INDEX_CONSTANT = _Row("Const", (), {"dtype": _INT64})
+
+
+def replace_dynamic_slices(prediction: Prediction) -> None:
+    flow = prediction.flow
+    slices = [number for number, node in enumerate(flow.nodes) if node.op == "Slice"]
+    clustered = [number for number in slices if flow.nodes[number].name in prediction.cluster_of]
+    sizes_of = {number: sizes for number in clustered if (sizes := _constant_sizes(flow, number)) is not None}
+    if sizes_of:
+        editor = Editor(flow)
+        editor.replace_nodes({old: _add_rows(prediction, editor, old, sizes) for old, sizes in sizes_of.items()})
+        prediction.apply(editor)
+
+
+def _constant_sizes(flow: Dataflow, number: int) -> list[int] | None:
+    """None unless the start varies and the size is a constant vector that a Slice can take."""
+    sources = [flow.nodes[source] for source, _ in flow.data_inputs(number)]
+    if len(sources) != 3 or sources[1].op in CONSTANTS or sources[2].op != "Const":
         return None
-    _, (begin, _), (size, _) = node.inputs
-    value = constant_of(size.node) if size.op == "Const" and begin.op not in CONSTANTS else None
-    values = value.values(_MAX_RANK) if value and value.shape is not None and len(value.shape) == 1 else None
-    sizes = [item for item in values or () if isinstance(item, int) and item >= -1]
-    return sizes if values is not None and len(sizes) == len(values) else None
+    size = constant_of(sources[2])
+    values = size.values(MAX_RANK) if size and size.shape is not None and len(size.shape) == 1 else None
+    sizes = [value for value in values or () if isinstance(value, int) and value >= _TO_THE_END]
+    return sizes if sizes == values else None
 
 
-class _Rewrite:
-    def __init__(self, work: WorkGraph, old: WorkNode) -> None:
-        self._work, self._old = work, old
-        self._constants: dict[str, Output] = {}
+def _rows(element_type: AttrValue, index_type: AttrValue, sizes: list[int]) -> dict[str, _Row]:
+    """Each row comes after those that it reads, and the new Slice is the last."""
+    is_cast = index_type != _INT64
+    begin, size = ("begin_s64", "size_s64") if is_cast else ("begin", "size")
+    cast = {"SrcT": index_type, "DstT": _INT64}
+    rows = {begin: _Row("Cast", ("begin",), cast), size: _Row("Cast", ("size",), cast)} if is_cast else {}
+    if _TO_THE_END in sizes:
+        rows["input_shape"] = _Row("Shape", ("input",), {"T": element_type, "out_type": _INT64})
+        axes = [_axis_rows(axis, extent, begin) for axis, extent in enumerate(sizes)]
+        rows |= {name: row for axis_rows in axes for name, row in axis_rows.items()}
+        extents = [list(axis_rows)[-1] for axis_rows in axes]
+        size = extents[0] if len(extents) == 1 else "slice_size"
+        if len(extents) > 1:
+            rows["concat_axis"] = _Row("Const", (), {"dtype": _INT32})
+            rows[size] = _Row("ConcatV2", (*extents, "concat_axis"), {"T": _INT64, "N": len(extents), "Tidx": _INT32})
+    attrs = {"T": element_type, "Index": _INT64, OVERRIDE_ATTR: (b"size",)}
+    return rows | {_NEW_SLICE: _Row("Slice", ("input", begin, size), attrs)}
 
-    def build(self, sizes: list[int]) -> WorkNode:
-        old, attrs = self._old, self._old.node.attrs
-        data, begin, size = old.inputs
-        if dtype_name(attrs.get("Index")) != "int64":
-            begin = self._add("begin_s64", "Cast", begin, SrcT=attrs.get("Index"), DstT=_INT64)
-            size = self._add("size_s64", "Cast", size, SrcT=attrs.get("Index"), DstT=_INT64)
-        if -1 in sizes:  # "to the end" becomes the input's size less the start
-            shape = self._add("input_shape", "Shape", data, T=attrs.get("T"), out_type=_INT64)
-            parts = [
-                self._constant(f"const_{extent}") if extent >= 0 else self._rest(axis, shape, begin)
-                for axis, extent in enumerate(sizes)
-            ]
-            size = parts[0]
-            if len(parts) > 1:
-                axis = self._constant("concat_axis", _INT32)
-                size = self._add("slice_size", "ConcatV2", *parts, axis, T=_INT64, N=len(parts), Tidx=_INT32)
-        marks = {"T": attrs.get("T"), "Index": _INT64, OVERRIDE_ATTR: (b"size",)}
-        new, _ = self._add("static_shaped_slice", "Slice", data, begin, size, **marks)
-        new.device, new.controls = old.device, old.controls
-        return new
 
-    def _rest(self, axis: int, shape: Output, begin: Output) -> Output:
-        span = self._constant(f"const_{axis}"), self._constant("const_1")
-        start = self._add(f"begin_{axis}", "Slice", begin, *span, T=_INT64, Index=_INT64)
-        whole = self._add(f"input_shape_{axis}", "Slice", shape, *span, T=_INT64, Index=_INT64)
-        return self._add(f"slice_size_{axis}", "Sub", whole, start, T=_INT64)
+def _axis_rows(axis: int, extent: int, begin: str) -> dict[str, _Row]:
+    """The last is the size along that axis."""
+    if extent != _TO_THE_END:
+        return {f"const_{extent}": _INDEX_CONSTANT}
+    one_element, types = (f"const_{axis}", "const_1"), {"T": _INT64, "Index": _INT64}
+    return {
+        **dict.fromkeys(one_element, _INDEX_CONSTANT),
+        f"begin_{axis}": _Row("Slice", (begin, *one_element), types),
+        f"input_shape_{axis}": _Row("Slice", ("input_shape", *one_element), types),
+        f"slice_size_{axis}": _Row("Sub", (f"input_shape_{axis}", f"begin_{axis}"), {"T": _INT64}),
+    }
 
-    def _constant(self, name: str, dtype: DType = _INT64) -> Output:
-        if name not in self._constants:
-            self._constants[name] = self._add(name, "Const", dtype=dtype)
-            self._constants[name][0].controls = self._old.inputs[2][0].controls.copy()
-        return self._constants[name]
 
-    def _add(self, name: str, op: str, /, *inputs: Output, **attrs: AttrValue) -> Output:
-        old, work = self._old, self._work
-        name = work.claim_name(f"{old.name}/static_shaped_slice/{name}")
-        node = work.new_node(Node(name, op, (), "", attrs), old.device.host)
-        node.inputs, node.cluster, node.group = list(inputs), old.cluster, old.group
-        node.origin, node.added_by = old.name, "dynamic-slices"
-        work.nodes.append(node)
-        return node, 0
+def _add_rows(prediction: Prediction, editor: Editor, number: int, sizes: list[int]) -> int:
+    """They all join the old Slice's cluster. Returns the new Slice."""
+    flow = prediction.flow
+    old, device = flow.nodes[number], prediction.device_of(number)
+    origin = editor.origin(number, "dynamic-slices")
+    tensors: dict[str, Output | None] = dict(zip(("input", "begin", "size"), flow.inputs[number], strict=True))
+    size_controls = flow.controls[flow.predecessors[number][2]]  # these keep a constant inside its loop or branch
+    for key, row in _rows(old.attrs.get("T"), old.attrs.get("Index"), sizes).items():
+        is_slice = key == _NEW_SLICE
+        name = editor.unused_name(f"{old.name}/{_NEW_SLICE}/{key}")
+        node = Node(name, row.op, (), str(device if is_slice else device.host), row.attrs, origin=origin)
+        controls = flow.controls[number] if is_slice else size_controls if row.op == "Const" else ()
+        added = editor.add(node, [tensors[read] for read in row.reads], controls)
+        tensors[key] = added, 0
+        prediction.cluster_of[name] = prediction.cluster_of[old.name]
+        prediction.group_of[name] = prediction.group_of[old.name]
+    prediction.replaced_by[old.name] = name
+    return added

@@ -4,15 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from graphstat.dataflow import shortest_path
 from graphstat.errors import shorten
-from graphstat.xla.groups import Group, resource_access
+from graphstat.graph import walks
+from graphstat.xla.conditions import ALWAYS, NEVER, Condition, describe
+from graphstat.xla.groups import Group
+from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Reason
-from graphstat.xla.routes import Routes, stop_of
-from graphstat.xla.work import WorkGraph, WorkNode
+from graphstat.xla.resources import READS, WRITES, resource_access
+from graphstat.xla.routes import Routes, unit_of
 
 _WITH_OR_WITHOUT_EDGE = (Reason.DEADNESS, Reason.DEVICES, Reason.SCOPES)
-_MAX_STOPS = 12  # in a message; the evidence has them all
+_MAX_LISTED = 12  # in a message; the evidence has them all
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,94 +27,125 @@ class Explanation:
     notes: tuple[str, ...] = ()
 
 
-def _explanation(reason: Reason, message: str, evidence: Iterable[WorkNode], advice: str = "") -> Explanation:
-    return Explanation(reason.value, message, tuple(node.name for node in evidence), advice or reason.advice or None)
+class Explainer:
+    """Nodes are given by their numbers in the prediction's dataflow."""
 
+    def __init__(self, prediction: Prediction) -> None:
+        self._prediction = prediction
+        self._flow = prediction.flow
+        self._names = [node.name for node in prediction.flow.nodes]
+        self._groups = list(map(prediction.group_of.get, self._names))
+        self._clusters = prediction.clusters_by_number()
 
-def explain_cluster(work: WorkGraph, cluster: str) -> Explanation:
-    members = [node for node in work.nodes if node.cluster == cluster]
-    return _explanation(Reason.CLUSTERED, f"{cluster} is a cluster, and these are its nodes.", members)
+    def cluster(self, name: str) -> Explanation:
+        members = [number for number, cluster in enumerate(self._clusters) if cluster == name]
+        return self._explanation(Reason.CLUSTERED, f"{name} is a cluster, and these are its nodes.", members)
 
+    def node(self, number: int) -> Explanation:
+        flow, group = self._flow, self._groups[number]
+        if cluster := self._clusters[number]:
+            return self._explanation(Reason.CLUSTERED, f"{self._with_op(number)} is in {cluster}.", [number])
+        exclusion = self._prediction.exclusions[self._names[number]]
+        reason, message = exclusion.reason, f"{self._with_op(number)} is unclustered: {exclusion}."
+        if reason is not Reason.TOO_SMALL:
+            return Explanation(reason.value, message, (self._names[number], *exclusion.evidence), reason.advice or None)
+        members = [other for other in range(len(flow.nodes)) if unit_of(self._prediction, other) is group]
+        neighbours = (other for member in members for other in flow.predecessors[member] + flow.successors[member])
+        if border := dict.fromkeys(self._unit_name(other) for other in neighbours if self._groups[other] is not group):
+            message += f" It borders on {_listed(list(border), ', ')}."
+        return self._explanation(reason, message, members)
 
-def explain_node(work: WorkGraph, node: WorkNode) -> Explanation:
-    if node.verdict is None:
-        return _explanation(Reason.CLUSTERED, f"{node.name} ({node.op}) is in {node.cluster}.", [node])
-    reason = node.verdict.reason
-    message = f"{node.name} ({node.op}) is unclustered: {node.verdict}."
-    if reason is not Reason.TOO_SMALL or node.group is None:
-        return Explanation(reason.value, message, (node.name, *node.verdict.evidence), reason.advice or None)
-    members = [member for member in work.nodes if stop_of(member) is node.group]
-    users = work.users()
-    around = (other for member in members for other in member.sources + users[member])
-    border = list(dict.fromkeys(_stop_name(other) for other in around if other.group is not node.group))
-    message += f" It borders on {_listed(border, ', ')}." if border else ""
-    return _explanation(reason, message, members)
+    def pair(self, first: int, second: int) -> Explanation:
+        cluster = self._clusters[first]
+        if cluster and cluster == self._clusters[second]:
+            return self._explanation(Reason.SAME_CLUSTER, f"Both are in {cluster}.", [first, second])
+        units = [unit_of(self._prediction, number) for number in (first, second)]
+        for number, unit in zip((first, second), units, strict=True):
+            if unit == number or units[0] is units[1]:
+                return self.node(number)
+        routes = Routes(self._prediction)
+        if routes.edge(second, first) or routes.detour(second, first):
+            first, second = second, first
+        return self._apart(first, second, routes.edge(first, second), routes.detour(first, second))
 
+    def _apart(self, first: int, second: int, edge: list[int], detour: list[int]) -> Explanation:
+        apart = f"{self._unit_name(first)} and {self._unit_name(second)} stay apart"
+        earlier, later = self._groups[first], self._groups[second]
+        if earlier and earlier is later:
+            message = f"{apart} in the file, but the prediction joins them."
+            return self._explanation(Reason.DIFFERS, message, [first, second])
+        reason = earlier.obstacle(later) if earlier and later else None
+        if earlier and later and reason and (edge or reason in _WITH_OR_WITHOUT_EDGE):
+            particulars, culprits = self._obstacle(reason, earlier, later)
+            message = f"{apart}, as {reason.label}: {particulars}."
+            message += f" There is also the path {self._route(detour)}." if detour else ""
+            return self._explanation(reason, message, culprits or edge or detour or [first, second])
+        if detour:
+            lone = [self._names[number] for number in detour if unit_of(self._prediction, number) == number]
+            advice = next(filter(None, (self._prediction.exclusions[name].reason.advice for name in lone)), "")
+            message = f"{apart}, as {Reason.CYCLE.label}: {self._route(detour)}."
+            return self._explanation(Reason.CYCLE, message, detour, advice)
+        reason = Reason.DIFFERS if edge else Reason.UNCONNECTED
+        return self._explanation(reason, f"{apart}: {reason.label}.", edge or [first, second])
 
-def explain_pair(work: WorkGraph, first: WorkNode, second: WorkNode) -> Explanation:
-    if first.cluster and first.cluster == second.cluster:
-        return _explanation(Reason.SAME_CLUSTER, f"Both are in {first.cluster}.", [first, second])
-    for node in (first, second):
-        if stop_of(node) is node or stop_of(first) is stop_of(second):
-            return explain_node(work, node)
-    routes = Routes(work)
-    if routes.edge(second, first) or routes.detour(second, first):
-        first, second = second, first
-    edge, detour = routes.edge(first, second), routes.detour(first, second)
-    apart = f"{_stop_name(first)} and {_stop_name(second)} stay apart"
-    if first.group and first.group is second.group:
-        return _explanation(Reason.DIFFERS, f"{apart} in the file, but the prediction joins them.", [first, second])
-    reason = first.group.obstacle(second.group) if first.group and second.group else None
-    if first.group and second.group and reason and (edge or reason in _WITH_OR_WITHOUT_EDGE):
-        detail, culprits = _obstacle(work, reason, first.group, second.group)
-        message = f"{apart}, as {reason.label}: {detail}."
-        message += f" There is also the path {_route(detour)}." if detour else ""
-        return _explanation(reason, message, culprits or edge or detour or [first, second])
-    if detour:
-        causes = (node.verdict.reason for node in detour if node.verdict and stop_of(node) is node)
-        advice = next((cause.advice for cause in causes if cause.advice), "")
-        return _explanation(Reason.CYCLE, f"{apart}, as {Reason.CYCLE.label}: {_route(detour)}.", detour, advice)
-    reason = Reason.DIFFERS if edge else Reason.UNCONNECTED
-    return _explanation(reason, f"{apart}: {reason.label}.", edge or [first, second])
-
-
-def _obstacle(work: WorkGraph, reason: Reason, first: Group, second: Group) -> tuple[str, list[WorkNode]]:
-    """The particulars, and the nodes that are to blame if there are any."""
-    if reason is Reason.DEADNESS:
-        one, other = (shorten(group.condition.describe(), 300) for group in (first, second))
-        return f"the first runs {_when(one)}, and the second {_when(other)}", []
-    if reason is Reason.DEVICES:
+    def _obstacle(self, reason: Reason, first: Group, second: Group) -> tuple[str, list[int]]:
+        """The particulars, and the nodes that are to blame if there are any."""
+        if reason is Reason.DEADNESS:
+            return f"the first runs {_when(first.condition)}, and the second {_when(second.condition)}", []
+        if reason is Reason.SCOPES:
+            return f"{first.scope} and {second.scope}", []
+        if reason is Reason.RESOURCE_ORDER:
+            path = self._write_to_read(first, second)
+            return f"{self._with_op(path[-1])} comes after {self._with_op(path[0])}", path
+        for consumer in self._members(second) if reason is Reason.CROSS_DEVICE else ():
+            for source in self._flow.predecessors[consumer]:
+                group = self._groups[source]
+                if group and not (group.placement.join(first.placement) and group.placement.join(second.placement)):
+                    device = self._prediction.device_of(source)
+                    return f"{self._names[consumer]} needs {self._names[source]} from {device}", [source, consumer]
         return f"{first.placement} and {second.placement}", []
-    if reason is Reason.SCOPES:
-        return f"{first.scope} and {second.scope}", []
-    if reason is Reason.CROSS_DEVICE:
-        source, reader = next(
-            (source, reader)
-            for reader in second.members
-            for source in reader.sources
-            if source.group and not all(source.group.placement.join(group.placement) for group in (first, second))
-        )
-        return f"{reader.name} needs {source.name} from {source.device}", [source, reader]
-    graph = work.flow.graph
-    writers = [node for node in first.members if resource_access(graph, node) in ("write", "update")]
-    readers = [node for node in second.members if resource_access(graph, node) in ("read", "update")]
-    path = (shortest_path(readers, set(writers), lambda node: node.forward_sources) or [*readers, *writers])[::-1]
-    return f"{path[-1].name} ({path[-1].op}) comes after {path[0].name} ({path[0].op})", path
+
+    def _write_to_read(self, first: Group, second: Group) -> list[int]:
+        flow = self._flow
+        writers = [
+            number for number in self._members(first) if resource_access(flow.graph, flow.nodes[number]) in WRITES
+        ]
+        readers = [
+            number for number in self._members(second) if resource_access(flow.graph, flow.nodes[number]) in READS
+        ]
+        any_reader = -1
+        backwards = [(any_reader, reader) for reader in readers]
+        backwards += [
+            (number, source) for number, sources in enumerate(flow.forward_predecessors) for source in sources
+        ]
+        path = walks.shortest_path(walks.digraph([any_reader], backwards), any_reader, set(writers))
+        return (path[1:] or [*readers, *writers])[::-1]
+
+    def _members(self, group: Group) -> list[int]:
+        return [number for number, own in enumerate(self._groups) if own is group]
+
+    def _explanation(self, reason: Reason, message: str, evidence: Iterable[int], advice: str = "") -> Explanation:
+        names = tuple(self._names[number] for number in evidence)
+        return Explanation(reason.value, message, names, advice or reason.advice or None)
+
+    def _with_op(self, number: int) -> str:
+        return f"{self._names[number]} ({self._flow.nodes[number].op})"
+
+    def _unit_name(self, number: int) -> str:
+        name = self._names[number]
+        return self._clusters[number] or f"{name} ({self._prediction.exclusions[name].reason.label})"
+
+    def _route(self, numbers: list[int]) -> str:
+        visits = groupby(numbers, key=lambda number: unit_of(self._prediction, number))
+        return _listed([self._unit_name(next(visit)) for _, visit in visits], " -> ")
 
 
-def _when(condition: str) -> str:
-    return condition if condition in ("always", "never") else f"when {condition}"
-
-
-def _stop_name(node: WorkNode) -> str:
-    return node.cluster or (f"{node.name} ({node.verdict.reason.label})" if node.verdict else node.name)
-
-
-def _route(nodes: list[WorkNode]) -> str:
-    return _listed([_stop_name(next(stop)) for _, stop in groupby(nodes, key=stop_of)], " -> ")
+def _when(condition: Condition) -> str:
+    words = shorten(describe(condition), 300)
+    return words if condition in (ALWAYS, NEVER) else f"when {words}"
 
 
 def _listed(names: list[str], separator: str) -> str:
-    if len(names) > _MAX_STOPS:
-        names = [*names[: _MAX_STOPS - 2], f"({len(names) - _MAX_STOPS + 1:,} more)", names[-1]]
+    if len(names) > _MAX_LISTED:
+        names = [*names[: _MAX_LISTED - 2], f"({len(names) - _MAX_LISTED + 1:,} more)", names[-1]]
     return separator.join(names)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from graphstat.errors import shorten
+from graphstat.errors import GraphstatError, shorten
+from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import text
 from graphstat.registry.families import ENTERS, EXITS
-from graphstat.xla.work import WorkNode, unpredictable
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -21,25 +21,32 @@ class Frame:
         return frame
 
 
-def find_frames(nodes: list[WorkNode]) -> dict[WorkNode, Frame]:
+def find_frames(flow: Dataflow) -> dict[int, Frame]:
     """Nodes outside any loop are left out. A loop's Enter and Exit nodes are inside it."""
-    frames: dict[WorkNode, Frame] = {}
+    frames: dict[int, Frame] = {}
     known: dict[tuple[str, Frame | None], Frame] = {}
-    for node in nodes:
-        if not frames and node.op not in ENTERS:
-            continue
-        around = {
-            frames[source].parent if source.op in EXITS and source in frames else frames.get(source)
-            for source in node.forward_sources
-        }
+
+    def frame_after(source: int) -> Frame | None:
+        frame = frames.get(source)
+        return frame.parent if frame and flow.nodes[source].op in EXITS else frame
+
+    for number in flow.order if flow.ops & ENTERS else ():
+        node = flow.nodes[number]
+        around = set(map(frame_after, flow.forward_predecessors[number]))
         if len(around) > 1:
             raise unpredictable(f"{shorten(node.name)} has inputs from different loop frames")
         frame = around.pop() if around else None
         if node.op in ENTERS:
-            name = text(node.node.attrs.get("frame_name"))
+            name = text(node.attrs.get("frame_name"))
             if not name:
                 raise unpredictable(f"{shorten(node.name)} has no frame_name")
             frame = known.setdefault((name, frame), Frame(name, frame))
         if frame:
-            frames[node] = frame
+            frames[number] = frame
     return frames
+
+
+def unpredictable(problem: str) -> GraphstatError:
+    return GraphstatError(
+        f"Can't predict clusters, as TensorFlow would refuse this graph: {problem}. graphstat check lists its faults."
+    )

@@ -2,45 +2,49 @@
 
 from collections import defaultdict
 
-from graphstat.dataflow import Dataflow, Dataflows
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.library import Dataflows
 from graphstat.xla.clone_constants import clone_constants
-from graphstat.xla.clustering import AddedNode, Cluster, Clustering, Unclustered, cluster_order, histogram
+from graphstat.xla.clustering import AddedNode, Cluster, Clustering, Unclustered, cluster_order
 from graphstat.xla.decluster import partially_decluster
-from graphstat.xla.dynamic_slices import rewrite_dynamic_slices
+from graphstat.xla.dynamic_slices import replace_dynamic_slices
 from graphstat.xla.mark import mark_for_compilation
-from graphstat.xla.work import WorkGraph
+from graphstat.xla.prediction import Prediction
 
 
 def run_passes(
     flows: Dataflows, flow: Dataflow, target: str, stage: str, min_size: int, *, clone: bool = True
-) -> WorkGraph:
-    work = WorkGraph(flow, target)
+) -> Prediction:
+    prediction = Prediction(flow, target)
     if clone:
-        clone_constants(work)
-    mark_for_compilation(flows, work, min_size)
+        clone_constants(prediction)
+    mark_for_compilation(flows, prediction, min_size)
     if stage == "final":
-        rewrite_dynamic_slices(work)
-        partially_decluster(flows, work)
-    return work
+        replace_dynamic_slices(prediction)
+        partially_decluster(flows, prediction)
+    return prediction
 
 
-def to_clustering(work: WorkGraph, stage: str) -> Clustering:
-    nodes = [node for node in work.nodes if not node.is_implied]
-    members = defaultdict(list)
-    for node in nodes:
-        if node.cluster:
-            members[node.cluster].append(node)
-    named = {node.name: node for node in nodes} | work.successor_of
+def to_clustering(prediction: Prediction, stage: str) -> Clustering:
+    members, cluster_of = defaultdict(list), {}
+    unclustered, added = [], []
+    for node in prediction.flow.nodes:
+        if cluster := prediction.cluster_of.get(node.name):
+            members[cluster].append(node)
+            cluster_of[node.name] = cluster
+        elif node.name not in prediction.implied:
+            unclustered.append(Unclustered(node.name, node.op, prediction.exclusions[node.name].reason.value))
+        if node.origin:
+            added.append(AddedNode(node.name, node.op, *node.origin))
+    # A node that was replaced still answers to its name.
+    cluster_of |= {old: cluster_of[new] for old, new in prediction.replaced_by.items() if new in cluster_of}
     return Clustering(
         source="predicted",
-        clusters=tuple(
-            Cluster(name, "xla", tuple(n.name for n in members[name]), histogram(n.op for n in members[name]))
-            for name in sorted(members, key=cluster_order)
-        ),
-        unclustered=tuple(Unclustered(node.name, node.op, node.verdict.reason.value) for node in nodes if node.verdict),
-        cluster_of={name: node.cluster for name, node in named.items() if node.cluster},
-        function=work.flow.name,
-        target=work.target,
+        clusters=tuple(Cluster.of(name, "xla", members[name]) for name in sorted(members, key=cluster_order)),
+        unclustered=tuple(unclustered),
+        cluster_of=cluster_of,
+        function=prediction.function,
+        target=prediction.target,
         stage=stage,
-        added_nodes=tuple(AddedNode(n.name, n.op, n.origin, n.added_by) for n in nodes if n.origin and n.added_by),
+        added_nodes=tuple(added),
     )

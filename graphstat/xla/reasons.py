@@ -51,7 +51,11 @@ class Reason(StrEnum):
     )
     LOOP_PIVOT = "loop-pivot", "starts each turn of a loop"
     TPU_GRAPH = "tpu-graph", "in a graph that runs a TPU program"
-    TANGLED_LOOPS = "tangled-loops", "in a graph whose loops depend on each other", "Give each loop its own frame_name."
+    INTERDEPENDENT_LOOPS = (
+        "tangled-loops",
+        "in a graph whose loops depend on each other",
+        "Give each loop its own frame_name.",
+    )
 
     # A node that could be, but isn't.
     TOO_SMALL = "too-small", "its group is too small", "Lower --tf_xla_min_cluster_size (here, --min-size)."
@@ -84,7 +88,9 @@ class Reason(StrEnum):
     DIFFERS = "prediction-differs", "the prediction doesn't explain the file's marks"
 
 
-class Verdict(NamedTuple):
+class Exclusion(NamedTuple):
+    """Why one node is in no cluster."""
+
     reason: Reason
     detail: str = ""
     evidence: tuple[str, ...] = ()

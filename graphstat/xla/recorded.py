@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from graphstat.dataflow import Dataflow
+from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import FunctionRef, text
 from graphstat.model.graph import Node
 from graphstat.registry.families import PARTITIONED_CALLS, XLA_LAUNCHES
-from graphstat.xla.clustering import Cluster, Clustering, Unclustered, cluster_order, histogram
+from graphstat.xla.clustering import Cluster, Clustering, Unclustered, cluster_order
 
 _MARKS = {"_XlaCluster": "xla", "_xla_compile_id": "xla", "_tpu_replicate": "tpu", "_replication_info": "tpu"}
 # Ops that run a cluster: its kind, and the attrs that may name its function.
@@ -17,13 +17,23 @@ _LAUNCHERS = {
     "TPUCompile": ("tpu", ("function",)),
     "TRTEngineOp": ("tensorrt", ("segment_func", "segment_funcdef_name")),
 }
-_SIGNS = frozenset({*_MARKS, "_XlaCompiledKernel"})
+_CLUSTER_ATTRS = frozenset({*_MARKS, "_XlaCompiledKernel"})
 # What TensorFlow puts beside an _XlaCompile, in its scope, to fall back to the plain function.
-_PLUMBING = PARTITIONED_CALLS | {"_XlaRun", "_XlaMerge", "Switch", "Merge", "Identity", "IdentityN", "Const", "NoOp"}
+_FALLBACK_OPS = PARTITIONED_CALLS | {
+    "_XlaRun",
+    "_XlaMerge",
+    "Switch",
+    "Merge",
+    "Identity",
+    "IdentityN",
+    "Const",
+    "NoOp",
+}
 
 
 def has_marks(nodes: Iterable[Node]) -> bool:
-    return any(_launch(node) or _mark(node) for node in nodes if node.op in _LAUNCHERS or node.attrs.keys() & _SIGNS)
+    suspects = (node for node in nodes if node.op in _LAUNCHERS or not _CLUSTER_ATTRS.isdisjoint(node.attrs))
+    return any(_launch(node) or _mark(node) for node in suspects)
 
 
 def recorded_clusters(flow: Dataflow) -> tuple[Cluster, ...]:
@@ -53,7 +63,7 @@ def _launch(node: Node) -> tuple[str, str, str] | None:
 
 
 def read_clusters(flow: Dataflow) -> Clustering:
-    body = flow.nodes[: flow.arguments.start]
+    body = flow.body
     library = flow.graph.function_by_name
     clusters: dict[str, Cluster] = {}
     owner: dict[int, str] = {}
@@ -63,17 +73,17 @@ def read_clusters(flow: Dataflow) -> Clustering:
             name, kind, function = launch
             owner[number] = name
             if function in library:
-                clusters[name] = _cluster(name, kind, library[function].nodes, function)
+                clusters[name] = Cluster.of(name, kind, library[function].nodes, function)
             else:
-                clusters[name] = _cluster(name, kind, [node])
+                clusters[name] = Cluster.of(name, kind, [node])
                 notes.append(f"The file lacks the body of {name}, so its size is unknown and it counts as one node.")
-    owner |= _plumbing(flow, owner)
+    owner |= _launch_helpers(flow, owner)
     marked = defaultdict(list)
     for number, node in enumerate(body):
         if number not in owner and (mark := _mark(node)):
             owner[number] = mark[0]
             marked[mark].append(node)
-    found = [*clusters.values(), *(_cluster(name, kind, nodes) for (name, kind), nodes in marked.items())]
+    found = [*clusters.values(), *(Cluster.of(name, kind, nodes) for (name, kind), nodes in marked.items())]
     return Clustering(
         source="recorded",
         clusters=tuple(sorted(found, key=lambda cluster: cluster_order(cluster.name))),
@@ -84,12 +94,11 @@ def read_clusters(flow: Dataflow) -> Clustering:
     )
 
 
-def _cluster(name: str, kind: str, nodes: Iterable[Node], function: str | None = None) -> Cluster:
-    return Cluster(name, kind, tuple(node.name for node in nodes), histogram(node.op for node in nodes), function)
+def _launch_helpers(flow: Dataflow, launches: dict[int, str]) -> dict[int, str]:
+    """The nodes around each _XlaCompile, found by following edges from it.
 
-
-def _plumbing(flow: Dataflow, launches: dict[int, str]) -> dict[int, str]:
-    """The nodes around each _XlaCompile, found by following edges from it."""
+    Whether a node belongs depends on the edge that leads to it, so this is no plain walk.
+    """
     owner = {}
     for compile_number, cluster in launches.items():
         if flow.nodes[compile_number].op != "_XlaCompile":
@@ -103,7 +112,7 @@ def _plumbing(flow: Dataflow, launches: dict[int, str]) -> dict[int, str]:
             source = pending.pop()
             for number in flow.successors[source]:
                 node = flow.nodes[number]
-                is_beside = node.op in _PLUMBING and node.name.startswith(scope)
+                is_beside = node.op in _FALLBACK_OPS and node.name.startswith(scope)
                 reads_key = any(output and output[0] == compile_number for output in flow.inputs[number])
                 if number not in owner and (is_beside or reads_key or _runs(flow, source, number, cluster)):
                     owner[number] = cluster

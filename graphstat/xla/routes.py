@@ -1,55 +1,56 @@
-"""Paths through the clustered graph, in which a cluster or a group is one stop."""
+"""Paths through the clustered graph, in which a cluster, a group that is too small, or any other node is one unit."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from itertools import pairwise
-from typing import NamedTuple
 
-from graphstat.dataflow import shortest_path
+from graphstat.graph import walks
 from graphstat.registry.families import ENTERS, EXITS
 from graphstat.xla.frames import find_frames
+from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Reason
-from graphstat.xla.work import WorkGraph, WorkNode
 
 
-def stop_of(node: WorkNode) -> Hashable:
-    is_grouped = node.verdict is not None and node.verdict.reason is Reason.TOO_SMALL
-    return node.cluster or (node.group if is_grouped else node)
+def unit_of(prediction: Prediction, number: int) -> Hashable:
+    """The name of the node's cluster, its group, or its own number."""
+    name = prediction.flow.nodes[number].name
+    if name in prediction.cluster_of:
+        return prediction.cluster_of[name]
+    return prediction.group_of[name] if prediction.exclusions[name].reason is Reason.TOO_SMALL else number
 
 
 class Routes:
-    def __init__(self, work: WorkGraph) -> None:
-        self._edges: dict[Hashable, dict[Hashable, tuple[WorkNode, WorkNode]]] = defaultdict(dict)
-        for node in work.nodes:
-            for source in node.forward_sources:
-                if stop_of(source) != stop_of(node):
-                    self._edges[stop_of(source)].setdefault(stop_of(node), (source, node))
+    def __init__(self, prediction: Prediction) -> None:
+        flow = prediction.flow
+        self.units = units = [unit_of(prediction, number) for number in range(len(flow.nodes))]
+        self._edges: dict[tuple[Hashable, Hashable], tuple[int, int]] = {}
+        """For two units, the first edge between their nodes."""
+        for number, sources in enumerate(flow.forward_predecessors):
+            for source in sources:
+                if units[source] != units[number]:
+                    self._edges.setdefault((units[source], units[number]), (source, number))
         # No result leaves a loop before all its inputs have entered.
-        for node, frame in find_frames(work.nodes).items():
-            if node.op in ENTERS:
-                self._edges[node][frame] = node, node
-            elif node.op in EXITS:
-                self._edges[frame][node] = node, node
+        for number, frame in find_frames(flow).items():
+            if flow.nodes[number].op in ENTERS:
+                self._edges[number, frame] = number, number
+            elif flow.nodes[number].op in EXITS:
+                self._edges[frame, number] = number, number
 
-    def edge(self, start: WorkNode, end: WorkNode) -> list[WorkNode]:
-        return list(self._edges[stop_of(start)].get(stop_of(end), ()))
+    def edge(self, start: int, end: int) -> list[int]:
+        return list(self._edges.get((self.units[start], self.units[end]), ()))
 
-    def detour(self, start: WorkNode, end: WorkNode) -> list[WorkNode]:
-        """The nodes at which a path through some other stop arrives and leaves. It passes a node that can't be
-        clustered if any does."""
-        first, last = stop_of(start), stop_of(end)
-
-        def onward(step: _Step) -> Iterator[_Step]:
-            for stop in self._edges[step.stop]:
-                if (step.stop, stop) != (first, last):
-                    yield _Step(stop, step.is_blocked or isinstance(stop, WorkNode))
-
-        for is_blocked in (True, False):
-            if steps := shortest_path([_Step(first, False)], {_Step(last, is_blocked)}, onward):
-                return list(dict.fromkeys(node for a, b in pairwise(steps) for node in self._edges[a.stop][b.stop]))
+    def detour(self, start: int, end: int) -> list[int]:
+        """The nodes at which a path through other units arrives and leaves. It passes a lone node if any does."""
+        first, last = self.units[start], self.units[end]
+        # A vertex is a unit, and whether the path to it has passed a lone node.
+        edges = [
+            ((source, has_passed), (target, has_passed or isinstance(target, int)))
+            for source, target in self._edges
+            if (source, target) != (first, last)
+            for has_passed in (False, True)
+        ]
+        graph = walks.digraph([(first, False)], edges)
+        for has_passed in (True, False):
+            if path := walks.shortest_path(graph, (first, False), {(last, has_passed)}):
+                hops = pairwise(unit for unit, _ in path)
+                return list(dict.fromkeys(number for hop in hops for number in self._edges[hop]))
         return []
-
-
-class _Step(NamedTuple):
-    stop: Hashable
-    is_blocked: bool

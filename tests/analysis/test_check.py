@@ -3,8 +3,8 @@ import re
 import pytest
 
 import graphstat
-from graphstat.checks import risks
-from graphstat.checks.findings import CODES
+from graphstat.commands.check import risks
+from graphstat.commands.findings import CODES
 from tests.build import (
     CASES,
     FLOAT,

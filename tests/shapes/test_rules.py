@@ -11,18 +11,18 @@ from pathlib import Path
 import pytest
 
 import graphstat
-from graphstat.cost.flops import site_flops
-from graphstat.dataflow import Dataflows
+from graphstat.cost.flops import formula_flops
+from graphstat.graph.library import Dataflows
 from graphstat.registry import families
 from graphstat.registry.ops import op_spec
 from graphstat.registry.ports import OpCatalog
 from graphstat.shapes.apply import apply_rule
+from graphstat.shapes.context import Context, Malformed
 from graphstat.shapes.facts import Fact
-from graphstat.shapes.folding import FOLDS, MEASURES
+from graphstat.shapes.folding import FOLDS, SHAPE_FOLDS
 from graphstat.shapes.infer import Inference
 from graphstat.shapes.rules import RULES
-from graphstat.shapes.site import Malformed, Site
-from graphstat.shapes.sizes import Contradiction, merge, plain
+from graphstat.shapes.sizes import Contradiction, merge, to_dims
 from tests.shapes.random_ops import cases
 
 ANSWERS = dict(map(json.loads, Path(__file__).with_name("answers.jsonl").read_text().splitlines()))
@@ -59,12 +59,12 @@ def test_knows_what_tensorflow_knows_and_nothing_false(key):
             assert not faults, text
             for port, fact in enumerate(facts):
                 expected, actual = as_dims(imported[port]) if imported else None, ran[port] if ran else {"shape": None}
-                shape = plain(fact.shape)
+                shape = to_dims(fact.shape)
                 if agree(expected, actual["shape"]):
                     assert agree(shape, actual["shape"]) and merge(shape, expected) == shape, text
                 else:  # TensorFlow's inference and its kernel disagree, and either will do
                     assert shape == expected or agree(shape, actual["shape"]), text
-                is_followed = case.op in FOLDS | MEASURES and key != "Range/2"  # a float Range's values aren't
+                is_followed = case.op in FOLDS | SHAPE_FOLDS and key != "Range/2"  # a float Range's values aren't
                 if "values" in actual and is_followed and text is case.whole:
                     assert fact.values == tuple(actual["values"]), text
 
@@ -95,12 +95,12 @@ def test_odd_inputs_and_attrs_give_a_finding_and_no_exception():
             if ports.inputs.dtypes is None or ports.outputs.dtypes is None:
                 continue
             inputs, outputs = [odd_fact() for _ in ports.inputs.dtypes], len(ports.outputs.dtypes)
-            site = Site(node, inputs, ports, outputs, graph, None)
+            ctx = Context(node, inputs, ports, outputs, graph, None)
             try:
-                assert len(facts := apply_rule(RULES[case.op], site)) == outputs
+                assert len(facts := apply_rule(RULES[case.op], ctx)) == outputs
             except (Contradiction, Malformed):
                 refused, facts = refused + 1, [Fact()]
-            assert (site_flops(site, facts[0].shape if facts else None) or 0) >= 0
+            assert (formula_flops(ctx, facts[0].shape if facts else None) or 0) >= 0
     assert refused > 1000
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import graphstat
 from graphstat import GraphstatError, Selection
-from graphstat.views import image
+from graphstat.pictures import image
 from tests.build import SAMPLES, graph, ints, node, placeholder, sample, unary
 
 HOSTILE = ['</script><img src=x onerror="alert(1)">', r"back\slash\N", "a&amp;b", "bell\a", 'q"];evil[x="']

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from graphstat.registry import table
+from graphstat.shapes.context import Context, Rule
 from graphstat.shapes.rules import (
     arrays,
     containers,
@@ -20,7 +21,6 @@ from graphstat.shapes.rules import (
     variables,
     windows,
 )
-from graphstat.shapes.site import Rule, Site
 from graphstat.shapes.sizes import Sizes
 
 _FAMILIES = (
@@ -37,8 +37,8 @@ def find_rule(op: str) -> Rule | None:
     if fixed is None:
         return RULES.get(op)
 
-    def rule(site: Site) -> list[Sizes]:
-        ranges = site.ports.outputs.ranges
+    def rule(ctx: Context) -> list[Sizes]:
+        ranges = ctx.ports.outputs.ranges
         return [tuple(fixed[name]) if name in fixed else None for name in ranges for _ in ranges[name]]
 
     return rule

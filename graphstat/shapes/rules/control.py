@@ -2,47 +2,47 @@
 
 from functools import reduce
 
-from graphstat.calls import calls
+from graphstat.graph.calls import calls
 from graphstat.registry import families
+from graphstat.shapes.context import Context, Result
 from graphstat.shapes.facts import UNKNOWN, Fact
 from graphstat.shapes.patterns import table
-from graphstat.shapes.site import Result, Site
 from graphstat.shapes.sizes import merge
 
 
-def _first(site: Site) -> Fact:
-    return site.inputs[0]
+def _first(ctx: Context) -> Fact:
+    return ctx.inputs[0]
 
 
-def _merge(site: Site) -> list[Result]:
-    return [reduce(Fact.either, site.inputs), ()]
+def _merge(ctx: Context) -> list[Result]:
+    return [reduce(Fact.relax, ctx.inputs), ()]
 
 
-def _copies(site: Site) -> Fact:
+def _copies(ctx: Context) -> Fact:
     """The inputs are one tensor, computed in different ways or places."""
-    return reduce(Fact.either, site.inputs)._replace(shape=merge(*(fact.shape for fact in site.inputs)), values=None)
+    return reduce(Fact.relax, ctx.inputs)._replace(shape=merge(*(fact.shape for fact in ctx.inputs)), values=None)
 
 
-def _ensure_shape(site: Site) -> Fact:
-    return site.inputs[0]._replace(shape=merge(site.shape(0), site.attr_shape("shape")))
+def _ensure_shape(ctx: Context) -> Fact:
+    return ctx.inputs[0]._replace(shape=merge(ctx.shape(0), ctx.attr_shape("shape")))
 
 
-def call(site: Site) -> list[Fact]:
+def call(ctx: Context) -> list[Fact]:
     """A plain call, or a choice between several."""
-    branches = [site.call(one, site.inputs[one.first_input :]) for one in calls(site.graph, site.node)]
-    return [reduce(Fact.either, results) for results in zip(*branches, strict=False)]
+    branches = [ctx.call(one, ctx.inputs[one.first_input :]) for one in calls(ctx.graph, ctx.node)]
+    return [reduce(Fact.relax, results) for results in zip(*branches, strict=False)]
 
 
-def _while(site: Site) -> list[Fact]:
+def _while(ctx: Context) -> list[Fact]:
     """Widens what is known of the loop's variables until another turn changes nothing."""
-    called = calls(site.graph, site.node)
+    called = calls(ctx.graph, ctx.node)
     if len(called) != 2:
         return []
-    state, previous = list(site.inputs), None
+    state, previous = list(ctx.inputs), None
     while state != previous:
-        results = site.call(called[1], state) + [UNKNOWN] * len(state)
-        state, previous = list(map(Fact.either, state, results)), state
-    site.call(called[0], state)
+        results = ctx.call(called[1], state) + [UNKNOWN] * len(state)
+        state, previous = list(map(Fact.relax, state, results)), state
+    ctx.call(called[0], state)
     return state
 
 
@@ -52,8 +52,8 @@ RULES = table(
     ("Print CheckNumerics CheckNumericsV2 DebugGradientIdentity DebugIdentity DebugIdentityV2 Copy CopyHost", _first),
     ("_EagerConst XlaSharding TPUReplicatedOutput", _first),
     ("StackPush StackPushV2", "_ x -> x"),
-    ("IdentityN _ListToArray _ArrayToList", lambda site: list(site.inputs)),
-    ("SymbolicGradient", lambda site: [fact.shape for fact in site.inputs]),
+    ("IdentityN _ListToArray _ArrayToList", lambda ctx: list(ctx.inputs)),
+    ("SymbolicGradient", lambda ctx: [fact.shape for fact in ctx.inputs]),
     ("Merge RefMerge", _merge),
     ("_XlaMerge TPUReplicatedInput", _copies),
     ("EnsureShape", _ensure_shape),

@@ -4,56 +4,56 @@ from functools import reduce
 
 from graphstat.model.dtypes import DType, element_size
 from graphstat.registry.families import BINARY_MATH, GRADIENT_MATH, UNARY_MATH
+from graphstat.shapes.context import Context
 from graphstat.shapes.facts import Fact
 from graphstat.shapes.patterns import table
-from graphstat.shapes.site import Site
-from graphstat.shapes.sizes import Contradiction, Sizes, broadcast, joined, merge, same, size_at, spliced
+from graphstat.shapes.sizes import Contradiction, Sizes, broadcast, concat, merge, same, size_at, spliced
 
 
-def _broadcast(site: Site) -> Sizes:
-    return reduce(broadcast, (fact.shape for fact in site.inputs))
+def _broadcast(ctx: Context) -> Sizes:
+    return reduce(broadcast, (fact.shape for fact in ctx.inputs))
 
 
-def _compare(site: Site) -> Sizes:
+def _compare(ctx: Context) -> Sizes:
     """These may answer with one scalar when the shapes don't fit."""
-    if site.attr("incompatible_shape_error", bool):
-        return _broadcast(site)
-    for pair in zip(*(reversed(fact.shape or ()) for fact in site.inputs), strict=False):
+    if ctx.attr("incompatible_shape_error", bool):
+        return _broadcast(ctx)
+    for pair in zip(*(reversed(fact.shape or ()) for fact in ctx.inputs), strict=False):
         if 1 not in pair and isinstance(pair[0], int) != isinstance(pair[1], int):
             return None
     try:
-        return _broadcast(site)
+        return _broadcast(ctx)
     except Contradiction:
         return ()
 
 
-def _select(site: Site) -> Sizes:
+def _select(ctx: Context) -> Sizes:
     """The condition is a scalar, has one value for each row, or has one for each element."""
-    condition, shape = site.shape(0), merge(site.shape(1), site.shape(2))
+    condition, shape = ctx.shape(0), merge(ctx.shape(1), ctx.shape(2))
     if condition is None or condition == () or (len(condition) == 1 and shape is None):
         return shape
     return spliced(shape, 0, same(condition[0], size_at(shape, 0))) if len(condition) == 1 else merge(condition, shape)
 
 
-def _add_n(site: Site) -> Fact:
+def _add_n(ctx: Context) -> Fact:
     return Fact(
-        merge(site.attr_shape("shape"), *(fact.shape for fact in site.inputs)),
-        contents=reduce(Fact.either, site.inputs).contents,
+        merge(ctx.attr_shape("shape"), *(fact.shape for fact in ctx.inputs)),
+        contents=reduce(Fact.relax, ctx.inputs).contents,
     )
 
 
-def same_or_scalar(site: Site) -> Sizes:
-    shapes = [fact.shape for fact in site.inputs if fact.shape != ()]
+def same_or_scalar(ctx: Context) -> Sizes:
+    shapes = [fact.shape for fact in ctx.inputs if fact.shape != ()]
     return merge(*shapes) if shapes else ()
 
 
-def _bitcast(site: Site) -> Sizes:
-    old, new = (element_size(site.attr(key, DType).name) for key in ("T", "type"))
-    shape = site.shape(0)
+def _bitcast(ctx: Context) -> Sizes:
+    old, new = (element_size(ctx.attr(key, DType).name) for key in ("T", "type"))
+    shape = ctx.shape(0)
     if not (old and new) or old == new:
         return shape if old and new else None
     if old > new:
-        return joined(shape, (old // new,))
+        return concat(shape, (old // new,))
     same(size_at(shape, -1), new // old)
     return spliced(shape, -1)
 
@@ -78,5 +78,5 @@ RULES = table(
     ("AddN AccumulateNV2", _add_n),
     ("Betainc", same_or_scalar),
     ("Bitcast", _bitcast),
-    ("ZerosLike", lambda site: Fact(site.shape(0), contents=site.inputs[0].contents)),
+    ("ZerosLike", lambda ctx: Fact(ctx.shape(0), contents=ctx.inputs[0].contents)),
 )

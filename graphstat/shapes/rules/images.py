@@ -1,36 +1,36 @@
 """Decoding, resizing and adjusting images, and picking boxes."""
 
+from graphstat.shapes.context import Context
 from graphstat.shapes.patterns import table
-from graphstat.shapes.site import Site
 from graphstat.shapes.sizes import Size, Sizes, least, ranked, times
 
 
-def _channels(site: Site) -> Size:
-    return site.attr("channels", int) or None  # 0 is "as many as the file has"
+def _channels(ctx: Context) -> Size:
+    return ctx.attr("channels", int) or None  # 0 is "as many as the file has"
 
 
-def _decode_image(site: Site) -> Sizes:
-    return None if site.flag("expand_animations") else (None, None, _channels(site))
+def _decode_image(ctx: Context) -> Sizes:
+    return None if ctx.flag("expand_animations") else (None, None, _channels(ctx))
 
 
-def _decode_and_crop(site: Site) -> Sizes:
-    return (*ranked(site.as_shape(1), 4)[2:], _channels(site))
+def _decode_and_crop(ctx: Context) -> Sizes:
+    return (*ranked(ctx.as_shape(1), 4)[2:], _channels(ctx))
 
 
-def _selected(site: Site) -> list[Sizes]:
-    indices = (site.as_size(2) if site.flag("pad_to_max_output_size") else None,)
-    return [*[indices] * (site.outputs - 1), ()]
+def _selected(ctx: Context) -> list[Sizes]:
+    indices = (ctx.as_size(2) if ctx.flag("pad_to_max_output_size") else None,)
+    return [*[indices] * (ctx.outputs - 1), ()]
 
 
-def _combined(site: Site) -> list[Sizes]:
-    batch, _, classes = ranked(site.shape(1), 3)
-    batch = batch if isinstance(batch, int) else ranked(site.shape(0), 4)[0]
-    total = least(site.as_size(3), times(site.as_size(2), classes)) if site.flag("pad_per_class") else site.as_size(3)
+def _combined(ctx: Context) -> list[Sizes]:
+    batch, _, classes = ranked(ctx.shape(1), 3)
+    batch = batch if isinstance(batch, int) else ranked(ctx.shape(0), 4)[0]
+    total = least(ctx.as_size(3), times(ctx.as_size(2), classes)) if ctx.flag("pad_per_class") else ctx.as_size(3)
     return [(batch, total, 4), (batch, total), (batch, total), (batch,)]
 
 
 RULES = table(
-    ("DecodeJpeg DecodePng DecodeBmp", lambda site: (None, None, _channels(site))),
+    ("DecodeJpeg DecodePng DecodeBmp", lambda ctx: (None, None, _channels(ctx))),
     ("DecodeImage", _decode_image),
     ("DecodeAndCropJpeg", _decode_and_crop),
     ("EncodePng", "[*b,?,?,?] -> b"),

@@ -1,15 +1,15 @@
 """Matrix products, factorisations and diagonals."""
 
+from graphstat.shapes.context import Context
 from graphstat.shapes.einsum import read_einsum
 from graphstat.shapes.patterns import table
-from graphstat.shapes.site import Site
 from graphstat.shapes.sizes import (
     Size,
     Sizes,
     at_least,
     broadcast,
+    concat,
     divided,
-    joined,
     least,
     merge,
     plus,
@@ -27,60 +27,60 @@ def _matrices(shape: Sizes) -> tuple[Sizes, Size, Size]:
     return (None, None, None) if shape is None else (shape[:-2], shape[-2], shape[-1])
 
 
-def factor(site: Site, side: int, shape: Sizes) -> tuple[Sizes, Size, Size]:
+def matmul_operand(ctx: Context, side: int, shape: Sizes) -> tuple[Sizes, Size, Size]:
     """One side of a product, after any transposing."""
     batch, rows, columns = _matrices(shape)
-    return (batch, columns, rows) if any(map(site.flag, _FLIPS[side])) else (batch, rows, columns)
+    return (batch, columns, rows) if any(map(ctx.flag, _FLIPS[side])) else (batch, rows, columns)
 
 
-def _product(site: Site, left: Sizes, right: Sizes) -> Sizes:
-    (first, rows, inner), (second, other, columns) = factor(site, 0, left), factor(site, 1, right)
+def _product(ctx: Context, left: Sizes, right: Sizes) -> Sizes:
+    (first, rows, inner), (second, other, columns) = matmul_operand(ctx, 0, left), matmul_operand(ctx, 1, right)
     same(inner, other)
-    return joined((merge if site.node.op == "BatchMatMul" else broadcast)(first, second), (rows, columns))
+    return concat((merge if ctx.node.op == "BatchMatMul" else broadcast)(first, second), (rows, columns))
 
 
-def _matmul(site: Site) -> Sizes:
-    return _product(site, ranked(site.shape(0), 2), ranked(site.shape(1), 2))
+def _matmul(ctx: Context) -> Sizes:
+    return _product(ctx, ranked(ctx.shape(0), 2), ranked(ctx.shape(1), 2))
 
 
-def _qr(site: Site) -> list[Sizes]:
-    batch, rows, columns = _matrices(site.shape(0))
-    inner = rows if site.flag("full_matrices") else least(rows, columns)
-    return [joined(batch, (rows, inner)), joined(batch, (inner, columns))]
+def _qr(ctx: Context) -> list[Sizes]:
+    batch, rows, columns = _matrices(ctx.shape(0))
+    inner = rows if ctx.flag("full_matrices") else least(rows, columns)
+    return [concat(batch, (rows, inner)), concat(batch, (inner, columns))]
 
 
-def _svd(site: Site) -> list[Sizes]:
-    batch, rows, columns = _matrices(site.shape(0))
-    inner, is_full = least(rows, columns), site.flag("full_matrices")
-    vectors = [joined(batch, (size, size if is_full else inner)) for size in (rows, columns)]
-    return [joined(batch, (inner,)), *(vectors if site.flag("compute_uv") else [(0,), (0,)])]
+def _svd(ctx: Context) -> list[Sizes]:
+    batch, rows, columns = _matrices(ctx.shape(0))
+    inner, is_full = least(rows, columns), ctx.flag("full_matrices")
+    vectors = [concat(batch, (size, size if is_full else inner)) for size in (rows, columns)]
+    return [concat(batch, (inner,)), *(vectors if ctx.flag("compute_uv") else [(0,), (0,)])]
 
 
-def _eigen(site: Site) -> list[Sizes]:
-    batch, rows, columns = _matrices(site.shape(0))
+def _eigen(ctx: Context) -> list[Sizes]:
+    batch, rows, columns = _matrices(ctx.shape(0))
     size = same(rows, columns)
-    return [joined(batch, (size,)), joined(batch, (size, size)) if site.flag("compute_v") else (0,)]
+    return [concat(batch, (size,)), concat(batch, (size, size)) if ctx.flag("compute_v") else (0,)]
 
 
-def _triangular_solve(site: Site) -> Sizes:
-    (first, rows, columns), (second, size, sides) = _matrices(site.shape(0)), _matrices(site.shape(1))
-    return joined(broadcast(first, second), (same(rows, columns, size), sides))
+def _triangular_solve(ctx: Context) -> Sizes:
+    (first, rows, columns), (second, size, sides) = _matrices(ctx.shape(0)), _matrices(ctx.shape(1))
+    return concat(broadcast(first, second), (same(rows, columns, size), sides))
 
 
-def _diag_part(site: Site) -> Sizes:
-    shape = site.shape(0)
+def _diag_part(ctx: Context) -> Sizes:
+    shape = ctx.shape(0)
     half = None if shape is None else divided(len(shape), 2)
     return merge(shape[:half], shape[half:]) if shape is not None and isinstance(half, int) else None
 
 
-def _matrix_diag(site: Site) -> Sizes:
-    shape, band = site.shape(0), site.numbers(1)
+def _matrix_diag(ctx: Context) -> Sizes:
+    shape, band = ctx.shape(0), ctx.numbers(1)
     if shape is None or not band:
         return None
     low, high = band[0], band[-1]
     batch = (at_least(shape, 1 if low == high else 2) or ())[: -1 if low == high else -2]
     rows, columns = plus(shape[-1], -min(high, 0)), plus(shape[-1], max(low, 0))  # the fewest that will do
-    asked = site.number(2), site.number(3)
+    asked = ctx.number(2), ctx.number(3)
     if asked == (-1, -1):  # square
         return (*batch, *[plus(shape[-1], max(-high, low, 0))] * 2)
     if None in asked:
@@ -88,30 +88,30 @@ def _matrix_diag(site: Site) -> Sizes:
     return (*batch, rows if asked[0] == -1 else asked[0], columns if asked[1] == -1 else asked[1])
 
 
-def _matrix_diag_part(site: Site) -> Sizes:
-    batch, rows, columns = _matrices(site.shape(0))
-    band = site.numbers(1) if len(site.inputs) > 1 else [0]
+def _matrix_diag_part(ctx: Context) -> Sizes:
+    batch, rows, columns = _matrices(ctx.shape(0))
+    band = ctx.numbers(1) if len(ctx.inputs) > 1 else [0]
     if not band:
         return None
     low, high = band[0], band[-1]
     length = least(plus(rows, min(high, 0)), plus(columns, -max(low, 0)))
-    return joined(batch, () if low == high else (high - low + 1,), (length,))
+    return concat(batch, () if low == high else (high - low + 1,), (length,))
 
 
-def _set_diag(site: Site) -> Sizes:
-    shape, diagonal = at_least(site.shape(0), 2), site.shape(1)
-    band = site.numbers(2) if len(site.inputs) > 2 else [0]
+def _set_diag(ctx: Context) -> Sizes:
+    shape, diagonal = at_least(ctx.shape(0), 2), ctx.shape(1)
+    band = ctx.numbers(2) if len(ctx.inputs) > 2 else [0]
     if diagonal is None or not band:
         return shape
-    return merge(shape, joined(diagonal[: -1 if band[0] == band[-1] else -2], unknown(2)))
+    return merge(shape, concat(diagonal[: -1 if band[0] == band[-1] else -2], unknown(2)))
 
 
 RULES = table(
     ("MatMul SparseMatMul _FusedMatMul", _matmul),
-    ("QuantizedMatMul", lambda site: [_matmul(site), (), ()]),
-    ("BatchMatMul BatchMatMulV2 BatchMatMulV3", lambda site: _product(site, site.shape(0), site.shape(1))),
-    ("SparseTensorDenseMatMul", lambda site: _product(site, site.as_shape(2, 2), ranked(site.shape(3), 2))),
-    ("Einsum XlaEinsum", lambda site: read_einsum(site.attr("equation", bytes), [f.shape for f in site.inputs]).shape),
+    ("QuantizedMatMul", lambda ctx: [_matmul(ctx), (), ()]),
+    ("BatchMatMul BatchMatMulV2 BatchMatMulV3", lambda ctx: _product(ctx, ctx.shape(0), ctx.shape(1))),
+    ("SparseTensorDenseMatMul", lambda ctx: _product(ctx, ctx.as_shape(2, 2), ranked(ctx.shape(3), 2))),
+    ("Einsum XlaEinsum", lambda ctx: read_einsum(ctx.attr("equation", bytes), [f.shape for f in ctx.inputs]).shape),
     ("Cross", "[*x,3] [*x,3] -> [*x,3]"),
     ("Cholesky MatrixInverse MatrixSquareRoot MatrixLogarithm", "[*b,n,n] -> [*b,n,n]"),
     ("MatrixDeterminant LogMatrixDeterminant", "[*b,n,n] -> b"),

@@ -1,39 +1,39 @@
 """Reductions, scans and selections along an axis."""
 
 from graphstat.registry.families import REDUCTIONS
+from graphstat.shapes.context import Context
 from graphstat.shapes.patterns import table
-from graphstat.shapes.site import Site
 from graphstat.shapes.sizes import Contradiction, Sizes, axis_of, size_at, spliced, unknown
 
 
-def _reduce(site: Site) -> Sizes:
-    shape, axes, keeps = site.shape(0), site.numbers(1), site.flag("keep_dims")
+def _reduce(ctx: Context) -> Sizes:
+    shape, axes, keeps = ctx.shape(0), ctx.numbers(1), ctx.flag("keep_dims")
     if shape is None or shape == ():
         return shape
     if axes is None and keeps:
         return tuple(1 if size == 1 else None for size in shape)
     if axes is None:
-        return unknown(len(shape) - 1) if site.values(1) == (None,) else None
+        return unknown(len(shape) - 1) if ctx.values(1) == (None,) else None
     reduced = {axis_of(axis, len(shape)) for axis in axes}
     return tuple(1 if axis in reduced else size for axis, size in enumerate(shape) if keeps or axis not in reduced)
 
 
-def _arg_reduce(site: Site) -> Sizes:
-    shape = site.shape(0)
-    return () if shape is not None and len(shape) < 2 else spliced(shape, site.number(1))
+def _arg_reduce(ctx: Context) -> Sizes:
+    shape = ctx.shape(0)
+    return () if shape is not None and len(shape) < 2 else spliced(shape, ctx.number(1))
 
 
-def _top_k(site: Site) -> Sizes:
-    axis = site.attr("reduction_dimension", int, -1)
-    k, size = site.as_size(1) if len(site.inputs) > 1 else site.attr("k", int), size_at(site.shape(0), axis)
+def _top_k(ctx: Context) -> Sizes:
+    axis = ctx.attr("reduction_dimension", int, -1)
+    k, size = ctx.as_size(1) if len(ctx.inputs) > 1 else ctx.attr("k", int), size_at(ctx.shape(0), axis)
     if isinstance(k, int) and isinstance(size, int) and k > size:
         raise Contradiction(f"it can't take {k} of {size}")
-    return spliced(site.shape(0), axis, k if site.attr("aggregate_to_topk", bool, True) else None)
+    return spliced(ctx.shape(0), axis, k if ctx.attr("aggregate_to_topk", bool, True) else None)
 
 
-def _bincount(site: Site) -> Sizes:
-    shape = site.shape(0)
-    return None if shape is None else (*shape[:-1], site.as_size(1))
+def _bincount(ctx: Context) -> Sizes:
+    shape = ctx.shape(0)
+    return None if shape is None else (*shape[:-1], ctx.as_size(1))
 
 
 RULES = table(

@@ -1,7 +1,7 @@
 """Fourier transforms and audio."""
 
+from graphstat.shapes.context import Context
 from graphstat.shapes.patterns import table
-from graphstat.shapes.site import Site
 from graphstat.shapes.sizes import Sizes, at_least, ranked
 
 
@@ -10,23 +10,23 @@ def transform_rank(op: str) -> int:
     return {"2D": 2, "3D": 3}.get(op[-2:], 1)
 
 
-def _real_transform(site: Site) -> Sizes:
-    rank = transform_rank(site.node.op)
-    shape, (*lengths, last) = at_least(site.shape(0), rank), ranked(site.as_shape(1), rank)
-    if site.node.op.startswith("RFFT"):  # the other half mirrors this one
+def _real_transform(ctx: Context) -> Sizes:
+    rank = transform_rank(ctx.node.op)
+    shape, (*lengths, last) = at_least(ctx.shape(0), rank), ranked(ctx.as_shape(1), rank)
+    if ctx.node.op.startswith("RFFT"):  # the other half mirrors this one
         last = (last and last // 2 + 1) if isinstance(last, int) else None
     return None if shape is None else (*shape[:-rank], *lengths, last)
 
 
-def _spectrogram(site: Site) -> Sizes:
-    samples, channels = ranked(site.shape(0), 2)
-    window, stride = site.attr("window_size", int), site.attr("stride", int)
+def _spectrogram(ctx: Context) -> Sizes:
+    samples, channels = ranked(ctx.shape(0), 2)
+    window, stride = ctx.attr("window_size", int), ctx.attr("stride", int)
     frames = max((samples - window) // stride + 1, 0) if isinstance(samples, int) else None
     return channels, frames, 2 ** (window - 1).bit_length() // 2 + 1
 
 
-def _decode_wav(site: Site) -> list[Sizes]:
-    wanted = (site.attr(key, int) for key in ("desired_samples", "desired_channels"))
+def _decode_wav(ctx: Context) -> list[Sizes]:
+    wanted = (ctx.attr(key, int) for key in ("desired_samples", "desired_channels"))
     return [tuple(None if size == -1 else size for size in wanted), ()]
 
 

@@ -3,26 +3,33 @@
 import math
 
 from graphstat.model.tensor import Tensor
+from graphstat.shapes.context import Context
 from graphstat.shapes.facts import MAX_VALUES, Fact
 from graphstat.shapes.patterns import table
-from graphstat.shapes.site import Site
-from graphstat.shapes.sizes import Contradiction, Sizes, inserted, joined, ranked
+from graphstat.shapes.sizes import Contradiction, Sizes, concat, inserted, ranked
 
 _MAX_FLOATS = 4  # a scale or a limit; more would be weights, which stay in the file
+_MOST_VALUES = {
+    "int32": MAX_VALUES,
+    "int64": MAX_VALUES,
+    "bool": MAX_VALUES,
+    "float32": _MAX_FLOATS,
+    "float64": _MAX_FLOATS,
+}
 
 
-def _constant(site: Site) -> Fact:
-    tensor = site.attr("value", Tensor)
+def _constant(ctx: Context) -> Fact:
+    tensor = ctx.attr("value", Tensor)
     dtype, size = tensor.dtype or "", tensor.size
-    most = MAX_VALUES if dtype in ("int32", "int64", "bool") else _MAX_FLOATS if dtype in ("float32", "float64") else -1
+    most = _MOST_VALUES.get(dtype, -1)
     values = tensor.values(most) if size is not None and size <= most else None
     if values is None:
         return Fact(tensor.shape)
     return Fact(tensor.shape, tuple(v if isinstance(v, int | float) and math.isfinite(v) else None for v in values))
 
 
-def _range(site: Site) -> Sizes:
-    start, limit, step = ((fact.values or (None,))[0] for fact in site.inputs)
+def _range(ctx: Context) -> Sizes:
+    start, limit, step = ((fact.values or (None,))[0] for fact in ctx.inputs)
     if (start, step) == (0, 1) and isinstance(limit, str):
         return (limit,)
     if not (isinstance(start, int | float) and isinstance(limit, int | float) and isinstance(step, int | float)):
@@ -36,13 +43,13 @@ def _range(site: Site) -> Sizes:
     return (math.ceil(steps) if steps == round(steps) or abs(steps - round(steps)) > 1e-6 * steps else None,)
 
 
-def _one_hot(site: Site) -> Sizes:
-    return inserted(site.shape(0), site.attr("axis", int), site.as_size(1))
+def _one_hot(ctx: Context) -> Sizes:
+    return inserted(ctx.shape(0), ctx.attr("axis", int), ctx.as_size(1))
 
 
-def _sampler(site: Site) -> list[Sizes]:
-    sampled = (site.attr("num_sampled", int),)
-    return [sampled, (ranked(site.shape(0), 2)[0], site.attr("num_true", int)), sampled]
+def _sampler(ctx: Context) -> list[Sizes]:
+    sampled = (ctx.attr("num_sampled", int),)
+    return [sampled, (ranked(ctx.shape(0), 2)[0], ctx.attr("num_true", int)), sampled]
 
 
 _SAMPLERS = ("Uniform", "LogUniform", "LearnedUnigram", "ThreadUnsafeUnigram", "FixedUnigram", "All")
@@ -50,7 +57,7 @@ _SAMPLERS = ("Uniform", "LogUniform", "LearnedUnigram", "ThreadUnsafeUnigram", "
 RULES = table(
     ("Const HostConst", _constant),
     ("FakeParam ImmutableConst _ParallelConcatStart ParallelConcat OutfeedDequeue", "-> @shape"),
-    ("InfeedDequeueTuple OutfeedDequeueTuple", lambda site: site.attr_shapes("shapes")),
+    ("InfeedDequeueTuple OutfeedDequeueTuple", lambda ctx: ctx.attr_shapes("shapes")),
     ("Fill Empty", "_ -> $0"),
     ("Range", _range),
     ("LinSpace", "_ _ _ -> [$2]"),
@@ -63,7 +70,7 @@ RULES = table(
     ("StatelessParameterizedTruncatedNormal", "_ -> $0"),
     ("StatefulUniform StatefulUniformInt StatefulUniformFullInt StatefulStandardNormalV2", "_ -> $2"),
     ("StatefulTruncatedNormal StatefulRandomBinomial", "_ -> $2"),
-    ("RandomGamma RandomPoissonV2", lambda site: joined(site.as_shape(0), site.shape(1))),
+    ("RandomGamma RandomPoissonV2", lambda ctx: concat(ctx.as_shape(0), ctx.shape(1))),
     ("RandomShuffle StatelessShuffle", "x -> x"),
     ("Multinomial StatelessMultinomial", "[b,?] -> [b,$1]"),
     (" ".join(f"{kind}CandidateSampler" for kind in _SAMPLERS), _sampler),

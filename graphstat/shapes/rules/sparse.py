@@ -1,62 +1,62 @@
 """Segments, and sparse and ragged tensors."""
 
+from graphstat.shapes.context import Context
 from graphstat.shapes.patterns import table
 from graphstat.shapes.rules.elementwise import same_or_scalar
-from graphstat.shapes.site import Site
-from graphstat.shapes.sizes import Sizes, after, count, joined, merge, plus, ranked, same, size_at, unknown
+from graphstat.shapes.sizes import Sizes, after, concat, count, merge, plus, ranked, same, size_at, unknown
 
 
-def _unsorted_segments(site: Site) -> Sizes:
-    ids = site.shape(1)
-    return None if ids is None else joined((site.as_size(2),), after(site.shape(0), len(ids)))
+def _unsorted_segments(ctx: Context) -> Sizes:
+    ids = ctx.shape(1)
+    return None if ids is None else concat((ctx.as_size(2),), after(ctx.shape(0), len(ids)))
 
 
-def _sparse_concat(site: Site) -> list[Sizes]:
-    parts = zip(site.named("indices"), site.named("values"), strict=True)
-    entries = plus(*(same(*(size_at(site.shape(slot), 0) for slot in part)) for part in parts))
-    rank = same(*(size_at(site.shape(slot), -1) for slot in (*site.named("indices"), *site.named("shapes"))))
+def _sparse_concat(ctx: Context) -> list[Sizes]:
+    parts = zip(ctx.named("indices"), ctx.named("values"), strict=True)
+    entries = plus(*(same(*(size_at(ctx.shape(slot), 0) for slot in part)) for part in parts))
+    rank = same(*(size_at(ctx.shape(slot), -1) for slot in (*ctx.named("indices"), *ctx.named("shapes"))))
     return [(entries, rank), (entries,), (rank,)]
 
 
-def _sparse_split(site: Site) -> list[Sizes]:
-    parts, rank = site.outputs // 3, ranked(site.shape(3), 1)[0]
+def _sparse_split(ctx: Context) -> list[Sizes]:
+    parts, rank = ctx.outputs // 3, ranked(ctx.shape(3), 1)[0]
     return [*[(None, rank)] * parts, *[(None,)] * parts, *[(rank,)] * parts]
 
 
-def _fill_empty_rows(site: Site) -> list[Sizes]:
-    entries, rank = ranked(site.shape(0), 2)
-    rows = size_at(site.as_shape(2) or None, 0)
-    return [(None, same(rank, *ranked(site.shape(2), 1))), (None,), (rows,), merge((entries,), site.shape(1))]
+def _fill_empty_rows(ctx: Context) -> list[Sizes]:
+    entries, rank = ranked(ctx.shape(0), 2)
+    rows = size_at(ctx.as_shape(2) or None, 0)
+    return [(None, same(rank, *ranked(ctx.shape(2), 1))), (None,), (rows,), merge((entries,), ctx.shape(1))]
 
 
-def _set_operation(site: Site) -> list[Sizes]:
-    shape = site.shape(0) if site.shape(0) is not None else site.shape(1)
+def _set_operation(ctx: Context) -> list[Sizes]:
+    shape = ctx.shape(0) if ctx.shape(0) is not None else ctx.shape(1)
     rank = None if shape is None else len(shape)
     return [(None, rank), (None,), (rank,)]
 
 
-def _ragged_to_tensor(site: Site) -> Sizes:
-    kinds = site.attr_list("row_partition_types", bytes)
-    inner = joined(unknown(1 + len(kinds) - kinds.count(b"FIRST_DIM_SIZE")), after(site.shape(1), 1))
-    asked = site.sizes(0) if site.shape(0) != () else None
+def _ragged_to_tensor(ctx: Context) -> Sizes:
+    kinds = ctx.attr_list("row_partition_types", bytes)
+    inner = concat(unknown(1 + len(kinds) - kinds.count(b"FIRST_DIM_SIZE")), after(ctx.shape(1), 1))
+    asked = ctx.sizes(0) if ctx.shape(0) != () else None
     if inner is None or asked is None:
-        return site.as_shape(0) if inner is None else inner if site.number(0) == -1 else unknown(len(inner))
+        return ctx.as_shape(0) if inner is None else inner if ctx.number(0) == -1 else unknown(len(inner))
     return tuple(own if size == -1 else size for size, own in zip(ranked(asked, len(inner)), inner, strict=True))
 
 
-def _ragged_to_sparse(site: Site) -> list[Sizes]:
-    values = site.shape(-1)
-    rank = None if values is None else len(values) + len(site.inputs) - 1
+def _ragged_to_sparse(ctx: Context) -> list[Sizes]:
+    values = ctx.shape(-1)
+    rank = None if values is None else len(values) + len(ctx.inputs) - 1
     entries = count(values)
     return [(entries, rank), (entries,), (rank,)]
 
 
-def _ragged_gather(site: Site) -> list[Sizes]:
-    return [*[(None,)] * (site.outputs - 1), joined((None,), after(site.shape(-2), 1))]
+def _ragged_gather(ctx: Context) -> list[Sizes]:
+    return [*[(None,)] * (ctx.outputs - 1), concat((None,), after(ctx.shape(-2), 1))]
 
 
-def _ragged_range(site: Site) -> list[Sizes]:
-    shape = same_or_scalar(site)
+def _ragged_range(ctx: Context) -> list[Sizes]:
+    shape = same_or_scalar(ctx)
     rows = 1 if shape == () else ranked(shape, 1)[0]
     return [(plus(rows, 1),), (None,)]
 

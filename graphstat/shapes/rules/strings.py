@@ -1,21 +1,21 @@
 """Strings, lookup tables and the parsing of records."""
 
 from graphstat.model.dtypes import DType, element_size
-from graphstat.shapes.facts import Fact, Held
+from graphstat.shapes.context import Context
+from graphstat.shapes.facts import Fact, HandleData
 from graphstat.shapes.patterns import table
 from graphstat.shapes.rules.elementwise import same_or_scalar
-from graphstat.shapes.site import Site
-from graphstat.shapes.sizes import Size, Sizes, broadcast, count, divided, joined, merge, plus, ranked, size_at, spliced
+from graphstat.shapes.sizes import Size, Sizes, broadcast, concat, count, divided, merge, plus, ranked, size_at, spliced
 
 
-def _decode_padded(site: Site) -> Sizes:
-    return joined(site.shape(0), (divided(site.as_size(1), element_size(site.attr("out_type", DType).name)),))
+def _decode_padded(ctx: Context) -> Sizes:
+    return concat(ctx.shape(0), (divided(ctx.as_size(1), element_size(ctx.attr("out_type", DType).name)),))
 
 
-def _by_name(site: Site, **shapes: Sizes | list[Sizes]) -> list[Sizes]:
+def _by_name(ctx: Context, **shapes: Sizes | list[Sizes]) -> list[Sizes]:
     """A shape for each of the op's named outputs, or a list with one for each tensor of that output."""
     results = []
-    for name, ports in site.ports.outputs.ranges.items():
+    for name, ports in ctx.ports.outputs.ranges.items():
         given = shapes.get(name)
         results += [*given, *[None] * len(ports)][: len(ports)] if isinstance(given, list) else [given] * len(ports)
     return results
@@ -25,36 +25,36 @@ def _splits(batch: Sizes) -> Sizes:
     return (plus(count(batch), 1) if batch else None,)
 
 
-def _parse_example(site: Site) -> list[Sizes]:
-    batch = ranked(site.shape(0), 1) if site.node.op == "ParseExample" else site.shape(0)
-    batch = () if site.node.op == "ParseSingleExample" else batch
+def _parse_example(ctx: Context) -> list[Sizes]:
+    batch = ranked(ctx.shape(0), 1) if ctx.node.op == "ParseExample" else ctx.shape(0)
+    batch = () if ctx.node.op == "ParseSingleExample" else batch
     rank: Size = None if batch is None else len(batch) + 1
     return _by_name(
-        site,
+        ctx,
         sparse_indices=(None, rank),
         sparse_values=(None,),
         sparse_shapes=(rank,),
-        dense_values=[joined(batch, shape) for shape in site.attr_shapes("dense_shapes")],
+        dense_values=[concat(batch, shape) for shape in ctx.attr_shapes("dense_shapes")],
         ragged_values=(None,),
         ragged_row_splits=_splits(batch),
     )
 
 
-def _parse_sequence(site: Site) -> list[Sizes]:
-    batch = () if "Single" in site.node.op else site.shape(0) if "V2" in site.node.op else ranked(site.shape(0), 1)
+def _parse_sequence(ctx: Context) -> list[Sizes]:
+    batch = () if "Single" in ctx.node.op else ctx.shape(0) if "V2" in ctx.node.op else ranked(ctx.shape(0), 1)
     rank: Size = None if batch is None else len(batch) + 1
     return _by_name(
-        site,
+        ctx,
         context_sparse_indices=(None, rank),
         context_sparse_values=(None,),
         context_sparse_shapes=(rank,),
-        context_dense_values=[joined(batch, shape) for shape in site.attr_shapes("context_dense_shapes")],
+        context_dense_values=[concat(batch, shape) for shape in ctx.attr_shapes("context_dense_shapes")],
         context_ragged_values=(None,),
         context_ragged_row_splits=_splits(batch),
         feature_list_sparse_indices=(None, plus(rank, 1)),
         feature_list_sparse_values=(None,),
         feature_list_sparse_shapes=(plus(rank, 1),),
-        feature_list_dense_values=[joined(batch, (None,), s) for s in site.attr_shapes("feature_list_dense_shapes")],
+        feature_list_dense_values=[concat(batch, (None,), s) for s in ctx.attr_shapes("feature_list_dense_shapes")],
         feature_list_dense_lengths=batch,
         feature_list_ragged_values=(None,),
         feature_list_ragged_outer_splits=_splits(batch),
@@ -62,25 +62,27 @@ def _parse_sequence(site: Site) -> list[Sizes]:
     )
 
 
-def _decode_proto(site: Site) -> list[Sizes]:
-    fields = len(site.attr_list("field_names", bytes))
-    return _by_name(site, sizes=joined(site.shape(0), (fields,)), values=joined(site.shape(0), (None,)))
+def _decode_proto(ctx: Context) -> list[Sizes]:
+    fields = len(ctx.attr_list("field_names", bytes))
+    return _by_name(ctx, sizes=concat(ctx.shape(0), (fields,)), values=concat(ctx.shape(0), (None,)))
 
 
-def _lookup_table(site: Site) -> Fact:
+def _lookup_table(ctx: Context) -> Fact:
     """It holds a key and a value."""
-    value = site.attr_shape("value_shape") if "OfTensors" in site.node.op or "Dense" in site.node.op else ()
-    key = site.shape(0) if site.inputs else ()
-    return Fact(() if site.node.op.endswith("V2") or "Anonymous" in site.node.op else (2,), None, Held((key, value)))
+    value = ctx.attr_shape("value_shape") if "OfTensors" in ctx.node.op or "Dense" in ctx.node.op else ()
+    key = ctx.shape(0) if ctx.inputs else ()
+    return Fact(
+        () if ctx.node.op.endswith("V2") or "Anonymous" in ctx.node.op else (2,), None, HandleData((key, value))
+    )
 
 
-def _look_up(site: Site) -> Sizes:
-    keys, key = site.shape(1), site.held(0)
-    return None if keys is None or key is None else joined(keys[: len(keys) - len(key)], site.held(0, 1))
+def _look_up(ctx: Context) -> Sizes:
+    keys, key = ctx.shape(1), ctx.handle_shape(0)
+    return None if keys is None or key is None else concat(keys[: len(keys) - len(key)], ctx.handle_shape(0, 1))
 
 
-def _substr(site: Site) -> Sizes:
-    return site.shape(0) if site.shape(1) == () else broadcast(site.shape(0), site.shape(1))
+def _substr(ctx: Context) -> Sizes:
+    return ctx.shape(0) if ctx.shape(1) == () else broadcast(ctx.shape(0), ctx.shape(1))
 
 
 RULES = table(
@@ -91,17 +93,17 @@ RULES = table(
     ("StringJoin", same_or_scalar),
     ("Substr", _substr),
     ("StringNGrams", "_ [n] -> [?] [n]"),
-    ("UnicodeDecode UnicodeDecodeWithOffsets", lambda site: [(plus(count(site.shape(0)), 1),), (None,), (None,)]),
-    ("UnicodeEncode", lambda site: (plus(ranked(site.shape(1), 1)[0], -1),)),
-    ("Fingerprint", lambda site: (size_at(site.shape(0), 0), None)),
+    ("UnicodeDecode UnicodeDecodeWithOffsets", lambda ctx: [(plus(count(ctx.shape(0)), 1),), (None,), (None,)]),
+    ("UnicodeEncode", lambda ctx: (plus(ranked(ctx.shape(1), 1)[0], -1),)),
+    ("Fingerprint", lambda ctx: (size_at(ctx.shape(0), 0), None)),
     ("DecodeRaw", "x -> [*x,?]"),
     ("DecodePaddedRaw", _decode_padded),
     ("DecodeProtoV2", _decode_proto),
-    ("EncodeProto", lambda site: merge(*(spliced(fact.shape, -1) for fact in site.inputs))),
+    ("EncodeProto", lambda ctx: merge(*(spliced(fact.shape, -1) for fact in ctx.inputs))),
     ("ParseExample ParseExampleV2 ParseSingleExample", _parse_example),
     ("ParseSequenceExample ParseSequenceExampleV2 ParseSingleSequenceExample", _parse_sequence),
     ("HashTable HashTableV2 MutableHashTable MutableHashTableV2 AnonymousHashTable", _lookup_table),
     ("MutableHashTableOfTensors MutableHashTableOfTensorsV2 MutableDenseHashTableV2", _lookup_table),
     ("LookupTableFind LookupTableFindV2", _look_up),
-    ("LookupTableExportV2", lambda site: [joined((None,), site.held(0, part)) for part in (0, 1)]),
+    ("LookupTableExportV2", lambda ctx: [concat((None,), ctx.handle_shape(0, part)) for part in (0, 1)]),
 )

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from graphstat.shapes.context import Context, Malformed
 from graphstat.shapes.patterns import table
-from graphstat.shapes.rules.arrays import margins
-from graphstat.shapes.site import Malformed, Site
+from graphstat.shapes.rules.arrays import total_padding
 from graphstat.shapes.sizes import Contradiction, Size, Sizes, divided, plus, ranked, same, times
 
 T = TypeVar("T")
@@ -16,11 +16,11 @@ class Layout(NamedTuple):
     channels_first: bool
 
     @classmethod
-    def of(cls, site: Site, rank: int | None = None) -> "Layout":
-        name = site.attr("data_format", bytes, b"NHWC")
+    def of(cls, ctx: Context, rank: int | None = None) -> "Layout":
+        name = ctx.attr("data_format", bytes, b"NHWC")
         if name == b"NCHW_VECT_C":
             raise NotImplementedError
-        return cls(rank or (5 if "3D" in site.node.op else 4), name.startswith((b"NC", b"CHANNELS_FIRST")))
+        return cls(rank or (5 if "3D" in ctx.node.op else 4), name.startswith((b"NC", b"CHANNELS_FIRST")))
 
     def spatial(self, items: Sequence[T]) -> Sequence[T]:
         if len(items) != self.rank:
@@ -36,13 +36,13 @@ class Layout(NamedTuple):
         return (batch, channels, *spatial) if self.channels_first else (batch, *spatial, channels)
 
 
-def _slid(
-    site: Site, layout: Layout, sizes: Sequence[Size], window: Sequence[Size], strides: Sequence[Size]
+def _output_sizes(
+    ctx: Context, layout: Layout, sizes: Sequence[Size], window: Sequence[Size], strides: Sequence[Size]
 ) -> list[Size]:
     """How many places the window has along each axis."""
-    padding = site.attr("padding", bytes)
-    rates = site.attr_list("dilations", int, ()) or site.attr_list("rates", int, (1,) * layout.rank)
-    pads = site.attr_list("explicit_paddings", int, ()) if padding == b"EXPLICIT" else (0,) * 2 * layout.rank
+    padding = ctx.attr("padding", bytes)
+    rates = ctx.attr_list("dilations", int, ()) or ctx.attr_list("rates", int, (1,) * layout.rank)
+    pads = ctx.attr_list("explicit_paddings", int, ()) if padding == b"EXPLICIT" else (0,) * 2 * layout.rank
     extra = layout.spatial([sum(pads[start : start + 2]) for start in range(0, len(pads), 2)])
     places: list[Size] = []
     for size, width, stride, rate, margin in zip(sizes, window, strides, layout.spatial(rates), extra, strict=True):
@@ -58,84 +58,86 @@ def _slid(
     return places
 
 
-def _strides(site: Site, layout: Layout) -> Sequence[Size]:
-    return layout.spatial(site.attr_list("strides", int))
+def _strides(ctx: Context, layout: Layout) -> Sequence[Size]:
+    return layout.spatial(ctx.attr_list("strides", int))
 
 
-def _convolve(site: Site, shape: Sizes, layout: Layout) -> Sizes:
+def _convolve(ctx: Context, shape: Sizes, layout: Layout) -> Sizes:
     batch, sizes, channels = layout.split(shape)
-    *window, inward, outward = ranked(site.shape(site.named("filter")[0]), layout.rank)
-    if "Depthwise" in site.node.op:
+    *window, inward, outward = ranked(ctx.shape(ctx.named("filter")[0]), layout.rank)
+    if "Depthwise" in ctx.node.op:
         outward = times(same(channels, inward), outward)
     elif channels and inward:
         divided(outward, divided(channels, inward))  # the channels fall into equal groups
-    return layout.build(batch, _slid(site, layout, sizes, window, _strides(site, layout)), outward)
+    return layout.build(batch, _output_sizes(ctx, layout, sizes, window, _strides(ctx, layout)), outward)
 
 
-def _convolution(site: Site) -> Sizes:
-    return _convolve(site, site.shape(0), Layout.of(site))
+def _convolution(ctx: Context) -> Sizes:
+    return _convolve(ctx, ctx.shape(0), Layout.of(ctx))
 
 
-def _any_convolution(site: Site) -> Sizes:
+def _any_convolution(ctx: Context) -> Sizes:
     """It has any number of batch axes."""
-    shape, extra = site.shape(0), site.attr("batch_dims", int) - 1
+    shape, extra = ctx.shape(0), ctx.attr("batch_dims", int) - 1
     if shape is None or extra < 0:
         return None
-    return (*shape[:extra], *(_convolve(site, shape[extra:], Layout.of(site, len(shape) - extra)) or ()))
+    return (*shape[:extra], *(_convolve(ctx, shape[extra:], Layout.of(ctx, len(shape) - extra)) or ()))
 
 
-def _input_gradient(site: Site) -> Sizes:
-    layout, sizes = Layout.of(site), site.as_shape(0)
-    batch = layout.split(site.shape(2))[0]
+def _input_gradient(ctx: Context) -> Sizes:
+    layout, sizes = Layout.of(ctx), ctx.as_shape(0)
+    batch = layout.split(ctx.shape(2))[0]
     if sizes is not None and len(sizes) == 2:  # just the height and the width
-        return layout.build(batch, sizes, ranked(site.shape(1), 4)[2])
+        return layout.build(batch, sizes, ranked(ctx.shape(1), 4)[2])
     stated, spatial, channels = layout.split(sizes)
     return layout.build(same(batch, stated), spatial, channels)
 
 
-def _pool(site: Site) -> Sizes:
-    layout = Layout.of(site)
-    batch, sizes, channels = layout.split(site.shape(0))
+def _pool(ctx: Context) -> Sizes:
+    layout = Layout.of(ctx)
+    batch, sizes, channels = layout.split(ctx.shape(0))
     window, strides = (
-        ranked(site.sizes(slot), layout.rank) if site.named(key) else site.attr_list(key, int)
+        ranked(ctx.sizes(slot), layout.rank) if ctx.named(key) else ctx.attr_list(key, int)
         for key, slot in (("ksize", -2), ("strides", -1))
     )
-    places = _slid(site, layout, sizes, layout.spatial(window), layout.spatial(strides))
+    places = _output_sizes(ctx, layout, sizes, layout.spatial(window), layout.spatial(strides))
     depth = layout.split(strides)[2]
     return layout.build(batch, places, channels if depth in (1, None) else divided(channels, depth))
 
 
-def _dilation(site: Site) -> Sizes:
-    layout = Layout.of(site)
-    batch, sizes, channels = layout.split(site.shape(0))
-    *window, depth = ranked(site.shape(1), 3)
-    return layout.build(batch, _slid(site, layout, sizes, window, _strides(site, layout)), same(channels, depth))
+def _dilation(ctx: Context) -> Sizes:
+    layout = Layout.of(ctx)
+    batch, sizes, channels = layout.split(ctx.shape(0))
+    *window, depth = ranked(ctx.shape(1), 3)
+    return layout.build(batch, _output_sizes(ctx, layout, sizes, window, _strides(ctx, layout)), same(channels, depth))
 
 
-def _patches(site: Site) -> Sizes:
-    layout = Layout.of(site, 5 if "Volume" in site.node.op else 4)
-    batch, sizes, channels = layout.split(site.shape(0))
-    window = layout.spatial(site.attr_list("ksizes", int))
-    return layout.build(batch, _slid(site, layout, sizes, window, _strides(site, layout)), times(channels, *window))
+def _patches(ctx: Context) -> Sizes:
+    layout = Layout.of(ctx, 5 if "Volume" in ctx.node.op else 4)
+    batch, sizes, channels = layout.split(ctx.shape(0))
+    window = layout.spatial(ctx.attr_list("ksizes", int))
+    return layout.build(
+        batch, _output_sizes(ctx, layout, sizes, window, _strides(ctx, layout)), times(channels, *window)
+    )
 
 
-def _move_depth(site: Site) -> Sizes:
-    layout, block = Layout.of(site), site.attr("block_size", int)
-    batch, sizes, channels = layout.split(site.shape(0))
-    on_space, on_depth = (times, divided) if site.node.op == "DepthToSpace" else (divided, times)
+def _move_depth(ctx: Context) -> Sizes:
+    layout, block = Layout.of(ctx), ctx.attr("block_size", int)
+    batch, sizes, channels = layout.split(ctx.shape(0))
+    on_space, on_depth = (times, divided) if ctx.node.op == "DepthToSpace" else (divided, times)
     return layout.build(batch, [on_space(size, block) for size in sizes], on_depth(channels, block * block))
 
 
-def _padded_convolution(site: Site) -> Sizes:
-    layout = Layout.of(site)
-    batch, sizes, channels = layout.split(site.shape(0))
-    resized = layout.build(batch, site.as_shape(1, 2) or () if site.named("size") else sizes, channels)
-    return _convolve(site, tuple(map(plus, resized, margins(site, -2, 4))), layout)
+def _padded_convolution(ctx: Context) -> Sizes:
+    layout = Layout.of(ctx)
+    batch, sizes, channels = layout.split(ctx.shape(0))
+    resized = layout.build(batch, ctx.as_shape(1, 2) or () if ctx.named("size") else sizes, channels)
+    return _convolve(ctx, tuple(map(plus, resized, total_padding(ctx, -2, 4))), layout)
 
 
 RULES = table(
     ("Conv2D Conv3D _FusedConv2D _FusedConv3D DepthwiseConv2dNative _FusedDepthwiseConv2dNative", _convolution),
-    ("QuantizedConv2D", lambda site: [_convolution(site), (), ()]),
+    ("QuantizedConv2D", lambda ctx: [_convolution(ctx), (), ()]),
     ("Conv", _any_convolution),
     ("FusedPadConv2D FusedResizeAndPadConv2D", _padded_convolution),
     ("Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput", _input_gradient),
@@ -146,7 +148,7 @@ RULES = table(
     ("Dilation2DBackpropFilter", "_ [a,b,c] -> [a,b,c]"),
     ("MaxPool MaxPoolV2 MaxPool3D MaxPoolWithArgmax AvgPool AvgPool3D", _pool),
     ("MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad MaxPoolGradGradWithArgmax", _pool),
-    ("QuantizedMaxPool QuantizedAvgPool", lambda site: [_pool(site), (), ()]),
+    ("QuantizedMaxPool QuantizedAvgPool", lambda ctx: [_pool(ctx), (), ()]),
     ("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad", "[a,b,c,d] -> [a,b,c,d]"),
     ("MaxPool3DGrad", "[a,b,c,d,e] -> [a,b,c,d,e]"),
     ("AvgPoolGrad FractionalAvgPoolGrad", "[4] -> $0"),

@@ -1,0 +1,50 @@
+"""What imports well and may still surprise. No finding here doesn't mean that a graph is safe."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from graphstat.commands.findings import Finding, finding
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.graph import Graph
+from graphstat.model.tensor import Tensor
+
+_RISKS = re.compile(
+    r"(?P<python>(Eager)?PyFunc(Stateless)?)"
+    r"|(?P<files>ReadFile|WriteFile|MatchingFiles(Dataset)?|Save(V2|Slices|Dataset(V2)?)?|Restore(V2|Slice)?"
+    r"|MergeV2Checkpoints|ImmutableConst|LoadAndRemapMatrix|GenerateVocabRemapping|InitializeTableFromTextFile(V2)?"
+    r"|(WholeFile|TextLine|TFRecord|FixedLengthRecord|LMDB)Reader(V2)?|RecordInput|CreateSummary(File|Db)Writer"
+    r"|(Experimental)?(TextLine|TFRecord|FixedLengthRecord|CSV|LMDB|Sql|Load|Snapshot|SnapshotChunk)Dataset(V2|Reader)?"
+    r"|(Experimental)?DatasetToTFRecord|DistributedSave|FileSystemSetConfiguration|Skipgram"
+    r"|Debug(Identity|NanCount|NumericSummary)(V2|V3)?)"
+)
+_LIMIT = 2**31
+_NEAR = 0.75 * _LIMIT
+_BYTES_PER_NODE = 100  # about what a node takes beside its names and its values
+
+
+def risky_ops(flow: Dataflow) -> Iterator[Finding]:
+    """One finding for each op, at its first node."""
+    uses = defaultdict(list)
+    for number, node in enumerate(flow.nodes):
+        stream = node.attrs.get("output_stream") if node.op == "PrintV2" else None
+        prints_to_file = isinstance(stream, bytes) and stream.startswith(b"file:")
+        uses["PrintV2 to a file" if prints_to_file else node.op].append(number)
+    for op, (first, *others) in uses.items():
+        match = _RISKS.fullmatch(op)
+        more = f" {len(others):,} more nodes here use it." if others else ""
+        if match and match["python"]:
+            yield finding("runs-python", flow, first, f"{op} runs Python code.{more}")
+        elif match or op == "PrintV2 to a file":
+            yield finding("touches-files", flow, first, f"{op} can read or write files.{more}")
+
+
+def size(graph: Graph) -> Iterator[Finding]:
+    nodes = [node for _, body in graph.bodies() for node in body]
+    tensors = [value for node in nodes for value in node.attrs.values() if isinstance(value, Tensor)]
+    structure = sum(_BYTES_PER_NODE + len(node.name) + sum(map(len, node.inputs)) for node in nodes)
+    if structure + sum(tensor.nbytes or 0 for tensor in tensors) >= _NEAR:  # only then are the values read
+        estimate = structure + sum(tensor.stored_bytes or tensor.nbytes or 0 for tensor in tensors)
+        if estimate >= _NEAR:
+            message = f"As a binary file it takes about {estimate / 2**30:.2f} GiB, and protobuf's limit is 2 GiB."
+            yield finding("near-size-limit", None, None, message)

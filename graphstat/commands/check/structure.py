@@ -1,0 +1,117 @@
+"""Names, edges and functions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from graphstat.commands.findings import Finding, finding
+from graphstat.errors import shorten
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.attrs import COLOCATION, many
+from graphstat.model.dtypes import DType
+from graphstat.model.graph import Graph, TensorRef, function_names
+from graphstat.registry.ops import op_spec
+
+# TensorFlow's own dumps have names that start with an underscore.
+_NAME = re.compile(r"[A-Za-z0-9._][\w./-]*(?:>[A-Za-z0-9.][\w./-]*)*", re.ASCII)
+
+
+def names(flow: Dataflow) -> Iterator[Finding]:
+    for number, node in enumerate(flow.body):
+        if flow.index[node.name] != number:
+            yield finding("duplicate-name", flow, number, f"An earlier node is also named {shorten(node.name)}.")
+        if flow.function is None and not _NAME.fullmatch(node.name):
+            yield finding("invalid-name", flow, number, f"TensorFlow doesn't allow the name {shorten(node.name)!r}.")
+
+
+def edges(flow: Dataflow) -> Iterator[Finding]:
+    for number, written in flow.missing:
+        yield finding("missing-input", flow, number, f"Its input {shorten(written)} names no node.")
+    for number, node in enumerate(flow.nodes):
+        if any(written.startswith("^") for written in node.inputs[: len(flow.inputs[number])]):
+            yield finding("input-order", flow, number, "A control input comes before a data input.")
+    for cycle in flow.cycles:
+        path = " -> ".join(flow.nodes[number].name for number in [*cycle, cycle[0]])
+        yield finding("cycle", flow, cycle[0], f"It depends on itself: {shorten(path, 400)}.")
+
+
+def inputs(flow: Dataflow) -> Iterator[Finding]:
+    ports = [operation.ports for operation in flow.operations]
+    for number, (node, outputs) in enumerate(zip(flow.nodes, flow.inputs, strict=True)):
+        wanted = ports[number].inputs.dtypes
+        if wanted is not None and len(wanted) != len(outputs):
+            yield finding("input-count", flow, number, f"{node.op} takes {len(wanted)} inputs, not {len(outputs)}.")
+            wanted = None
+        for slot, output in enumerate(outputs):
+            offered = ports[output[0]].outputs.dtypes if output else None
+            if output is None or offered is None:
+                continue
+            if output[1] is None or output[1] >= len(offered):
+                written = [written for written in node.inputs if not written.startswith("^")][slot]
+                message = f"It reads {shorten(written)}, which isn't among that node's {len(offered)} outputs."
+                yield finding("missing-port", flow, number, message)
+            elif wanted and wanted[slot] is not offered[output[1]] and not _accepts(wanted[slot], offered[output[1]]):
+                given, needed = _spelled(offered[output[1]]), _spelled(wanted[slot])
+                message = (
+                    f"Input {slot}, {shorten(flow.tensor_name(output))}, is {given}, but {node.op} takes {needed}."
+                )
+                yield finding("input-dtype", flow, number, message)
+
+
+def _accepts(wanted: DType, offered: DType) -> bool:
+    return None in (wanted.name, offered.name) or (wanted.name == offered.name and offered.is_ref >= wanted.is_ref)
+
+
+def _spelled(dtype: DType) -> str:
+    return f"a reference to {dtype.name}" if dtype.is_ref else str(dtype.name)
+
+
+def references(flow: Dataflow) -> Iterator[Finding]:
+    """To functions, and to the nodes that others are placed with."""
+    missing = flow.per_operation(_missing_functions)
+    for number, node in enumerate(flow.nodes):
+        for key, name in missing[number]:
+            message = f"Its attr {shorten(key)} names the function {shorten(name)}, which the file lacks."
+            yield finding("missing-function", flow, number, message)
+        for group in many(node.attrs.get(COLOCATION), bytes) or ():
+            other = group.removeprefix(b"loc:@").decode(errors="replace")
+            if group.startswith(b"loc:@") and other not in flow.index:
+                message = f"{shorten(node.name)} is to be placed with {shorten(other)}, which isn't there."
+                yield finding("dangling-colocation", flow, number, message)
+
+
+def _missing_functions(flow: Dataflow, number: int) -> list[tuple[str, str]]:
+    named = [(key, name) for key, value in flow.nodes[number].attrs.items() for name in function_names(value)]
+    return [(key, name) for key, name in named if name and not key.startswith("_") and not flow.catalog.spec(name)]
+
+
+def returns(flow: Dataflow) -> Iterator[Finding]:
+    if flow.function is None:
+        return
+    for arg, output in zip(flow.function.spec.outputs, flow.returns, strict=True):
+        if output is None or (output[1] is None and flow.operations[output[0]].ports.outputs.dtypes is not None):
+            name, written = shorten(arg.name), shorten(flow.function.returns.get(arg.name, "nothing"))
+            yield finding("missing-return", flow, None, f"Its output {name} is {written}, which isn't there.")
+    for name in flow.function.control_returns:
+        if name not in flow.index:
+            yield finding("missing-return", flow, None, f"It must run {shorten(name)}, which isn't there.")
+
+
+def library(graph: Graph) -> Iterator[Finding]:
+    for name, count in Counter(function.name for function in graph.functions).items():
+        if op_spec(name):
+            yield finding("duplicate-function", None, None, f"The function {shorten(name)} has the name of an op.")
+        elif count > 1 and any(f != graph.function_by_name[name] for f in graph.functions if f.name == name):
+            yield finding("duplicate-function", None, None, f"Different functions are named {shorten(name)}.")
+    for name, count in Counter(name for name, _ in dict.fromkeys(graph.gradients)).items():
+        if count > 1:
+            yield finding("duplicate-function", None, None, f"{shorten(name)} has {count} different gradients.")
+
+
+def signatures(graph: Graph) -> Iterator[Finding]:
+    known = {node.name for node in graph.nodes} if graph.signatures else set()
+    for signature in graph.signatures:
+        for tensor in signature.inputs + signature.outputs:
+            if TensorRef.parse(tensor.name).node not in known:
+                message = f"Signature {shorten(signature.key)} names {shorten(tensor.name)}, which isn't there."
+                yield finding("dangling-signature", None, None, message)

@@ -1,0 +1,210 @@
+"""Where are the parameters, bytes and FLOPs?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from graphstat.commands.groups import group_column, grouper
+from graphstat.cost.constants import NOTABLE_BYTES, Constant, Duplicate, survey_constants
+from graphstat.cost.weights import constant_totals, total
+from graphstat.errors import require_choice, shorten
+from graphstat.graph.selection import Part
+from graphstat.program import Program
+from graphstat.reports import words
+from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
+from graphstat.shapes.engine import BodyShapes
+
+GROUPINGS = ("op", "scope", "cluster", "node")
+
+
+@dataclass(frozen=True, slots=True)
+class CostRow:
+    """Each number is the sum of what is known, and None if nothing is."""
+
+    group: str | None
+    function: str | None
+    nodes: int
+    """A function's nodes count once for each call, as their FLOPs and output bytes do."""
+    flops: int | None
+    parameters: int | None
+    constant_elements: int | None
+    output_bytes: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Uncounted:
+    op: str
+    nodes: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    by: str
+    flops: int | None
+    variable_parameters: int | None
+    constant_elements: int | None
+    constant_bytes: int | None
+    costs: tuple[CostRow, ...]
+    uncounted: tuple[Uncounted, ...]
+    constants: tuple[Constant, ...]
+    duplicates: tuple[Duplicate, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(slots=True)
+class _Tally:
+    nodes: int = 0
+    flops: list[int | None] = field(default_factory=list)
+    parameters: list[int | None] = field(default_factory=list)
+    constant_elements: list[int | None] = field(default_factory=list)
+    output_bytes: list[int | None] = field(default_factory=list)
+
+
+def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
+    require_choice("by", by, GROUPINGS)
+    tallies = Tallies(program, by, depth)
+    constants = [weight for weight in program.weights if weight.is_constant]
+    parameters = total(weight.elements for weight in program.weights if not weight.is_constant)
+    elements, nbytes = constant_totals(weight.node for weight in constants)
+    largest, duplicates = survey_constants((weight.function, weight.node) for weight in constants)
+    uncounted = sorted(tallies.uncounted.items(), key=lambda item: (-item[1], item[0]))
+    notes = list(_assumptions(program, tallies))
+    notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
+    notes += total(size for tally in tallies.groups.values() for size in tally.output_bytes).notes(
+        "Outputs of unknown size"
+    )
+    return Cost(
+        by=by,
+        flops=_known_flops([flops for tally in tallies.groups.values() for flops in tally.flops]),
+        variable_parameters=parameters.known,
+        constant_elements=elements.known,
+        constant_bytes=nbytes.known,
+        costs=tallies.rows(),
+        uncounted=tuple(Uncounted(op, nodes, reason) for (op, reason), nodes in uncounted),
+        constants=tuple(largest),
+        duplicates=tuple(duplicates),
+        notes=tuple(notes),
+    )
+
+
+class Tallies:
+    """The program's cost, added up by group."""
+
+    def __init__(self, program: Program, by: str, depth: int = 1) -> None:
+        self.by = by
+        self._group_of = grouper(program, by, depth)
+        self.groups: dict[tuple[str | None, str | None], _Tally] = defaultdict(_Tally)
+        """By group and, where the groups are nodes, by function."""
+        self.uncounted = Counter[tuple[str, str]]()
+        self.runs_of_function = Counter[str | None]()
+        self._add_runs(program)
+        for function, node, is_constant, elements in program.weights:
+            tally = self.groups[self._group_of(function, node), function if by == "node" else None]
+            (tally.constant_elements if is_constant else tally.parameters).append(elements)
+
+    def _add_runs(self, program: Program) -> None:
+        # How often each body runs, by the cluster that its call is in.
+        runs: dict[BodyShapes, Counter[str | None]] = defaultdict(Counter)
+        runs[program.plan.root][None] = 1
+        for body, steps in reversed(program.plan.steps.items()):
+            flow = body.flow
+            selected = set(program.matching(Part(flow.function, flow.nodes, list(steps))).numbers)
+            for cluster, times in runs[body].items():
+                self.runs_of_function[flow.name] += times
+                for number, (flops, output_bytes, callees) in steps.items():
+                    node = flow.nodes[number]
+                    group = cluster or self._group_of(flow.name, node)
+                    for callee in callees:
+                        runs[callee][group if self.by == "cluster" else None] += times
+                    if number not in selected:
+                        continue
+                    tally = self.groups[group, flow.name if self.by == "node" else None]
+                    tally.nodes += times
+                    tally.flops.append(None if isinstance(flops, str) else flops * times)
+                    tally.output_bytes += output_bytes if times == 1 else [n and n * times for n in output_bytes]
+                    if isinstance(flops, str):
+                        self.uncounted[node.op, flops] += times
+
+    def rows(self) -> tuple[CostRow, ...]:
+        rows = []
+        for key, tally in self.groups.items():
+            sums = [total(parts).known for parts in (tally.parameters, tally.constant_elements, tally.output_bytes)]
+            rows.append(CostRow(*key, tally.nodes, _known_flops(tally.flops), *sums))
+        return tuple(sorted(rows, key=_largest_first))
+
+
+def _known_flops(parts: list[int | None]) -> int | None:
+    """Nodes that do no arithmetic must not make an unknown total look like 0."""
+    known, unknown = total(parts)
+    return None if unknown and not known else known
+
+
+def _largest_first(row: CostRow) -> tuple[object, ...]:
+    weights = (row.parameters or 0) + (row.constant_elements or 0)
+    return -(row.flops or 0), -weights, -(row.output_bytes or 0), row.group or "", row.function or ""
+
+
+def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
+    if program.cost_signature and not program.needed:
+        yield f"This is what signature {program.cost_signature.signature.key} needs."
+    if tallies.by == "cluster" or program.selection.clusters:
+        yield from program.clustering.notes
+    if program.shape_options.batch is None and (inputs := _batched_inputs(program)):
+        yield f"Assumed a batch size of 1 for {inputs}. Set another with --batch."
+    yield from program.cost_shapes.notes
+    if max(tallies.runs_of_function.values()) > 1:
+        yield "A function counts once for each call."
+    if program.plan.has_loops:
+        yield "Assumed one turn of each loop: its body counts once."
+    if program.plan.has_branches:
+        yield "Assumed the dearer branch of each conditional."
+    if tallies.uncounted:
+        yield f"Nodes whose FLOPs can't be counted are left out of the total: {tallies.uncounted.total():,}."
+
+
+def _batched_inputs(program: Program) -> str | None:
+    root, batched = program.cost_root, program.cost_shapes.given.batched
+    if names := [root.all_nodes[number].name for number in root.numbers if (root.name, number) in batched]:
+        return shorten(names[0]) + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
+    is_called = root.function and root.name in program.flows.reachable_functions(program.graph.nodes)
+    return "the main graph's inputs" if batched and is_called else None
+
+
+def report(answer: Cost) -> Report:
+    sums = ("nodes", "flops", "parameters", "constant_elements", "output_bytes")
+    columns = [
+        group_column(answer.by),
+        *([FUNCTION] if answer.by == "node" else []),
+        *(Column(key, "bytes" if "bytes" in key else "count") for key in sums),
+    ]
+    if flops := answer.flops:
+        columns.append(Column("share", "share", lambda row: None if row.flops is None else row.flops / flops, "people"))
+    uncounted = [OP, NODES, Column("reason")]
+    sizes = [DTYPE, SHAPE, Column("bytes", "bytes"), Column("stored_bytes", "bytes")]
+    constants = [*sizes, FUNCTION, NAME]
+    copies = [
+        *sizes,
+        Column("copies", "count", lambda row: len(row.names)),
+        Column("names", readers="programs"),
+        Column("such_as", value=lambda row: row.names[:2], readers="people"),
+    ]
+    tables = [
+        Table("costs", "", columns, answer.costs, 20, totals=(*sums, "share")),
+        Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
+        _by_size("constants", "Largest constants", constants, answer.constants),
+        _by_size("duplicates", "Identical constants, and the room that their copies take", copies, answer.duplicates),
+    ]
+    headline = [
+        ("FLOPs", ("at least " if answer.uncounted and flops else "") + words.count(flops)),
+        ("Variables", words.counted(answer.variable_parameters, "parameter")),
+        ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
+    ]
+    facts = facts_of(answer, "flops variable_parameters constant_elements constant_bytes")
+    return Report("cost", facts, headline, tables, answer.notes)
+
+
+def _by_size(key: str, title: str, columns: list[Column], rows: Sequence[Constant | Duplicate]) -> Table:
+    """People see it only where it can explain a file's size."""
+    is_notable = bool(rows) and rows[0].bytes >= NOTABLE_BYTES
+    return Table(key, title if is_notable else None, columns, rows, 5, totals=["bytes", "stored_bytes"])

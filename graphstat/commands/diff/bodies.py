@@ -1,0 +1,105 @@
+"""Compares the nodes that two bodies have in common, and the functions around them."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from graphstat.commands.diff.attrs import AttrComparer
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.attrs import COLOCATION, Attrs, AttrValue, dtype_name
+from graphstat.model.graph import Node, Signature
+from graphstat.model.shape import format_dims
+
+_COUNTER = re.compile(r"_[0-9]+(?=___redundant_placeholder)")  # these arguments are named after their function
+
+Detail: TypeAlias = AttrValue | str | tuple[str, ...]
+_Field: TypeAlias = tuple[str, Detail, Detail]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    name: str | None
+    """None for a change to a function itself, or to a signature."""
+    function: str | None
+    """Its name in the new graph."""
+    field: str
+    old: Detail
+    new: Detail
+
+
+class BodyComparer:
+    def __init__(self, old: Dataflow, new: Dataflow, attrs: AttrComparer, new_name_of: Mapping[str, str]) -> None:
+        self._old, self._new, self._attrs, self._new_name_of = old, new, attrs, new_name_of
+        self._compared: dict[Hashable, list[_Field]] = {}
+
+    def changes(self, pairs: Iterable[tuple[int, int]]) -> Iterator[Change]:
+        """In the function around them, then in each pair of an old and a new node."""
+        yield from self._function_changes()
+        for numbers in pairs:
+            yield from self._node_changes(*numbers)
+
+    def _node_changes(self, old_number: int, new_number: int) -> Iterator[Change]:
+        old, new = self._old.nodes[old_number], self._new.nodes[new_number]
+        fields: list[_Field] = []
+        if self._new_name_of.get(old.op, old.op) != new.op:
+            fields.append(("op", old.op, new.op))
+        if old.device != new.device:
+            fields.append(("device", old.device or None, new.device or None))
+        if old.inputs != new.inputs:
+            before, after = self._old.input_names(old_number), self._new.input_names(new_number)
+            fields += _unequal(inputs=(tuple(before[0]), tuple(after[0])))
+            fields += _unequal(control_inputs=(tuple(sorted(set(before[1]))), tuple(sorted(set(after[1])))))
+        operations = self._old.operations[old_number], self._new.operations[new_number]
+        key = operations, old.attrs.get(COLOCATION), new.attrs.get(COLOCATION)
+        if key not in self._compared:
+            self._compared[key] = self._attr_fields(_with_defaults(self._old, old), _with_defaults(self._new, new))
+        return (Change(new.name, self._new.name, *field) for field in fields + self._compared[key])
+
+    def _function_changes(self) -> Iterator[Change]:
+        """A function's arguments, results and attrs."""
+        old, new = self._old.function, self._new.function
+        if old is None or new is None:
+            return
+        fields = _unequal(
+            arguments=(_arguments(self._old), _arguments(self._new)),
+            returns=(_returns(self._old), _returns(self._new)),
+            control_returns=(old.control_returns, new.control_returns),
+        )
+        yield from (Change(None, new.name, *field) for field in fields + self._attr_fields(old.attrs, new.attrs))
+        if _arguments(self._old) == _arguments(self._new):
+            for numbers in zip(self._old.arguments, self._new.arguments, strict=True):
+                yield from self._node_changes(*numbers)
+
+    def _attr_fields(self, old: Attrs, new: Attrs) -> list[_Field]:
+        return [(f"attr:{key}", one, other) for key, one, other in self._attrs.differences(old, new)]
+
+
+def signature_changes(old: Sequence[Signature], new: Sequence[Signature]) -> Iterator[Change]:
+    """A format that has no signatures hasn't lost any."""
+    before, after = ({signature.key: _tensors(signature) for signature in side} for side in (old, new))
+    for key in sorted(before.keys() | after.keys()) if old and new else ():
+        if before.get(key) != after.get(key):
+            yield Change(None, None, f"signature:{key}", before.get(key), after.get(key))
+
+
+def _unequal(**fields: tuple[Detail, Detail]) -> list[_Field]:
+    return [(field, old, new) for field, (old, new) in fields.items() if old != new]
+
+
+def _with_defaults(flow: Dataflow, node: Node) -> Attrs:
+    spec = flow.catalog.spec(node.op)
+    return {**spec.defaults, **node.attrs} if spec else node.attrs
+
+
+def _arguments(flow: Dataflow) -> tuple[str, ...]:
+    arguments = flow.nodes[len(flow.body) :]
+    return tuple(f"{_COUNTER.sub('', node.name)}: {dtype_name(node.attrs['T'])}" for node in arguments)
+
+
+def _returns(flow: Dataflow) -> tuple[str, ...]:
+    return tuple(flow.tensor_name(output) if output else "?" for output in flow.returns)
+
+
+def _tensors(signature: Signature) -> tuple[str, ...]:
+    return tuple(f"{t.key} = {t.name} {t.dtype} {format_dims(t.shape)}" for t in signature.inputs + signature.outputs)

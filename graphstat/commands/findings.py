@@ -1,0 +1,69 @@
+"""Something that is wrong with a graph. The codes are stable, and docs/check.md lists them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from graphstat.graph.dataflow import Dataflow
+
+if TYPE_CHECKING:
+    from graphstat.shapes.engine import BodyShapes
+
+
+_SAME_VERSION = "Use the TensorFlow version that wrote the file, or the graph from before it was optimized."
+# Each code's severity and remedy.
+CODES = {
+    "unreadable": ("error", "Check that the file is a whole TensorFlow graph."),
+    "duplicate-name": ("error", "Rename or remove one of them."),
+    "invalid-name": ("error", "Use letters, digits and . _ - / only."),
+    "missing-op": ("error", "Give the node an op."),
+    "missing-input": ("error", "Add that node, or correct the name."),
+    "missing-port": ("error", "Read an output that the node has."),
+    "input-order": ("error", "Put control inputs last."),
+    "cycle": ("error", "Remove one of its edges. A loop must go from NextIteration to Merge."),
+    "input-count": ("error", "Add or remove inputs, or correct the attr that counts them."),
+    "input-dtype": ("error", "Add a Cast, or correct the type attr."),
+    "missing-attr": ("error", "Add the attr."),
+    "invalid-attr": ("error", "Give the attr a value that the op allows."),
+    "removed-op": ("error", "Use the op that replaced it."),
+    "missing-function": ("error", "Export the graph with its function library."),
+    "duplicate-function": ("error", "Rename one of them."),
+    "missing-return": ("error", "Return a tensor of the function's body."),
+    "malformed-attr": ("error", "Correct or remove the attr."),
+    "shape-contradiction": ("error", "Correct the shapes of its inputs."),
+    "recorded-shape-contradiction": ("error", "Remove the stale _output_shapes attr, or export the graph again."),
+    "dangling-colocation": ("warning", "Remove the name from the _class attr."),
+    "dangling-signature": ("warning", "Export the model again."),
+    "unknown-op": ("warning", "Load the library that defines it before importing the graph."),
+    "touches-files": ("warning", "Run the graph only if you trust its author."),
+    "runs-python": ("warning", "It runs only in the process that defined it. Use TensorFlow ops instead."),
+    "near-size-limit": ("warning", "Keep large weights in variables, which are stored apart from the graph."),
+    "older-internal-op": ("warning", _SAME_VERSION),
+    "unknown-attr": ("info", "None is needed: TensorFlow ignores it."),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    severity: str
+    """`error`, `warning` or `info`."""
+    code: str
+    node: str | None
+    function: str | None
+    message: str
+
+    @property
+    def remedy(self) -> str:
+        return CODES[self.code][1]
+
+
+def finding(code: str, flow: Dataflow | None, number: int | None, message: str) -> Finding:
+    node = flow.nodes[number].name if flow and number is not None else None
+    return Finding(CODES[code][0], code, node, flow.name if flow else None, message)
+
+
+def shape_findings(runs: Sequence["BodyShapes"], numbers: Iterable[int]) -> Iterator[Finding]:
+    """One for each node, from the first of its function's runs that has one."""
+    faults = {number: fault for run in reversed(runs) for number, fault in run.faults.items()}
+    for number in sorted(faults.keys() & numbers):
+        yield finding(faults[number].code, runs[0].flow, number, faults[number].message)

@@ -1,0 +1,46 @@
+"""The groups that `--by` puts nodes in."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from graphstat.errors import GraphstatError
+from graphstat.model.attrs import dtype_name
+from graphstat.model.graph import Node
+from graphstat.program import Program
+from graphstat.registry.ops import attr
+from graphstat.reports.report import Column
+
+Grouper: TypeAlias = Callable[[str | None, Node], str | None]
+"""From a function's name and one of its nodes to a group. None is "no scope", "no device" and so on."""
+
+_NO_GROUP = {"scope": "(top level)", "cluster": "(unclustered)", "function": "(main graph)"}
+
+
+def grouper(program: Program, by: str, depth: int) -> Grouper:
+    if depth < 1:
+        raise GraphstatError("The depth must be at least 1.")
+    groupers: dict[str, Grouper] = {
+        "op": lambda function, node: node.op,
+        "node": lambda function, node: node.name,
+        "scope": lambda function, node: scope_of(node.name, depth),
+        "device": lambda function, node: node.device or None,
+        "dtype": lambda function, node: _dtype(program, node),
+        "cluster": program.cluster_of,
+        "function": lambda function, node: function,
+    }
+    return groupers[by]
+
+
+def group_column(by: str) -> Column:
+    return Column(by, value=lambda row: row.group, missing=_NO_GROUP.get(by, "(none)"))
+
+
+def scope_of(name: str, depth: int) -> str | None:
+    """The first parts of the name, short of its last."""
+    return "/".join(name.split("/", depth)[:-1]) or None
+
+
+def _dtype(program: Program, node: Node) -> str | None:
+    """The type that the node computes in, else that of its first output."""
+    outputs = program.flows.catalog.ports(node).outputs.dtypes
+    return dtype_name(attr(node, "T")) or dtype_name(attr(node, "dtype")) or (outputs[0].name if outputs else None)

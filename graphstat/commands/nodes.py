@@ -1,0 +1,47 @@
+"""Which nodes match?"""
+
+from dataclasses import dataclass
+
+from graphstat.options import DEFAULT_CLUSTERING
+from graphstat.program import Program
+from graphstat.reports import words
+from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
+from graphstat.xla.recorded import recorded_cluster_of
+
+
+@dataclass(frozen=True, slots=True)
+class NodeRow:
+    name: str
+    op: str
+    function: str | None
+    device: str | None
+    cluster: str | None
+    inputs: tuple[str, ...]
+    """Tensors as `node:port`, then control inputs as `^node`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Nodes:
+    nodes: tuple[NodeRow, ...]
+    notes: tuple[str, ...]
+
+
+def answer(program: Program) -> Nodes:
+    asks_for_clusters = bool(program.selection.clusters) or program.cluster_options != DEFAULT_CLUSTERING
+    rows = []
+    for part in program.selected:
+        flow = program.flows.of(part.function)
+        marks = recorded_cluster_of(flow)
+        for number in part.body_numbers:
+            node = flow.nodes[number]
+            cluster = program.cluster_of(flow.name, node) if asks_for_clusters else marks.get(node.name)
+            data, controls = flow.input_names(number)
+            inputs = (*data, *(f"^{name}" for name in controls))
+            rows.append(NodeRow(node.name, node.op, flow.name, node.device or None, cluster, inputs))
+    return Nodes(tuple(rows), tuple(program.selection_notes(shows_clusters=asks_for_clusters)))
+
+
+def report(answer: Nodes) -> Report:
+    where = [Column(key, missing="", optional=True) for key in ("device", "cluster")]
+    table = Table("nodes", "", [NAME, OP, FUNCTION, *where, Column("inputs")], answer.nodes)
+    return Report("nodes", {}, [("", words.counted(len(answer.nodes), "node"))], [table], answer.notes)

@@ -1,0 +1,111 @@
+"""Which ops, how many, and where?"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from graphstat.commands.groups import Grouper, group_column, grouper
+from graphstat.errors import require_choice, shorten
+from graphstat.graph.selection import Part
+from graphstat.program import Program
+from graphstat.registry.ops import op_spec
+from graphstat.reports import words
+from graphstat.reports.report import FUNCTION, OP, Column, Report, Table
+
+GROUPINGS = ("scope", "device", "dtype", "cluster", "function")
+
+
+@dataclass(frozen=True, slots=True)
+class OpCount:
+    op: str
+    in_graph: int
+    in_functions: int
+    group: str | None = None
+
+    @property
+    def count(self) -> int:
+        return self.in_graph + self.in_functions
+
+
+@dataclass(frozen=True, slots=True)
+class Offender:
+    op: str
+    count: int
+    example: str
+    function: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class OpHistogram:
+    ops: tuple[OpCount, ...]
+    """By count, then name."""
+    by: str | None
+    offenders: tuple[Offender, ...] | None
+    """None if no list was given."""
+    notes: tuple[str, ...]
+
+    @property
+    def nodes(self) -> int:
+        return sum(row.count for row in self.ops)
+
+
+def answer(
+    program: Program,
+    by: str | None = None,
+    depth: int = 1,
+    allow: Collection[str] | None = None,
+    deny: Collection[str] | None = None,
+) -> OpHistogram:
+    require_choice("by", by, GROUPINGS)
+    rows = count_ops(program.selected, grouper(program, by, depth) if by else None)
+    notes = program.selection_notes(shows_clusters=by == "cluster")
+    offenders = None if allow is None and deny is None else _offenders(program, allow, deny or ())
+    absent = {*(allow or ()), *(deny or ())} - {row.op for row in rows}
+    if unknown := sorted(op for op in absent if not op_spec(op)):
+        notes.append(f"Listed, but neither in the graph nor in TensorFlow: {shorten(', '.join(unknown))}.")
+    return OpHistogram(rows, by, offenders, tuple(notes))
+
+
+def count_ops(parts: Sequence[Part], group_of: Grouper | None = None) -> tuple[OpCount, ...]:
+    in_graph, in_functions = Counter[tuple[str, str | None]](), Counter[tuple[str, str | None]]()
+    for part in parts:
+        counts = in_functions if part.function else in_graph
+        counts.update([(node.op, group_of(part.name, node) if group_of else None) for node in part.nodes])
+    rows = [OpCount(op, in_graph[op, group], in_functions[op, group], group) for op, group in in_graph + in_functions]
+    return tuple(sorted(rows, key=lambda row: (-row.count, row.op, row.group or "")))
+
+
+def _offenders(program: Program, allow: Collection[str] | None, deny: Collection[str]) -> tuple[Offender, ...]:
+    # A call by a function's name is no op that a runtime must have.
+    allowed = None if allow is None else {*allow, *program.graph.function_by_name}
+    denied = set(deny)
+    counts, examples = Counter[str](), dict[str, tuple[str, str | None]]()
+    for part in program.selected:
+        for node in part.nodes:
+            if node.op in denied or (allowed is not None and node.op not in allowed):
+                counts[node.op] += 1
+                examples.setdefault(node.op, (node.name, part.name))
+    return tuple(Offender(op, counts[op], *examples[op]) for op in sorted(counts, key=lambda op: (-counts[op], op)))
+
+
+def ops_table(rows: Sequence[OpCount], by: str | None = None) -> Table:
+    nodes = sum(row.count for row in rows)
+    is_split = any(row.in_functions for row in rows) and any(row.in_graph for row in rows)
+    columns = [
+        *([group_column(by)] if by else []),
+        OP,
+        Column("count", "count"),
+        *(Column(key, "count", readers="all" if is_split else "programs") for key in ("in_graph", "in_functions")),
+        Column("share", "share", lambda row: row.count / nodes, "people"),
+    ]
+    return Table("ops", "", columns, rows, totals=("count", "in_graph", "in_functions", "share"))
+
+
+def report(answer: OpHistogram) -> Report:
+    kinds = len({row.op for row in answer.ops})
+    headline = [("", f"{words.counted(answer.nodes, 'node')}, {words.counted(kinds, 'kind')} of op")]
+    tables = [ops_table(answer.ops, answer.by)]
+    if answer.offenders is not None:
+        columns = [OP, Column("count", "count"), Column("example"), FUNCTION]
+        tables.append(Table("offenders", "Offenders", columns, answer.offenders, when_empty="None.", totals=["count"]))
+    return Report("ops", {"nodes": answer.nodes}, headline, tables, answer.notes, says_no=bool(answer.offenders))

@@ -1,0 +1,129 @@
+"""Which of these hundreds of dumps is the one I want?"""
+
+import gc
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from graphstat.errors import GraphstatError
+from graphstat.formats.limits import DEFAULT_MAX_BYTES
+from graphstat.formats.loader import load
+from graphstat.formats.parsed import Progress
+from graphstat.program import Program
+from graphstat.reports import words
+from graphstat.reports.report import Column, Report, Table
+from graphstat.xla.recorded import has_marks, read_clusters
+
+# Content decides what is a graph. A name only decides whether a file that isn't one deserves a row.
+_GRAPH_NAMES = re.compile(r"(\.(pb|pbtxt|pbtext|txtpb|textproto|meta|graphdef)|\bmodel\.json)(\.gz)?$|tfevents", re.I)
+_BESIDE_A_SAVED_MODEL = ("variables", "assets", "fingerprint.pb", "keras_metadata.pb")
+_FILES_PER_PROCESS = 4  # starting a process for fewer costs more than it saves
+
+
+@dataclass(frozen=True, slots=True)
+class ScannedFile:
+    file: str
+    container: str | None = None
+    nodes: int | None = None
+    functions: int | None = None
+    function_nodes: int | None = None
+    clusters: int | None = None
+    """Recorded ones."""
+    clustered_nodes: int | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    files: tuple[ScannedFile, ...]
+    """Those with most nodes in their main graph first, and unreadable ones last."""
+    notes: tuple[str, ...]
+
+
+def scan(
+    *paths: str | os.PathLike[str],
+    processes: int | None = 1,
+    tags: Collection[str] | None = None,
+    max_bytes: int = DEFAULT_MAX_BYTES,
+    progress: Progress | None = None,
+) -> Scan:
+    """A row for each file, and for each graph file under each folder. `processes=None` uses every core."""
+    rows, expected = list[ScannedFile](), dict[str, bool]()
+    for path in map(os.fsdecode, paths):
+        if path != "-" and not os.path.exists(path):
+            raise GraphstatError(f"{path}: No such file or directory")
+        if os.path.isdir(path):
+            for file in _files_under(path, rows):
+                expected[file] = file in expected or bool(_GRAPH_NAMES.search(Path(file).name))
+        else:
+            expected[path] = True
+    skipped = 0
+    for done, row in enumerate(_each(partial(_scan_file, tags, max_bytes), list(expected), processes), start=1):
+        if row.error and not expected[row.file]:
+            skipped += 1
+        else:
+            rows.append(row)
+        if progress:
+            progress("scanning", done / len(expected))
+    rows.sort(key=lambda row: (row.error is not None, -(row.nodes or 0), -(row.clustered_nodes or 0), row.file))
+    notes = [f"Files that hold no graph and aren't named like one were skipped: {skipped:,}."] if skipped else []
+    return Scan(tuple(rows), tuple(notes))
+
+
+def _files_under(top: str, failures: list[ScannedFile]) -> Iterator[str]:
+    def record(error: OSError) -> None:
+        failures.append(ScannedFile(error.filename, error=error.strerror))
+
+    for folder, folders, names in os.walk(top, onerror=record):
+        is_model = any(name.startswith("saved_model.pb") for name in names)
+        ignored = _BESIDE_A_SAVED_MODEL if is_model else ()
+        folders[:] = [name for name in folders if name not in ignored and not name.startswith(".")]
+        for path in (os.path.join(folder, name) for name in names if name not in ignored):
+            if os.path.isfile(path) or not os.path.exists(path):  # a pipe would block, but a broken link is news
+                yield path
+
+
+def _each(job: Callable[[str], ScannedFile], files: list[str], processes: int | None) -> Iterable[ScannedFile]:
+    workers = min(processes or os.cpu_count() or 1, len(files) // _FILES_PER_PROCESS)
+    if workers < 2 or "-" in files:
+        yield from map(job, files)
+        return
+    from concurrent.futures import ProcessPoolExecutor  # slow to import
+    from concurrent.futures.process import BrokenProcessPool
+
+    with ProcessPoolExecutor(workers) as pool:
+        try:
+            yield from pool.map(job, files, chunksize=min(16, 1 + len(files) // (8 * workers)))
+        except BrokenProcessPool:
+            raise GraphstatError("A process was killed, perhaps for lack of memory. Try --jobs 1.") from None
+
+
+def _scan_file(tags: Collection[str] | None, max_bytes: int, file: str) -> ScannedFile:
+    gc.collect(0)  # the command line turns collection off, and the last file's graph is no longer needed
+    try:
+        graph = load(file, tags=tags, max_bytes=max_bytes)
+    except GraphstatError as error:
+        return ScannedFile(file, error=str(error).split("\n")[0].removeprefix(f"{file}:").strip())
+    clusters = read_clusters(Program(graph).flows[None]).clusters if has_marks(graph.nodes) else ()
+    return ScannedFile(
+        file=file,
+        container=graph.container,
+        nodes=len(graph.nodes),
+        functions=len(graph.all_functions),
+        function_nodes=sum(len(function.nodes) for function in graph.all_functions),
+        clusters=len(clusters),
+        clustered_nodes=sum(cluster.size for cluster in clusters),
+    )
+
+
+def report(answer: Scan) -> Report:
+    sizes = ("nodes", "functions", "function_nodes", "clusters", "clustered_nodes")
+    columns = [Column("file"), Column("container", missing=""), *(Column(key, "count", missing="") for key in sizes)]
+    columns.append(Column("error", missing="", optional=True))
+    failed = sum(row.error is not None for row in answer.files)
+    line = words.counted(len(answer.files) - failed, "graph")
+    line += f", {words.counted(failed, 'unreadable file')}" if failed else ""
+    return Report("scan", {}, [("", line)], [Table("files", "", columns, answer.files)], answer.notes)

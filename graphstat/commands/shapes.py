@@ -1,0 +1,130 @@
+"""What dtype and shape has each tensor?"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from graphstat.commands.findings import Finding, shape_findings
+from graphstat.errors import GraphstatError
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.dtypes import LAYOUTS
+from graphstat.model.shape import Dims
+from graphstat.program import Program
+from graphstat.reports import words
+from graphstat.reports.report import DTYPE, FUNCTION, NAME, OP, SHAPE, Column, Report, Table, facts_of
+from graphstat.shapes.recorded import AttrShape, attr_shapes, recorded_shapes
+
+
+@dataclass(frozen=True, slots=True)
+class TensorShape:
+    name: str
+    op: str
+    function: str | None
+    dtype: str | None
+    shape: Dims
+    source: str | None
+    """`recorded`, `inferred` or `given`; None when nothing is known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """Counts of tensors."""
+
+    tensors: int
+    rank_known: int
+    fully_known: int
+
+
+@dataclass(frozen=True, slots=True)
+class Shapes:
+    tensors: tuple[TensorShape, ...]
+    attrs: tuple[AttrShape, ...]
+    coverage: Coverage
+    lost_at: Mapping[str, int]
+    """For each op at which the rank is lost, how many tensors that leaves without one, most first."""
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+
+def answer(program: Program, *, recorded: bool = False) -> Shapes:
+    if recorded and program.shape_options.sets_inputs:
+        raise GraphstatError("Recorded shapes don't follow an input's shape or a batch size. Leave one of them out.")
+    tensors, attrs, findings = list[TensorShape](), list[AttrShape](), list[Finding]()
+    total, lost_at = 0, Counter[str]()
+    for part in program.selected:
+        flow = program.flows.of(part.function)
+        attrs += attr_shapes(flow, part.numbers)
+        total += sum(map(len, map(flow.output_dtypes, part.numbers)))
+        if recorded:
+            tensors += _recorded(flow, part.numbers)
+            continue
+        shapes = program.shapes.shapes_of(part.function)
+        tensors += _inferred(flow, part.numbers, shapes, program.shapes.given.changed)
+        lost_at.update(_losses(flow, part.numbers, shapes))
+        findings += shape_findings(program.shapes.runs_of(part.function), part.numbers)
+    ranked = [tensor.shape for tensor in tensors if tensor.shape is not None]
+    coverage = Coverage(total, len(ranked), sum(None not in shape for shape in ranked))
+    losses = dict(sorted(lost_at.items(), key=lambda item: (-item[1], item[0])))
+    notes = (*program.selection_notes(), *program.shapes.notes)
+    return Shapes(tuple(tensors), tuple(attrs), coverage, losses, tuple(findings), notes)
+
+
+def _recorded(flow: Dataflow, numbers: Sequence[int]) -> Iterator[TensorShape]:
+    for number in numbers:
+        node, stated = flow.nodes[number], recorded_shapes(flow, number)
+        for port, dtype in enumerate(flow.output_dtypes(number)[: len(stated)]):
+            yield TensorShape(f"{node.name}:{port}", node.op, flow.name, dtype.name, stated[port].dims, "recorded")
+
+
+def _inferred(
+    flow: Dataflow, numbers: Sequence[int], shapes: list[tuple[Dims, ...]], given: set[tuple[str | None, int, int]]
+) -> Iterator[TensorShape]:
+    stated_shapes = flow.per_operation(recorded_shapes)
+    for number in numbers:
+        node, stated, dtypes = flow.nodes[number], stated_shapes[number], flow.output_dtypes(number)
+        for port, shape in enumerate(shapes[number]):
+            source = None if shape is None else "inferred"
+            if given and (flow.name, number, port) in given:
+                source = "given"
+            elif port < len(stated) and stated[port].dims == shape:
+                source = "recorded"
+            yield TensorShape(f"{node.name}:{port}", node.op, flow.name, dtypes[port].name, shape, source)
+
+
+def _losses(flow: Dataflow, numbers: Sequence[int], shapes: list[tuple[Dims, ...]]) -> Iterator[str]:
+    """For each tensor of unknown rank, the first op upstream of it that had inputs of known rank."""
+    blamed: dict[int, str] = {}
+    for number in flow.order:
+        if None in shapes[number]:
+            unranked = (source for source, port in flow.data_inputs(number) if None in shapes[source][port : port + 1])
+            blamed[number] = next((blamed[source] for source in unranked if source in blamed), flow.nodes[number].op)
+    return (blamed[number] for number in numbers if number in blamed for shape in shapes[number] if shape is None)
+
+
+def report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
+    typed = [DTYPE, SHAPE]
+    if mlir:
+        typed = [column._replace(readers="programs") for column in typed]
+        typed.append(Column("type", value=lambda row: _mlir_type(row.dtype, row.shape)))
+    source = Column("source", missing="", readers="programs" if recorded else "all")
+    tensors = [FUNCTION, NAME, OP, *typed, source]
+    attrs = [FUNCTION, Column("node", missing=""), Column("attr"), Column("index", "count"), *typed]
+    findings = [Column("severity"), Column("code"), FUNCTION, Column("node", missing=""), Column("message")]
+    tables = [
+        Table("tensors", "Tensors", tensors, answer.tensors),
+        Table("attrs", "Shapes in attrs" if recorded else None, attrs, answer.attrs),
+        Table("findings", "Findings", findings, answer.findings),
+    ]
+    cover = answer.coverage
+    ranked, known = (f"({words.percent(number, cover.tensors)})" for number in (cover.rank_known, cover.fully_known))
+    line = f"{words.counted(cover.tensors, 'tensor')}: {cover.rank_known:,} with a known rank {ranked}"
+    line += f", {cover.fully_known:,} fully known {known}"
+    if losses := [f"{op} ({number:,})" for op, number in list(answer.lost_at.items())[:3]]:
+        line += f". Most ranks are lost at {', '.join(losses)}"
+    facts = {"coverage": facts_of(cover, "tensors rank_known fully_known"), "lost_at": answer.lost_at}
+    return Report("shapes", facts, [("", line)], tables, answer.notes)
+
+
+def _mlir_type(dtype: str | None, dims: Dims) -> str:
+    sizes = ["*"] if dims is None else ["?" if dim is None else str(dim) for dim in dims]
+    return f"tensor<{'x'.join([*sizes, LAYOUTS[dtype].mlir if dtype else '?'])}>"

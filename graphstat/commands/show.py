@@ -1,0 +1,120 @@
+"""Everything about one node."""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+
+from graphstat.commands.findings import shape_findings
+from graphstat.graph.dataflow import Output
+from graphstat.graph.lookup import find_nodes
+from graphstat.model.attrs import Attrs
+from graphstat.model.shape import Dims, format_dims
+from graphstat.program import Program
+from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
+from graphstat.reports.values import as_data, as_text
+from graphstat.shapes.engine import BodyShapes
+from graphstat.xla.recorded import recorded_cluster_of
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """An input, an output or a consumer."""
+
+    name: str
+    """A tensor; for a consumer or a control input, a node."""
+    op: str | None
+    """None for an input that names no node."""
+    edge: str
+    """`data` or `control`."""
+    dtype: str | None = None
+    shape: Dims = None
+    reads: str | None = None
+    """The tensor that a consumer reads."""
+
+
+@dataclass(frozen=True, slots=True)
+class NodeDetail:
+    name: str
+    op: str
+    function: str | None
+    device: str | None
+    cluster: str | None
+    """As the file records it."""
+    inputs: tuple[Link, ...]
+    outputs: tuple[Link, ...]
+    consumers: tuple[Link, ...]
+    attrs: Attrs
+    defaults: Attrs
+    """The attrs that the node leaves at their op's default."""
+    notes: tuple[str, ...]
+
+
+def answer(program: Program, written: str) -> NodeDetail:
+    flow, (number,) = find_nodes(program.flows, [written], program.selection.function, program.needed)
+    node, spec = flow.nodes[number], flow.operations[number].spec
+    body = program.shapes.body_of(flow.function)
+    ports = range(len(flow.output_dtypes(number)))
+    notes = [finding.message for finding in shape_findings([body], [number])]
+    if returned := [flow.tensor_name(output) for output in flow.returns if output and output[0] == number]:
+        notes.append(f"The function returns {', '.join(returned)}.")
+    return NodeDetail(
+        name=node.name,
+        op=node.op,
+        function=flow.name,
+        device=node.device or None,
+        cluster=recorded_cluster_of(flow).get(node.name),
+        inputs=tuple(_inputs(body, number)),
+        outputs=tuple(_data_link(body, f"{node.name}:{port}", node.op, (number, port)) for port in ports),
+        consumers=tuple(_consumers(body, number, program.needed_numbers(flow))),
+        attrs=dict(sorted(node.attrs.items())),
+        defaults={key: value for key, value in sorted(spec.defaults.items() if spec else ()) if key not in node.attrs},
+        notes=tuple(notes),
+    )
+
+
+def _data_link(body: BodyShapes, name: str, op: str | None, output: Output | None, reads: str | None = None) -> Link:
+    return Link(name, op, "data", body.flow.output_dtype(output).name, body.shape(output), reads)
+
+
+def _inputs(body: BodyShapes, number: int) -> Iterator[Link]:
+    flow = body.flow
+    data, controls = flow.input_names(number)
+    for name, output in zip(data, flow.inputs[number], strict=True):
+        yield _data_link(body, name, flow.nodes[output[0]].op if output else None, output)
+    for name in controls:
+        yield Link(name, flow.nodes[flow.index[name]].op if name in flow.index else None, "control")
+
+
+def _consumers(body: BodyShapes, number: int, among: Container[int]) -> Iterator[Link]:
+    flow = body.flow
+    for consumer, slot in flow.consumers[number]:
+        node, output = flow.nodes[consumer], flow.inputs[consumer][slot]
+        if output and consumer in among:
+            yield _data_link(body, node.name, node.op, output, flow.tensor_name(output))
+    for consumer, node in enumerate(flow.nodes):
+        if number in flow.controls[consumer] and consumer in among:
+            yield Link(node.name, node.op, "control")
+
+
+def report(answer: NodeDetail, first_values: int) -> Report:
+    op = Column("op", missing="(missing)")
+    carried = [
+        *(column._replace(readers="programs") for column in (Column("edge"), DTYPE, SHAPE)),
+        Column("carries", value=_carried, readers="people"),
+    ]
+    attrs = [(key, as_text(value, first_values)) for key, value in answer.attrs.items()]
+    attrs += [(key, f"{as_text(value, first_values)} (default)") for key, value in answer.defaults.items()]
+    attr_columns = [Column("attr", value=lambda row: row[0]), Column("value", value=lambda row: row[1])]
+    tables = [
+        Table("inputs", "Inputs", [NAME, op, *carried], answer.inputs),
+        Table("outputs", "Outputs", [NAME, DTYPE, SHAPE], answer.outputs),
+        Table("consumers", "Consumers", [NAME, op, Column("reads", missing=""), *carried], answer.consumers),
+        Table("attrs", "Attrs", attr_columns, attrs, is_fact=True),
+    ]
+    facts = facts_of(answer, "name op function device cluster")
+    headline = [(key.capitalize(), value) for key, value in facts.items() if value is not None]
+    facts |= {key: as_data(getattr(answer, key), first_values) for key in ("attrs", "defaults")}
+    return Report("show", facts, headline, tables, answer.notes)
+
+
+def _carried(link: Link) -> str:
+    return "control" if link.edge == "control" else f"{link.dtype or '?'} {format_dims(link.shape)}"

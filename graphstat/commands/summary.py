@@ -1,0 +1,278 @@
+"""What is this model?"""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from graphstat.commands.ops import OpCount, count_ops, ops_table
+from graphstat.cost.weights import constant_totals, total
+from graphstat.errors import shorten
+from graphstat.graph.auxiliary import auxiliary_roles
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.endpoints import Endpoint, find_inputs, find_outputs
+from graphstat.graph.library import Dataflows
+from graphstat.graph.selection import Part, needed_parts
+from graphstat.graph.signatures import public_signatures
+from graphstat.model.dtypes import proto_name
+from graphstat.model.graph import Signature, SignatureTensor, TensorRef
+from graphstat.model.shape import Dims
+from graphstat.program import Program
+from graphstat.registry.families import PLACEHOLDERS, VARIABLES
+from graphstat.reports import words
+from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
+from graphstat.shapes.recorded import recorded_dims, specificity
+from graphstat.shapes.variables import Variable, find_variables, storage
+from graphstat.xla.clustering import Cluster
+from graphstat.xla.recorded import recorded_clusters
+
+_FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
+_CONTAINERS = {
+    "graphdef": "GraphDef",
+    "metagraph": "MetaGraph",
+    "savedmodel": "SavedModel",
+    "events": "event file",
+    "tfjs": "TF.js graph model",
+}
+_FACTS = (
+    "container producer tags signatures nodes data_edges control_edges depth functions function_nodes "
+    "variable_parameters constant_elements constant_bytes folded benchmark_flags"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Terminal:
+    """An input or an output of the model."""
+
+    name: str
+    op: str | None
+    dtype: str | None
+    shape: Dims
+    reason: str
+    signature: str | None = None
+    key: str | None = None
+    """Its name in the signature."""
+
+
+@dataclass(frozen=True, slots=True)
+class DeviceCount:
+    device: str | None
+    nodes: int
+
+
+@dataclass(frozen=True, slots=True)
+class MissingInput:
+    node: str
+    input: str
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    container: str
+    producer: int | None
+    tags: tuple[str, ...]
+    signatures: tuple[str, ...]
+    nodes: int
+    data_edges: int
+    control_edges: int
+    depth: int
+    """The number of nodes on the longest chain."""
+    functions: int
+    function_nodes: int
+    variable_parameters: int | None
+    constant_elements: int | None
+    constant_bytes: int | None
+    inputs: tuple[Terminal, ...]
+    outputs: tuple[Terminal, ...]
+    folded: Mapping[str, int]
+    """How many saver, summary, initializer and gradient nodes were passed over in the search for outputs."""
+    variables: tuple[Variable, ...]
+    devices: tuple[DeviceCount, ...]
+    ops: tuple[OpCount, ...]
+    clusters: tuple[Cluster, ...]
+    missing_inputs: tuple[MissingInput, ...]
+    benchmark_flags: str | None
+    """The flags that TensorFlow's benchmark_model needs for this graph."""
+    notes: tuple[str, ...]
+    signature_parameters: tuple[str, int | None] | None = None
+    """The signature that `cost` counts, and its parameters, where they aren't all of the file's."""
+
+
+def answer(program: Program) -> Summary:
+    graph, flows = program.graph, program.flows
+    flow = flows[program.selection.function]
+    parts = [Part.whole(graph, flow.function)] if flow.function else needed_parts(graph, None)
+    signatures = [program.needed.signature] if program.needed else public_signatures(graph)
+    own_variables = find_variables(flows, flow)
+    variables = _distinct_variables(flows, flow, own_variables)
+    inputs, outputs, folded = _terminals(flow, [] if flow.function else signatures, own_variables)
+    if _is_worth_inferring(program, inputs + outputs):
+        inputs, outputs = ([_with_inferred_shape(program, flow, each) for each in side] for side in (inputs, outputs))
+    parameters = total(variable.parameters for variable in variables)
+    elements, nbytes = constant_totals(node for part in parts for node in part.nodes)
+    control_edges = sum(written.startswith("^") for node in flow.body for written in node.inputs)
+    devices = sorted(Counter(node.device for node in flow.body).items(), key=lambda item: (-item[1], item[0]))
+    ops = count_ops(parts)
+    notes = parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
+    return Summary(
+        container=graph.container,
+        producer=graph.producer,
+        tags=graph.tags,
+        signatures=tuple(signature.key for signature in graph.signatures),
+        nodes=len(flow.body),
+        data_edges=sum(len(node.inputs) for node in flow.body) - control_edges,
+        control_edges=control_edges,
+        depth=max(flow.depths, default=0),
+        functions=len(graph.all_functions),
+        function_nodes=sum(len(function.nodes) for function in graph.all_functions),
+        variable_parameters=parameters.known,
+        constant_elements=elements.known,
+        constant_bytes=nbytes.known,
+        inputs=tuple(inputs),
+        outputs=tuple(outputs),
+        folded=folded,
+        variables=tuple(sorted(variables, key=lambda variable: (-(variable.parameters or 0), variable.name))),
+        devices=tuple(DeviceCount(name or None, nodes) for name, nodes in devices),
+        ops=ops,
+        clusters=recorded_clusters(flow),
+        missing_inputs=tuple(MissingInput(flow.nodes[number].name, written) for number, written in flow.missing),
+        benchmark_flags=_benchmark_flags(inputs, outputs) if graph.container == "graphdef" and not flow.name else None,
+        notes=(*notes, *_faults(flow, ops)),
+        signature_parameters=_signature_parameters(program, parameters.known) if variables else None,
+    )
+
+
+def _signature_parameters(program: Program, in_file: int | None) -> tuple[str, int | None] | None:
+    if program.cost_signature is None or program.selection.function:
+        return None
+    needed = total(weight.elements for weight in program.weights if not weight.is_constant).known
+    return None if needed == in_file else (program.cost_signature.signature.key, needed)
+
+
+def _distinct_variables(flows: Dataflows, flow: Dataflow, own: dict[int, Variable]) -> list[Variable]:
+    distinct = {storage(flow, number): variable for number, variable in reversed(own.items())}
+    for function in () if flow.function else flows.graph.all_functions:
+        if any(node.op in VARIABLES for node in function.nodes):
+            inner = flows.of(function)
+            for number, variable in find_variables(flows, inner, with_arguments=False).items():
+                distinct.setdefault(storage(inner, number), variable)
+    return list(distinct.values())
+
+
+def _terminals(
+    flow: Dataflow, signatures: list[Signature], variables: dict[int, Variable]
+) -> tuple[list[Terminal], list[Terminal], dict[str, int]]:
+    inputs = [_declared(flow, s.key, tensor) for s in signatures for tensor in s.inputs]
+    outputs = [_declared(flow, s.key, tensor) for s in signatures for tensor in s.outputs]
+    if outputs and (inputs or flow.graph.container != "tfjs"):  # TF.js converters may leave the inputs out
+        return inputs, outputs, {}
+    roles = auxiliary_roles(flow)
+    fed = find_inputs(flow, roles, variables)
+    return (
+        inputs or [_guessed(flow, endpoint) for endpoint in fed],
+        outputs or [_guessed(flow, endpoint) for endpoint in find_outputs(flow, roles, fed)],
+        dict(sorted(Counter(roles.values()).items())),
+    )
+
+
+def _declared(flow: Dataflow, signature: str, tensor: SignatureTensor) -> Terminal:
+    number = flow.index.get(TensorRef.parse(tensor.name).node)
+    op = None if number is None else flow.nodes[number].op
+    return Terminal(tensor.name, op, tensor.dtype, tensor.shape, "in the signature", signature, tensor.key)
+
+
+def _guessed(flow: Dataflow, endpoint: Endpoint) -> Terminal:
+    number, port, reason = endpoint
+    dtype, shape = flow.output_dtype((number, port)).name, recorded_dims(flow, number, port)
+    return Terminal(flow.tensor_name((number, port)), flow.nodes[number].op, dtype, shape, reason)
+
+
+def _is_worth_inferring(program: Program, terminals: list[Terminal]) -> bool:
+    """Inference adds little where at most the batch is unknown."""
+    is_small = sum(len(nodes) for _, nodes in program.graph.bodies()) <= _FEW_NODES
+    has_gaps = any(t.shape is None or (None in t.shape[1:] and t.op not in PLACEHOLDERS) for t in terminals)
+    return program.shape_options.sets_inputs or (is_small and has_gaps)
+
+
+def _with_inferred_shape(program: Program, flow: Dataflow, terminal: Terminal) -> Terminal:
+    shapes = [terminal.shape, program.shapes.body_of(flow.function).shape(flow.resolve(terminal.name))]
+    return replace(
+        terminal, shape=max(reversed(shapes) if program.shape_options.sets_inputs else shapes, key=specificity)
+    )
+
+
+def _benchmark_flags(inputs: list[Terminal], outputs: list[Terminal]) -> str | None:
+    if not (inputs and outputs):
+        return None
+    shapes = (",".join(str(-1 if dim is None else dim) for dim in terminal.shape or ()) for terminal in inputs)
+    flags = {
+        "input_layer": ",".join(terminal.name for terminal in inputs),
+        "input_layer_type": ",".join(proto_name(t.dtype or "") for t in inputs),
+        "input_layer_shape": ":".join(shapes),
+        "output_layer": ",".join(terminal.name for terminal in outputs),
+    }
+    return shlex.join(f"--{flag}={value}" for flag, value in flags.items())
+
+
+def _faults(flow: Dataflow, ops: tuple[OpCount, ...]) -> list[str]:
+    notes = []
+    if repeated := len(flow.repeated_names):
+        notes.append(f"Duplicate names: {repeated:,} nodes repeat the name of an earlier one.")
+    if flow.missing:
+        notes.append(f"Missing inputs: {len(flow.missing):,} name no node, such as {shorten(flow.missing[0][1])}.")
+    if unknown := [row.op or "(none)" for row in ops if flow.catalog.spec(row.op) is None]:
+        notes.append(f"Ops that TensorFlow 2.22 lacks: {shorten(', '.join(unknown))}.")
+    if flow.cycles:
+        notes.append(f"A cycle runs through {shorten(flow.nodes[flow.cycles[0][0]].name)}, so the depth is a guess.")
+    return notes
+
+
+def report(answer: Summary) -> Report:
+    has_signature = any(row.signature for row in answer.outputs)
+    is_placed = any(row.device for row in answer.devices)
+    devices = [Column("device", missing="(none)"), NODES]
+    variables = [NAME, OP._replace(readers="programs"), FUNCTION, DTYPE, SHAPE, Column("parameters", "count")]
+    tables = [
+        _terminal_table("inputs", "Inputs", answer.inputs),
+        _terminal_table("outputs", "Outputs" if has_signature else "Likely outputs", answer.outputs),
+        Table("variables", "Largest variables", variables, answer.variables, 3, totals=["parameters"]),
+        Table("devices", "Devices" if is_placed else None, devices, answer.devices, 4, totals=["nodes"]),
+        ops_table(answer.ops)._replace(title="Ops", screen_rows=6),
+        Table("clusters", None, [NAME, Column("kind"), Column("size", "count")], answer.clusters),
+        Table("missing_inputs", "Missing inputs", [Column("node"), Column("input")], answer.missing_inputs, 3),
+    ]
+    return Report("summary", facts_of(answer, _FACTS), _headline(answer), tables, answer.notes)
+
+
+def _terminal_table(key: str, title: str, rows: Sequence[Terminal]) -> Table:
+    is_declared = all(row.signature for row in rows)
+    columns = [
+        *(Column(key, missing="", optional=True) for key in ("signature", "key")),
+        *(NAME, OP, DTYPE, SHAPE),
+        Column("reason", readers="programs" if is_declared else "all"),
+    ]
+    return Table(key, title, columns, rows, 12 if is_declared else 5, when_empty="None found.")
+
+
+def _headline(answer: Summary) -> list[tuple[str, str]]:
+    counted = words.counted
+    kind = [_CONTAINERS[answer.container]]
+    kind += [f"producer {answer.producer}"] if answer.producer else []
+    kind += [f"tagged {','.join(answer.tags)}"] if answer.tags else []
+    edges = f"{counted(answer.data_edges, 'data edge')}, {counted(answer.control_edges, 'control edge')}"
+    variables = f"{len(answer.variables):,}, with {counted(answer.variable_parameters, 'parameter')}"
+    if answer.signature_parameters:
+        key, needed = answer.signature_parameters
+        variables += f", of which signature {key} needs {words.count(needed)}"
+    clustered = counted(sum(cluster.size for cluster in answer.clusters), "node")
+    lines = {
+        "Format": ", ".join(kind),
+        "Signatures": ", ".join(answer.signatures),
+        "Graph": f"{counted(answer.nodes, 'node')}, {edges}, depth {answer.depth:,}",
+        "Functions": answer.functions and f"{answer.functions:,}, with {counted(answer.function_nodes, 'node')}",
+        "Variables": answer.variables and variables,
+        "Constants": f"{counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}",
+        "Clusters": answer.clusters and f"{len(answer.clusters):,} recorded, with {clustered}",
+        "Not outputs": ", ".join(counted(number, f"{kind} node") for kind, number in answer.folded.items()),
+    }
+    return [(label, str(text)) for label, text in lines.items() if text]

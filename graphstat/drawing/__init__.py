@@ -1,1 +1,0 @@
-"""Folds a graph into boxes and arrows that a person can read."""

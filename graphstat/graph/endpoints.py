@@ -1,0 +1,125 @@
+"""A graph's inputs and its likely outputs, for a file with no signature to say so."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from graphstat.graph import walks
+from graphstat.graph.dataflow import Dataflow
+from graphstat.registry.families import (
+    ARGUMENTS,
+    CONSTANTS,
+    DEQUEUES,
+    ITERATOR_READS,
+    MERGES,
+    PLACEHOLDERS,
+    RETURNS,
+    SWITCHES,
+    VARIABLES,
+)
+
+# Likeliest first.
+_INPUT_REASONS = {
+    **dict.fromkeys(sorted(PLACEHOLDERS), "placeholder"),
+    **dict.fromkeys(sorted(ARGUMENTS), "argument"),
+    **dict.fromkeys(sorted(ITERATOR_READS), "read from an iterator"),
+    **dict.fromkeys(sorted(DEQUEUES), "read from a queue"),
+    **dict.fromkeys(("InfeedDequeue", "InfeedDequeueTuple"), "read from the infeed"),
+    **dict.fromkeys(("_Recv", "_HostRecv"), "received from another device"),
+    "PlaceholderWithDefault": "optional: it has a default",
+}
+_INPUT_RANKS = {reason: rank for rank, reason in enumerate(dict.fromkeys(_INPUT_REASONS.values()))}
+
+_FINAL_OPS = frozenset({"Softmax", "LogSoftmax", "Sigmoid", "ArgMax", "TopKV2"})
+_NEVER_OUTPUTS = VARIABLES | SWITCHES | {"Assert", "LoopCond", "NextIteration"}
+_ONLY_PASSED_ON = SWITCHES | VARIABLES | {"ReadVariableOp"}
+_SIDE_EFFECTS = ("Assign", "Scatter", "QueueEnqueue", "QueueClose", "QueueSize", "IteratorToStringHandle")
+
+
+class Endpoint(NamedTuple):
+    node: int
+    port: int
+    reason: str
+
+
+def find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection[int]) -> list[Endpoint]:
+    """Likeliest first. `roles` are those of the auxiliary nodes."""
+    ranked = []
+    for number, node in enumerate(flow.nodes):
+        if node.op not in _INPUT_REASONS or number in variables or number in roles:
+            continue
+        read_by = {roles.get(consumer) for consumer, _ in flow.consumers[number]}
+        if read_by == {"saver"}:
+            continue
+        reason = _INPUT_REASONS[node.op]
+        for port, dtype in enumerate(flow.output_dtypes(number)):
+            doubts = dtype.name == "resource", not read_by, read_by == {"initializer"}
+            endpoint = Endpoint(number, port, reason if read_by else f"{reason}, unused")
+            ranked.append((doubts, _INPUT_RANKS[reason], endpoint))
+    return [endpoint for *_, endpoint in sorted(ranked)]
+
+
+def find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoint]) -> list[Endpoint]:
+    """Likeliest first."""
+    results = flow.returns or [output for number in _return_nodes(flow) for output in flow.inputs[number]]
+    if results:
+        return [Endpoint(output[0], output[1] or 0, "returned") for output in results if output]
+    fed = walks.descendants(flow.data_digraph, [endpoint.node for endpoint in inputs])
+    ranked = []
+    for number, node in enumerate(flow.nodes):
+        if number in roles:
+            continue
+        read_by = {roles.get(consumer, "model") for consumer, _ in flow.consumers[number]}
+        if "model" in read_by or not _may_be_output(flow, number):
+            continue
+        if read_by and (number not in fed or node.op in _INPUT_REASONS):
+            continue
+        # tf.function ends with a top-level Identity, and people use one to name a result.
+        is_final = node.op in _FINAL_OPS or (node.op.startswith("Identity") and "/" not in node.name)
+        reason = f"only {' and '.join(sorted(read_by))} nodes read it" if read_by else "nothing reads it"
+        if fed and number not in fed:
+            reason += "; it depends on no input"
+        elif fed and is_final:
+            reason += f"; {node.op} often ends a model"
+        doubts = _Doubts(
+            has_no_inputs=not flow.inputs[number],
+            is_not_fed=number not in fed,
+            has_control_consumers=len(flow.successors[number]) > len(flow.consumers[number]),
+            is_read_for_training=bool(read_by - {"summary"}),
+            is_no_final_op=not is_final,
+        )
+        ports = 1 if node.op in MERGES else len(flow.output_dtypes(number))
+        ranked += [(doubts, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
+    # A lone constant or an unused input is an output only when there is nothing better.
+    computed = [entry for entry in ranked if not entry[0].has_no_inputs]
+    return [endpoint for *_, endpoint in sorted(computed or ranked)]
+
+
+class _Doubts(NamedTuple):
+    """What speaks against a node being an output, the weightiest first."""
+
+    has_no_inputs: bool
+    is_not_fed: bool
+    has_control_consumers: bool
+    is_read_for_training: bool
+    is_no_final_op: bool
+
+
+def _return_nodes(flow: Dataflow) -> list[int]:
+    def position(number: int) -> int:
+        index = flow.nodes[number].attrs.get("index")
+        return index if isinstance(index, int) else 0
+
+    return sorted((number for number, node in enumerate(flow.nodes) if node.op in RETURNS), key=position)
+
+
+def _may_be_output(flow: Dataflow, number: int) -> bool:
+    node = flow.nodes[number]
+    if node.op in _NEVER_OUTPUTS or node.op.startswith(_SIDE_EFFECTS):
+        return False
+    if node.op in CONSTANTS and flow.controls[number]:
+        return False
+    if node.op not in ("Identity", "ReadVariableOp"):
+        return True
+    # The pivots of a conditional, and the reads that come with every variable.
+    sources = {flow.nodes[output[0]].op for output in flow.inputs[number] if output}
+    return sources.isdisjoint(_ONLY_PASSED_ON) and not node.name.endswith("/pred_id")

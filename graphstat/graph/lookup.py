@@ -1,0 +1,55 @@
+"""Finds the node that a user names: as `x`, `x:0` or `^x`, in the main graph or in the one function that has it."""
+
+from collections.abc import Collection, Sequence
+
+from graphstat.errors import GraphstatError, shorten, suggestions
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.library import Dataflows, find_function
+from graphstat.graph.signatures import Needed
+from graphstat.model.graph import TensorRef
+
+
+def name_among(written: str, names: Collection[str]) -> str | None:
+    return next((name for name in (written, TensorRef.parse(written).node) if name in names), None)
+
+
+def find_nodes(
+    flows: Dataflows, written: Sequence[str], function: str | None = None, needed: Needed | None = None
+) -> tuple[Dataflow, list[int]]:
+    """The one body that has them all, and their numbers there. With `needed`, only among what a signature needs."""
+    bodies = _names_by_body(flows, needed)
+    if function is not None:
+        bodies = {function: bodies.get(find_function(flows.graph, function).name, ())}
+    holders = [body for body, names in bodies.items() if all(name_among(one, names) is not None for one in written)]
+    if None in holders or len(holders) == 1:
+        bodies = {holders[0]: bodies[holders[0]]}
+    found = [_find(one, bodies) for one in written]
+    homes = sorted({shorten(body or "the main graph") for body, _ in found})
+    if len(homes) > 1:
+        raise GraphstatError(f"Edges stay within one body, but those nodes are in {' and '.join(homes)}.")
+    flow = flows[found[0][0]]
+    return flow, [flow.index[name] for _, name in found]
+
+
+def _names_by_body(flows: Dataflows, needed: Needed | None) -> dict[str | None, Collection[str]]:
+    graph = flows.graph
+    main = graph.nodes if needed is None else [graph.nodes[number] for number in sorted(needed.nodes)]
+    bodies: dict[str | None, Collection[str]] = {None: dict.fromkeys(node.name for node in main)}
+    for function in graph.all_functions:
+        if needed is None or function.name in needed.functions:
+            bodies.setdefault(function.name, dict.fromkeys(node.name for node in function.nodes + function.arguments))
+    return bodies
+
+
+def _find(written: str, bodies: dict[str | None, Collection[str]]) -> tuple[str | None, str]:
+    found = [(body, name) for body, names in bodies.items() if (name := name_among(written, names)) is not None]
+    if not found:
+        known = (name for names in bodies.values() for name in names)
+        hint = suggestions(TensorRef.parse(written).node, known)
+        raise GraphstatError(f"No node is named {shorten(written)}.{hint}")
+    if len(found) > 1 and found[0][0] is not None:
+        functions = shorten(", ".join(str(body) for body, _ in found), 400)
+        raise GraphstatError(
+            f"{len(found)} functions have a node named {shorten(written)}. Pick one with --function: {functions}"
+        )
+    return found[0]

@@ -1,0 +1,106 @@
+"""A model's signatures, what each needs, and the body that holds its work."""
+
+from typing import NamedTuple
+
+from graphstat.errors import GraphstatError, shorten
+from graphstat.graph import walks
+from graphstat.graph.calls import calls, is_plain_call
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.edit import Editor
+from graphstat.graph.library import Dataflows
+from graphstat.model.graph import Graph, Node, Signature, SignatureTensor, TensorRef
+from graphstat.registry.families import ARGUMENTS, CONSTANTS, IDENTITIES, PLACEHOLDERS, SAVER_FUNCTIONS, VARIABLES
+
+_AROUND_A_CALL = PLACEHOLDERS | ARGUMENTS | CONSTANTS | VARIABLES | IDENTITIES
+_AROUND_A_CALL |= {"NoOp", "HashTableV2", "MutableHashTableV2"}
+
+
+class Needed(NamedTuple):
+    """What runs to get a signature's outputs from its inputs. This is what `--signature` means in every command."""
+
+    signature: Signature
+    nodes: set[int]
+    """Of the main graph."""
+    fed: set[int]
+    """Those among them that are inputs. What they would read doesn't run."""
+    functions: set[str]
+
+
+def find_signature(graph: Graph, key: str) -> Signature:
+    for signature in graph.signatures:
+        if signature.key == key:
+            return signature
+    known = shorten(", ".join(signature.key for signature in graph.signatures), 300)
+    raise GraphstatError(f"No signature is named {shorten(key)}. The file has {known or 'none'}.")
+
+
+def public_signatures(graph: Graph) -> list[Signature]:
+    """The default one first."""
+    public = [signature for signature in graph.signatures if not signature.is_internal]
+    return sorted(public, key=lambda signature: signature.key != "serving_default")
+
+
+def default_signature(graph: Graph) -> Signature | None:
+    return next((signature for signature in public_signatures(graph) if signature.outputs), None)
+
+
+def needed_by(flows: Dataflows, signature: Signature) -> Needed:
+    main = flows[None]
+
+    def numbers(tensors: tuple[SignatureTensor, ...]) -> set[int]:
+        names = (TensorRef.parse(tensor.name).node for tensor in tensors)
+        return {main.index[name] for name in names if name in main.index}
+
+    fed = numbers(signature.inputs)
+    into_fed = [(source, number) for number in fed for source in main.predecessors[number]]
+    nodes = walks.ancestors(walks.without(main.digraph, edges=into_fed), numbers(signature.outputs))
+    return Needed(signature, nodes, fed & nodes, flows.reachable_functions(main.nodes[number] for number in nodes))
+
+
+def entry_body(flows: Dataflows, needed: Needed) -> tuple[Dataflow, list[str]]:
+    """The one body that stands for the signature, and a note that says which it is."""
+    main, key = flows[None], needed.signature.key
+    pruned = _pruned(main, needed)
+    if name := _only_callee(pruned):
+        return flows[name], [f"Signature {key} is one call, so this is its function, {name}."]
+    if len(pruned.nodes) in (0, len(main.nodes)):
+        return main, []
+    return pruned, [f"These are the {len(pruned.nodes):,} of {len(main.nodes):,} nodes that signature {key} needs."]
+
+
+def _pruned(main: Dataflow, needed: Needed) -> Dataflow:
+    editor = Editor(main)
+    editor.remove(set(range(len(main.nodes))) - needed.nodes)
+    for number in needed.fed:
+        node = main.nodes[number]
+        if node.inputs:
+            dtype = main.output_dtype((number, 0))
+            editor.put(number, Node(node.name, "Placeholder", (), node.device, {"dtype": dtype}))
+    return editor.finish()
+
+
+def past_wrappers(flows: Dataflows, flow: Dataflow) -> Dataflow:
+    """The first body under this one that is more than one call."""
+    seen = {flow.name}
+    while (name := _only_callee(flow)) and name not in seen:
+        seen.add(name)
+        flow = flows[name]
+    return flow
+
+
+def _only_callee(flow: Dataflow) -> str | None:
+    work = [node for node in flow.nodes if node.op not in _AROUND_A_CALL]
+    if len(work) != 1 or not is_plain_call(flow.graph, work[0]):
+        return None
+    return next((call.function.name for call in calls(flow.graph, work[0])), None)
+
+
+def behind_calls(flows: Dataflows, flow: Dataflow) -> list[str]:
+    """A note that names the function to look at, if most of the work is in functions."""
+    names = [name for name in sorted(flows.reachable_functions(flow.nodes)) if not name.startswith(SAVER_FUNCTIONS)]
+    sizes = {name: len(flows.graph.function_by_name[name].nodes) for name in names}
+    if sum(sizes.values()) <= len(flow.body):
+        return []
+    return [
+        f"Most ops are behind calls, and a call is one node here. Try --function {max(sizes, key=sizes.__getitem__)}"
+    ]

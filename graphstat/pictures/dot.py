@@ -1,0 +1,82 @@
+"""A Drawing in Graphviz's language. Ids are made up, so text from the file is only ever an escaped label."""
+
+import html
+from collections import Counter
+
+from graphstat.commands.draw import Arrow, Box, Drawing
+from graphstat.model.shape import format_dims
+from graphstat.render.cells import printable
+from graphstat.reports import words
+from graphstat.xla.clustering import cluster_order
+
+_FILLS = ("#bfdbfe", "#bbf7d0", "#fde68a", "#ddd6fe", "#a5f3fc", "#fbcfe8", "#d9f99d", "#fed7aa")
+_OTHER_FILL, _NO_FILL = "#cbd5e1", "#f1f5f9"
+_OBSTACLE_FILL, _OBSTACLE_LINE = "#fff1f2", "#dc2626"
+_OBSTACLE = f'fillcolor="{_OBSTACLE_FILL}", color="{_OBSTACLE_LINE}", penwidth=2.5'
+_MAX_LINE = 44
+_MAIN_OPS = 3
+_MANY_ARROWS = 250  # past this, a quick layout is worth more than a tidy one
+
+
+def to_dot(drawing: Drawing) -> str:
+    sizes = Counter[str]()
+    for box in drawing.boxes:
+        sizes.update({box.colour: box.nodes} if box.colour else {})
+    largest = sorted((name for name, _ in sizes.most_common(len(_FILLS))), key=cluster_order)
+    fills = dict(zip(largest, _FILLS, strict=False))
+    lines = [
+        "digraph {",
+        'graph [fontname="Helvetica", fontsize=10, nodesep=0.25, ranksep=0.3, pad=0.2];',
+        *(["graph [nslimit=5, mclimit=0.5];"] if len(drawing.arrows) > _MANY_ARROWS else []),
+        'node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=10, color="#64748b", height=0.3];',
+        'edge [fontname="Helvetica", fontsize=8, color="#64748b", fontcolor="#475569", arrowsize=0.6];',
+    ]
+    for number, box in enumerate(drawing.boxes):
+        fill = fills.get(box.colour, _OTHER_FILL) if box.colour else _NO_FILL
+        look = _OBSTACLE if box.is_obstacle else f'fillcolor="{fill}"'
+        lines.append(f"n{number} [label={_quoted(_box_lines(box))}, tooltip={_quoted([box.title], 500)}, {look}];")
+    for arrow in drawing.arrows:
+        look = ", style=dashed" if arrow.is_control else ", penwidth=2" if arrow.count >= 10 else ""
+        lines.append(f"n{arrow.source} -> n{arrow.target} [label={_quoted([_arrow_text(arrow)])}{look}];")
+    return "\n  ".join([*lines, *_legend(drawing, fills, len(sizes) - len(fills))]) + "\n}\n"
+
+
+def _box_lines(box: Box) -> list[str]:
+    if box.nodes == 1:
+        return list(filter(None, [box.title or '""', *box.ops, box.remark]))
+    ops = [op if count == 1 else f"{op} {count:,}" for op, count in list(box.ops.items())[:_MAIN_OPS]]
+    while len(ops) > 1 and len(", ".join(ops)) > _MAX_LINE - 6:
+        ops.pop()
+    lines = [box.title, words.counted(box.nodes, "node"), ", ".join(ops) + ", …" * (len(box.ops) > len(ops))]
+    return lines + box.remark.split("; ") if box.remark else lines
+
+
+def _arrow_text(arrow: Arrow) -> str:
+    if arrow.count > 1:
+        return f" {arrow.count:,} {'edges' if arrow.is_control else 'tensors'}"
+    return "" if arrow.shape is None else f" {format_dims(arrow.shape)}"
+
+
+def _legend(drawing: Drawing, fills: dict[str, str], others: int) -> list[str]:
+    keys = list(fills.items())
+    keys += [(words.counted(others, f"other {drawing.coloured_by}"), _OTHER_FILL)] if others else []
+    if keys and any(box.colour is None and not box.is_obstacle for box in drawing.boxes):
+        keys.append((f"no {drawing.coloured_by}", _NO_FILL))
+    cells = [f'<td bgcolor="{fill}">{html.escape(_shown(text, _MAX_LINE + 10))}</td>' for text, fill in keys]
+    if any(box.is_obstacle for box in drawing.boxes):
+        cells.append(f'<td bgcolor="{_OBSTACLE_FILL}" border="2" color="{_OBSTACLE_LINE}">keeps clusters apart</td>')
+    title = [f"<td>Legend: the {drawing.coloured_by} of most nodes</td>"] if cells else []
+    remark = [f"<td>{drawing.arrows_left_out:,} more arrows are left out</td>"] if drawing.arrows_left_out else []
+    rows = "".join(f"<tr>{cell}</tr>" for cell in [*title, *cells, *remark])
+    return [f'legend [shape=plain, style="", fontsize=9, label=<<table border="0">{rows}</table>>];'] if rows else []
+
+
+def _shown(text: str, width: int) -> str:
+    """Graphviz gives a meaning to backslashes in every kind of label."""
+    text = printable(text)
+    cut = text if len(text) <= width else f"{text[: width // 4]}…{text[-(3 * width // 4) :]}"
+    return cut.replace("\\", "\\\\")
+
+
+def _quoted(lines: list[str], width: int = _MAX_LINE) -> str:
+    return '"' + "\\n".join(_shown(line, width).replace('"', '\\"').replace("&", "&amp;") for line in lines) + '"'

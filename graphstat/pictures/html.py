@@ -1,0 +1,86 @@
+"""One self-contained page. Its HTML, style and scripts are the files in page/."""
+
+import base64
+import hashlib
+import html
+import json
+import re
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from graphstat import __version__
+from graphstat.commands import check, clusters, cost, draw, ops, summary
+from graphstat.errors import GraphstatError
+from graphstat.pictures import image
+from graphstat.pictures.dot import to_dot
+from graphstat.pictures.page_data import node_table, section
+from graphstat.program import Program
+from graphstat.render.cells import printable
+from graphstat.reports.report import Report
+from graphstat.xla.clustering import Clustering
+
+_PAGE = Path(__file__).with_name("page")
+_SCRIPTS = ("dom.js", "nodes.js", "table.js", "treemap.js", "main.js")
+
+
+def html_page(program: Program) -> str:
+    graph = program.graph
+    costs = cost.report(cost.answer(program))  # first, so that its notes are about its own shapes
+    overview = summary.report(summary.answer(program))
+    clustering, clusters_report = _clusters(program)
+    data = {
+        "function": printable((clustering.function if clustering else program.selection.function) or ""),
+        "summary": section(overview._replace(notes=[*graph.notes, *overview.notes]), "inputs", "outputs", "devices"),
+        "ops": section(ops.report(ops.answer(program))),
+        "cost": section(costs),
+        "clusters": section(clusters_report),
+        "findings": section(check.report([(graph.file, check.answer(program))], [], strict=False)),
+        "nodes": node_table(program, clustering),
+    }
+    script = "\n".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    return Template((_PAGE / "page.html").read_text(encoding="utf-8")).substitute(
+        title=html.escape(printable(Path(graph.file).name or graph.file)),
+        version=__version__,
+        style=(_PAGE / "page.css").read_text(encoding="utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        drawings=_drawings(program, ("scope", "cluster") if clustering and clustering.clusters else ("scope",)),
+        data=_script_safe(data),
+    )
+
+
+def _clusters(program: Program) -> tuple[Clustering | None, Report]:
+    try:
+        clustering = clusters.answer(program, detail=True)
+    except GraphstatError as error:
+        return None, Report("clusters", {}, [("", str(error))])
+    headline = [
+        ("Clusters", f"{len(clustering.clusters):,}, {clustering.source}"),
+        ("Clustered nodes", f"{clustering.clustered_nodes:,}"),
+        ("Unclustered nodes", f"{clustering.unclustered_nodes:,}"),
+    ]
+    return clustering, clusters.report(clustering)._replace(headline=headline)
+
+
+def _script_safe(data: dict[str, Any]) -> str:
+    """With no `<`, nothing in it can end its element."""
+    return json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+
+
+def _drawings(program: Program, groupings: tuple[str, ...]) -> str:
+    if not image.can_lay_out():
+        return f'<p class="note">Drawings need pygraphviz. {html.escape(image.INSTALL_HINT)}</p>'
+    figures = []
+    for by in groupings:
+        try:
+            svg = image.to_image(to_dot(draw.answer(program, by)), "svg").decode()
+        except GraphstatError as error:
+            figures.append(f'<p class="note">{html.escape(printable(str(error)))}</p>')
+            continue
+        # Graphviz's prolog and comments are no use here, and its ids would repeat. Text in it has its < escaped.
+        svg = re.sub(r"<!--.*?-->|<title>.*?</title>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+        svg = re.sub(r'<g id="[^"]*"', "<g", svg)
+        frame = f'<div class="drawing" tabindex="0" role="img" aria-label="The graph by {by}">{svg}</div>'
+        figures.append(f"<figure><figcaption>By {by}</figcaption>{frame}</figure>")
+    return "\n".join(figures)

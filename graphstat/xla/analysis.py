@@ -1,0 +1,120 @@
+"""The clusters of one body: read from its marks or predicted, and the prediction that explains them."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from graphstat.errors import GraphstatError, shorten
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.library import Dataflows
+from graphstat.graph.signatures import behind_calls
+from graphstat.options import DEFAULT_CLUSTERING, ClusterOptions
+from graphstat.xla.clustering import Clustering, Difference, Unclustered
+from graphstat.xla.compare import adopt_marks
+from graphstat.xla.detail import Surroundings
+from graphstat.xla.devices import default_target
+from graphstat.xla.predict import run_passes, to_clustering
+from graphstat.xla.prediction import Prediction
+from graphstat.xla.recorded import has_marks, read_clusters
+
+_AS_WRITTEN = (
+    "This is for the graph as written, which TensorFlow's optimizer normally rewrites first. For the exact input, run "
+    'the model with TF_DUMP_GRAPH_PREFIX=dumps TF_XLA_FLAGS="--tf_xla_auto_jit=2 --tf_xla_clustering_debug{}" and use '
+    "dumps/before_mark_for_compilation*.pbtxt."
+)
+
+
+class Explained(NamedTuple):
+    clustering: Clustering
+    """With a reason for each unclustered node."""
+    prediction: Prediction
+    """With those clusters, whether it made them or the file did."""
+    differences: tuple[Difference, ...] | None = None
+
+
+class ClusterAnalysis:
+    def __init__(self, flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> None:
+        self._flows = flows
+        self._options = options
+        self.flow = flow
+        self.is_predicted = options.source == "predicted" or (options.source is None and not has_marks(flow.nodes))
+
+    @cached_property
+    def clustering(self) -> Clustering:
+        """Marks are only read here, so they come without reasons."""
+        if self.is_predicted:
+            return self.explained.clustering
+        if replace(self._options, source=None) == DEFAULT_CLUSTERING:
+            return self._recorded
+        note = "These are the file's marks. The target, stage and size apply with --predict."
+        return replace(self._recorded, notes=(note, *self._recorded.notes))
+
+    @cached_property
+    def explained(self) -> Explained:
+        """Raises GraphstatError for a graph that TensorFlow would refuse."""
+        options = self._options
+        target = options.target or default_target(self.flow.body)
+        if not self.is_predicted:
+            # A graph with marks has had its constants cloned.
+            return self._explain_marks(
+                run_passes(self._flows, self.flow, target, "mark", options.min_size, clone=False)
+            )
+        prediction = run_passes(self._flows, self.flow, target, options.stage, options.min_size)
+        clustering = to_clustering(prediction, options.stage)
+        return Explained(replace(clustering, notes=tuple(self._prediction_notes(clustering))), prediction)
+
+    @cached_property
+    def with_reasons(self) -> tuple[Clustering, Prediction | None]:
+        """As `explained`, except that a broken graph's marks are still read."""
+        try:
+            return self.explained.clustering, self.explained.prediction
+        except GraphstatError as error:
+            if self.is_predicted:
+                raise
+            notes = *self._recorded.notes, f"The marks can't be explained. {error}"
+            return replace(self._recorded, notes=notes), None
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        """In the prediction's dataflow, or in the file's if there is no prediction."""
+        clustering, prediction = self.with_reasons
+        return Surroundings.of(prediction.flow if prediction else self.flow, clustering.cluster_of)
+
+    @cached_property
+    def _recorded(self) -> Clustering:
+        clustering = read_clusters(self.flow)
+        if clustering.clusters:
+            return clustering
+        marked = [function.name for function in self._flows.graph.all_functions if has_marks(function.nodes)]
+        note = f"Try --function {shorten(marked[0])}." if marked else "The file has no cluster marks. Try --predict."
+        return replace(clustering, notes=(note,))
+
+    def _explain_marks(self, prediction: Prediction) -> Explained:
+        recorded = self._recorded
+        differences = adopt_marks(prediction, recorded)
+        is_comparable = all(cluster.kind == "xla" and not cluster.function for cluster in recorded.clusters)
+        if not is_comparable:
+            note = "These aren't auto-clustering's own marks, so they can't be compared with a prediction."
+        elif differences:
+            note = (
+                f"The prediction disagrees with the marks on {len(differences):,} of {len(prediction.flow.nodes):,} "
+                f"nodes, such as {shorten(differences[0].name)}, so its reasons may not be TensorFlow's."
+            )
+        else:
+            note = "The reasons come from a prediction that agrees with the file's marks."
+        reasons = {name: exclusion.reason.value for name, exclusion in prediction.exclusions.items()}
+        unclustered = tuple(Unclustered(node.name, node.op, reasons.get(node.name)) for node in recorded.unclustered)
+        notes = *recorded.notes, note
+        clustering = replace(recorded, unclustered=unclustered, target=prediction.target, stage="mark", notes=notes)
+        return Explained(clustering, prediction, differences if is_comparable else None)
+
+    def _prediction_notes(self, clustering: Clustering) -> list[str]:
+        why = "" if self._options.source else "The file has no cluster marks. "
+        device, flag = ("CPU", " --tf_xla_cpu_global_jit") if clustering.target == "cpu" else ("GPU", "")
+        notes = [f"{why}Predicted for TensorFlow 2.22 on a {device}.", _AS_WRITTEN.format(flag)]
+        if clustering.added_nodes:
+            total, own = clustering.clustered_nodes + clustering.unclustered_nodes, len(self.flow.body)
+            notes.append(
+                f"The passes add nodes, such as cloned constants: these are {total:,}, and the file has {own:,}."
+            )
+        return notes + behind_calls(self._flows, self.flow)

@@ -1,0 +1,80 @@
+"""What the passes work on: the graph as TensorFlow imports it, and where each of its nodes has ended up so far."""
+
+from dataclasses import replace
+
+from graphstat.errors import shorten
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.edit import Editor, in_order
+from graphstat.model.graph import Node
+from graphstat.registry.ports import Operation
+from graphstat.xla.devices import Device, place
+from graphstat.xla.frames import unpredictable
+from graphstat.xla.groups import Group
+from graphstat.xla.reasons import Exclusion
+
+
+class Prediction:
+    """A pass that edits the graph renumbers its nodes, so what is known of them is kept by name."""
+
+    def __init__(self, flow: Dataflow, target: str) -> None:
+        if fault := structural_fault(flow):
+            raise unpredictable(fault)
+        self.function = flow.name
+        self.target = target
+        self.implied: set[str] = set()
+        """A function's arguments and results, which are nodes here but not in the file."""
+        self.flow = self._imported(flow)
+        """Its nodes are in the order of TensorFlow's importer, which decides ties in the passes."""
+        self.cluster_of: dict[str, str] = {}
+        self.exclusions: dict[str, Exclusion] = {}
+        """For each node that is in no cluster, why."""
+        self.group_of: dict[str, Group] = {}
+        self.replaced_by: dict[str, str] = {}
+        """For each node that a pass removed, the node that took its place."""
+        self._devices: dict[tuple[Operation, str], Device] = {}
+
+    def _imported(self, flow: Dataflow) -> Dataflow:
+        editor = Editor(flow)
+        for number, controls in enumerate(flow.controls):
+            if len(controls) > 1:
+                editor.set_controls(number, controls)
+        for number in flow.arguments:
+            argument = flow.nodes[number]
+            if flow.index[argument.name] != number:
+                editor.put(number, replace(argument, name=editor.unused_name(argument.name)))
+        for position, output in enumerate(filter(None, flow.returns)):
+            name = editor.unused_name(f"_retval_{position}")
+            editor.add(Node(name, "_Retval", (), flow.nodes[output[0]].device, {}), [output])
+        self.implied = {node.name for node in editor.nodes[len(flow.body) :]}
+        results = range(len(flow.nodes), len(editor.nodes))
+        return in_order(editor.finish([*flow.arguments, *range(len(flow.body)), *results]))
+
+    def apply(self, editor: Editor) -> None:
+        self.flow = in_order(editor.finish())
+
+    def device_of(self, number: int) -> Device:
+        node = self.flow.nodes[number]
+        key = self.flow.operations[number], node.device
+        if key not in self._devices:
+            self._devices[key] = place(node, self.target)
+        return self._devices[key]
+
+    def clusters_by_number(self) -> list[str | None]:
+        return [self.cluster_of.get(node.name) for node in self.flow.nodes]
+
+    def exclude(self, name: str, exclusion: Exclusion) -> None:
+        self.cluster_of.pop(name, None)
+        self.exclusions[name] = exclusion
+
+
+def structural_fault(flow: Dataflow) -> str | None:
+    """What makes TensorFlow refuse the body, if anything."""
+    if flow.missing:
+        consumer, written = flow.missing[0]
+        return f"the input {shorten(written)} of {shorten(flow.nodes[consumer].name)} is missing"
+    if flow.repeated_names:
+        return f"two nodes are named {shorten(flow.nodes[flow.repeated_names[0]].name)}"
+    if flow.cycles:
+        names = [flow.nodes[number].name for number in flow.cycles[0]]
+        return f"it has a cycle, {shorten(' -> '.join([*names, names[0]]), 300)}"
+    return None
