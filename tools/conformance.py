@@ -140,7 +140,7 @@ def shape_answers(shared):
 
 
 def inferred_shapes(shared):
-    """shapes: no contradiction, 97% of each model's tensors matching, and 99.5% of all"""
+    """shapes: every tensor matches, and none contradicts"""
     models = dict(shape_answers(shared))
     corpus = {shared / "corpus" / name: facts for name, facts in read_json(shared / "corpus/expected.json.gz").items()}
     matched = tensors = 0
@@ -148,13 +148,9 @@ def inferred_shapes(shared):
         if answers := facts.get("tensors"):
             matching, contradicting = score_shapes(path, answers)
             matched, tensors = matched + matching, tensors + len(answers)
-            is_enough = path not in models or matching >= 0.97 * len(answers)
-            yield (
-                f"{path.name}: {matching} of {len(answers)}, against {contradicting[:3]}",
-                is_enough and not contradicting,
-            )
+            is_exact = matching == len(answers) and not contradicting
+            yield f"{path.name}: {matching} of {len(answers)}, against {contradicting[:3]}", is_exact
     print(f"{matched:,} of {tensors:,} tensors match")
-    yield "all", matched >= 0.995 * tensors
 
 
 def costs(shared):

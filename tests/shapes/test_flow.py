@@ -83,6 +83,17 @@ def test_a_while_loop_reaches_a_fixed_point():
     assert [found[name] for name in ("w:0", "w:1", "w:2", "cond/p:0")] == [(None, 3), (None, 3), (2, 3), (None, 3)]
 
 
+def test_a_while_loop_keeps_the_values_that_it_does_not_change():
+    args = {"fixed": INT32, "growing": INT32}
+    doubled = unary("d", "AddV2", "growing", "growing", T=INT32)
+    body = function("body", args, {"fixed": INT32, "d:z:0": INT32}, doubled)
+    cond = function("cond", args, {"p:z:0": BOOL}, unary("p", "Less", "fixed", "growing", T=INT32))
+    loop = node("w", "While", "k", "k", T=[INT32] * 2, cond=func("cond"), body=func("body"))
+    fills = [unary(f"fill{port}", "Fill", f"w:{port}", "x") for port in (0, 1)]
+    found = shapes(graph(placeholder("x", []), ints("k", [2, 3]), loop, body, cond, *fills))
+    assert (found["fill0:0"], found["fill1:0"]) == ((2, 3), (None, None))
+
+
 def test_a_merge_loop_reaches_a_fixed_point_in_shapes_and_values():
     def loop(name, start, kind):
         return (

@@ -15,7 +15,9 @@ from tests.build import (
     SAMPLES,
     STRING,
     call,
+    case,
     floats,
+    func,
     function,
     graph,
     ints,
@@ -23,6 +25,7 @@ from tests.build import (
     placeholder,
     sample,
     shape,
+    tensor,
     unary,
 )
 
@@ -224,3 +227,62 @@ def test_conditionals_nested_past_the_limit_are_refused(monkeypatch):
     ]
     with pytest.raises(GraphstatError, match="more than 3 conditions"):
         graphstat.find_clusters(graph(placeholder("s0"), *nested, unary("y", "Tanh", "s6")))
+
+
+def reasons_in(*parts):
+    return {row.name: row.reason for row in graphstat.find_clusters(graph(*parts)).unclustered}
+
+
+@pytest.mark.parametrize(
+    ("op", "attrs", "reason"),
+    [
+        ("_Arg", {"index": 0}, "graph-boundary"),
+        ("ControlTrigger", {}, "control-flow"),
+        ("AssignAdd", {}, "ref-variable"),
+        ("Unique", {}, "excluded-op"),
+        ("Const", {"dtype": STRING, "value": tensor("STRING", [])}, "unsupported-type"),
+    ],
+)
+def test_other_ways_to_the_same_reason(op, attrs, reason):
+    assert reasons_in(unary("it", op, **attrs)) == {"it": reason}
+
+
+def test_the_reasons_of_loops():
+    loop = graphstat.find_clusters(case("while-loop-cycle"))
+    assert {row.name: row.reason for row in loop.unclustered}["loop/body"] == "loop-pivot"
+    first = unary("in1", "Enter", "x", frame_name="one"), unary("out1", "Exit", "in1")
+    second = unary("in2", "Enter", "out1", frame_name="two"), unary("out2", "Exit", "in2")
+    back = unary("in3", "Enter", "out2", frame_name="one")
+    assert reasons_in(X, *first, *second, back, unary("it", "Tanh", "x"))["it"] == "tangled-loops"
+
+
+def test_a_result_that_is_wanted_on_the_host_is_computed_again_outside():
+    made = node("c", "Cast", "a", SrcT=FLOAT, DstT=INT32), unary("it", "Neg", "c", T=INT32)
+    user = node("r", "RandomUniform", "it", T=INT32, dtype=FLOAT)
+    assert reasons_in(X, *A, *made, user)["it/declustered"] == "host-copy"
+
+
+@pytest.mark.parametrize(
+    ("inside", "label"),
+    [
+        ([node("r", "ReadVariableOp", "v", dtype=FLOAT)], "uses a resource inside a called function"),
+        ([REF, unary("r", "Identity", "w:ref:0")][::-1], "uses a reference variable"),
+        ([unary("r", "Tanh", "gone")], "f has a missing input"),
+    ],
+)
+def test_the_cause_inside_a_function(inside, label):
+    body = function("f", {"v": RESOURCE}, {}, *inside)
+    answer = graphstat.explain(graph(V, call("it", "f", "v", Tin=[RESOURCE], Tout=[]), body), "it")
+    assert answer.reason == "uncompilable-function"
+    assert label in answer.message
+
+
+@pytest.mark.parametrize(("next_size", "reason"), [("Identity", "must-be-constant"), ("Neg", "clustered")])
+def test_a_loop_needs_a_constant_only_if_its_body_hands_it_on_unchanged(next_size, reason):
+    state = {"a": FLOAT, "size": INT32}
+    results = {"r:output:0": FLOAT, f"s:{'y' if next_size == 'Neg' else 'output'}:0": INT32}
+    body = function("body", state, results, unary("r", "Reshape", "a", "size"), unary("s", next_size, "size", T=INT32))
+    cond = function("cond", state, {"c:y:0": BOOL}, unary("c", "IsNan", "a"))
+    loop = node("loop", "While", "x", "it", T=[FLOAT, INT32], cond=func("cond"), body=func("body"))
+    model = graph(X, V, node("it", "ReadVariableOp", "v", dtype=INT32), loop, body, cond)
+    assert graphstat.explain(model, "it").reason == reason

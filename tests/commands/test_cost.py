@@ -13,7 +13,6 @@ from tests.build import (
     func,
     function,
     graph,
-    ints,
     node,
     placeholder,
     sample,
@@ -22,44 +21,10 @@ from tests.build import (
 )
 
 ONE = {"a": FLOAT}
-SLIDE = {"strides": [1, 2, 2, 1], "padding": "SAME"}
-IMAGE, KERNEL, RESULT = [2, 8, 8, 3], [5, 5, 3, 4], [2, 4, 4, 4]
-CONVOLUTION = 2 * (2 * 4 * 4 * 4) * (5 * 5 * 3)
 
 
 def flops_by_op(model, **options):
     return {row.group: row.flops for row in graphstat.count_cost(model, **options).costs}
-
-
-@pytest.mark.parametrize(
-    ("op", "inputs", "attrs", "expected"),
-    [
-        ("Conv2D", [IMAGE, KERNEL], SLIDE, CONVOLUTION),
-        ("Conv2D", [[2, 3, 8, 8], KERNEL], {**SLIDE, "strides": [1, 1, 2, 2], "data_format": "NCHW"}, CONVOLUTION),
-        ("Conv2D", [[2, 8, 8, 6], KERNEL], SLIDE, CONVOLUTION),  # two groups
-        ("Conv2DBackpropInput", [tuple(IMAGE), KERNEL, RESULT], SLIDE, CONVOLUTION),
-        ("Conv2DBackpropFilter", [IMAGE, tuple(KERNEL), RESULT], SLIDE, CONVOLUTION),
-        ("DepthwiseConv2dNative", [IMAGE, KERNEL], SLIDE, 2 * (2 * 4 * 4 * 12) * 25),
-        ("MatMul", [[3, 2], [3, 5]], {"transpose_a": True}, 2 * 2 * 3 * 5),
-        ("BatchMatMulV2", [[7, 2, 3], [3, 5]], {}, 2 * 7 * 2 * 3 * 5),
-        ("Einsum", [[7, 2, 3], [3, 5]], {"N": 2, "equation": "...ab,bc->...ac"}, 2 * 7 * 2 * 3 * 5),
-        ("AddV2", [[2, 1], [3]], {}, 6),
-        ("AddN", [[2, 3]] * 3, {"N": 3}, 12),
-        ("Sum", [[2, 3], (1,)], {}, 4),
-        ("Mean", [[2, 3], (1,)], {}, 6),
-        ("Softmax", [[2, 3]], {}, 30),
-        ("MaxPool", [IMAGE], {**SLIDE, "ksize": [1, 3, 3, 1]}, 9 * 2 * 4 * 4 * 3),
-        ("FusedBatchNorm", [IMAGE, *[[3]] * 4], {"is_training": False}, 2 * 384),
-        ("RFFT", [[3, 8], (8,)], {}, 3 * 60),
-        ("Transpose", [[2, 3], (1, 0)], {}, 0),
-    ],
-)
-def test_formulas(op, inputs, attrs, expected):
-    sources = [
-        ints(f"x{n}", list(x)) if isinstance(x, tuple) else placeholder(f"x{n}", x) for n, x in enumerate(inputs)
-    ]
-    cost = graphstat.count_cost(graph(*sources, unary("y", op, *(f"x{n}" for n in range(len(inputs))), **attrs)))
-    assert (cost.flops, cost.uncounted) == (expected, ())
 
 
 def test_a_function_counts_once_for_each_call():

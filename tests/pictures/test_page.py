@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from tests.views.test_draw import HOSTILE
 
 import graphstat
 from tests.build import floats, graph, node, placeholder, sample, unary
-from tests.views.test_draw import HOSTILE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 

@@ -66,6 +66,13 @@ def test_each_fault_gives_its_code_and_no_other(cli, saved, code):
     assert "file" not in result.json
 
 
+@pytest.mark.parametrize(("second", "codes"), [("g", []), ("h", ["duplicate-function"])])
+def test_a_function_has_one_gradient(second, codes):
+    functions = "".join(function(name, ONE, {"a": FLOAT}) for name in "fgh")
+    gradients = "".join(f'gradient {{ function_name: "f" gradient_func: "{name}" }} ' for name in ("g", second))
+    assert [finding.code for finding in graphstat.check(graph(X, functions + gradients))] == codes
+
+
 def test_every_fault_at_once():
     codes = sorted(FAULTS.keys() - {"duplicate-function"})  # that one would redefine the others' op
     parts = [part.replace('"y"', f'"{code}"') for code in codes for part in FAULTS[code]]

@@ -1,0 +1,85 @@
+"""Commands agree with each other, because they ask one Program."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+import graphstat
+from graphstat import Selection, ShapeOptions
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.graph import Signature, SignatureTensor
+from graphstat.shapes.infer import Inference
+from graphstat.xla.prediction import Prediction
+from tests.build import FLOAT, SAMPLES, graph, node, placeholder, sample, shape, unary
+
+
+def page_data(model, *options, **selection):
+    page = graphstat.html_report(model, *options, **selection)
+    return json.loads(re.search(r"<script[^>]*application/json[^>]*>(.*?)</script>", page, re.DOTALL)[1])
+
+
+def served(*parts, fed):
+    """The signature `serve` gives `y`."""
+    inputs, outputs = ((SignatureTensor(name, f"{name}:0", "float32", None),) for name in (fed, "y"))
+    return replace(graph(*parts), signatures=(Signature("serve", inputs, outputs),))
+
+
+def test_the_page_computes_each_analysis_once(monkeypatch):
+    made = Counter()
+
+    def counted(original, name):
+        return lambda *arguments: made.update([name]) or original(*arguments)
+
+    for owner, method in ((Dataflow, "_resolve_edges"), (Inference, "__init__"), (Prediction, "__init__")):
+        monkeypatch.setattr(owner, method, counted(getattr(owner, method), owner.__name__))
+    graphstat.html_report(sample("scorer.pbtxt"), ShapeOptions(batch=2))
+    assert made == {"Dataflow": 1, "Inference": 1, "Prediction": 1}
+
+
+@pytest.mark.parametrize("options", [["--min-size", 1], ["--min-size", 2, "--stage", "mark"], ["--target", "cpu"]])
+def test_every_command_goes_by_the_same_clusters(cli, options):
+    def ask(command, *more):
+        return cli(command, SAMPLES / "scorer_marked.pbtxt", "--predict", "--json", *options, *more).json
+
+    in_file = {node.name for node in sample("scorer_marked.pbtxt").nodes}
+    members = {row["name"]: in_file.intersection(row["nodes"]) for row in ask("clusters")["clusters"]}
+    last = max(members)
+    assert {row["name"] for row in ask("nodes", "--cluster", last)["nodes"]} == members[last]
+    assert {row["name"] for row in ask("nodes")["nodes"] if row["cluster"] == last} == members[last]
+    assert {row["name"].partition(":")[0] for row in ask("shapes", "--cluster", last)["tensors"]} <= members[last]
+    assert sum(row["count"] for row in ask("ops", "--by", "cluster")["ops"] if row["cluster"] == last) == len(
+        members[last]
+    )
+    assert {row["cluster"]: row["nodes"] for row in ask("cost", "--by", "cluster")["costs"]}[last] == len(members[last])
+
+
+def test_a_signature_stops_at_its_inputs_in_every_command():
+    decoded = placeholder("raw"), node("x", "PyFunc", "raw", Tin=[FLOAT], Tout=[FLOAT], token="t")
+    model = served(*decoded, unary("y", "Tanh", "x"), unary("aside", "Neg", "x", "^gone"), fed="x")
+    selection, page = Selection(signature="serve"), page_data(model, signature="serve")
+    assert [row.name for row in graphstat.list_nodes(model, selection).nodes] == page["nodes"]["name"] == ["x", "y"]
+    assert [row.name for row in graphstat.find_clusters(model).unclustered] == ["x", "y"]
+    assert [box.title for box in graphstat.draw(model, selection).boxes] == ["x", "y"]
+    assert [link.name for link in graphstat.show_node(model, "x", signature="serve").consumers] == ["y"]
+    assert [finding.code for finding in graphstat.check(model, signature="serve")] == ["runs-python"]
+    assert page["findings"]["headline"] == [["", "0 errors, 1 warning"]]
+    with pytest.raises(graphstat.GraphstatError, match="No node is named raw"):
+        graphstat.find_path(model, "raw", "y", signature="serve")
+
+
+def test_the_summary_says_which_parameters_cost_counts():
+    variables = [node(name, "VariableV2", dtype=FLOAT, shape=shape([size])) for name, size in (("w", 20), ("step", 1))]
+    model = served(placeholder("x"), *variables, unary("y", "Mul", "x", "w"), fed="x")
+    assert graphstat.count_cost(model).variable_parameters == 20
+    line = dict(page_data(model)["summary"]["headline"])["Variables"]
+    assert line == "2, with 21 parameters, of which signature serve needs 20"
+
+
+def test_a_batch_size_reaches_the_whole_page():
+    data = page_data(sample("convnet.pbtxt"), ShapeOptions(batch=77))
+    for section in ("summary", "clusters", "nodes"):
+        assert "float32 [?," not in json.dumps(data[section]).replace('", "', " ")
+        assert "float32 [77," in json.dumps(data[section]).replace('", "', " ")
