@@ -25,12 +25,13 @@ from graphstat.model.dtypes import DType
 from graphstat.model.graph import Function, Graph, Node
 from graphstat.model.shape import Shape
 from graphstat.model.tensor import Tensor
-from graphstat.options import DEFAULT_CLUSTERING, EVERYTHING, FILE_SHAPES, ClusterOptions, Selection, ShapeOptions
+from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
 from graphstat.pictures.dot import to_dot
 from graphstat.pictures.html import html_page
 from graphstat.program import Program
 from graphstat.xla.clustering import Clustering
 from graphstat.xla.explain import Explanation
+from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 
 if TYPE_CHECKING:
     from graphstat.graph.walks import MultiDiGraph

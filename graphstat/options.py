@@ -1,10 +1,10 @@
-"""What a user can say about a graph beside the file: which nodes, which input shapes, and how to cluster."""
+"""What a user can say about a graph beside the file: which nodes, and which input shapes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TypeAlias
 
-from graphstat.errors import GraphstatError, require_choice, shorten
+from graphstat.errors import GraphstatError, shorten
 from graphstat.model.graph import Node
 from graphstat.model.shape import MAX_ELEMENTS, MAX_RANK, Dims
 
@@ -71,22 +71,5 @@ class ShapeOptions:
         return bool(self.inputs) or self.batch is not None
 
 
-@dataclass(frozen=True, kw_only=True)
-class ClusterOptions:
-    source: str | None = None
-    """`recorded` or `predicted`. By default, a file with marks is read and any other is predicted."""
-    target: str | None = None
-    """`gpu` or `cpu`. By default, `cpu` if every node is on one."""
-    stage: str = "final"
-    """`mark` or `final`."""
-    min_size: int = 4
-
-    def __post_init__(self) -> None:
-        require_choice("source", self.source, ("recorded", "predicted"))
-        require_choice("target", self.target, ("gpu", "cpu"))
-        require_choice("stage", self.stage, ("mark", "final"))
-
-
 EVERYTHING = Selection()
 FILE_SHAPES = ShapeOptions()
-DEFAULT_CLUSTERING = ClusterOptions()

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from graphstat.errors import GraphstatError, shorten, suggestions
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows
-from graphstat.graph.matching import NodeTest, node_tests
-from graphstat.graph.selection import Part, called_parts, needed_parts, root_part
+from graphstat.graph.selection import NodeTest, Part, called_parts, needed_parts, node_tests, root_part
 from graphstat.graph.signatures import Needed, default_signature, entry_body, find_signature, needed_by
 from graphstat.model.graph import Graph, Node
-from graphstat.options import DEFAULT_CLUSTERING, EVERYTHING, FILE_SHAPES, ClusterOptions, Selection, ShapeOptions
+from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
+from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 
 if TYPE_CHECKING:  # each is imported on first use, so that no command waits for an analysis that it doesn't need
     from graphstat.cost.counting import Plan

@@ -109,12 +109,11 @@ def changed_lines(old, new):
     return [line for line in islice(changes, 2, None) if not line.startswith("@@")]
 
 
-def correction_for(line, changes, corrections):
-    """The listed correction that covers this command line and all that changed in its output."""
-    for correction in corrections:
-        if re.search(correction["command"], line) and all(re.search(correction["output"], c) for c in changes):
-            return correction["what"]
-    return None
+def corrections_for(line, changes, corrections):
+    """The listed corrections for this command line, if together they cover all that changed in its output."""
+    listed = [correction for correction in corrections if re.search(correction["command"], line)]
+    covering = [next((c["what"] for c in listed if re.search(c["output"], change)), None) for change in changes]
+    return set() if None in covering else set(covering)
 
 
 def main(commit, shared, pattern=""):
@@ -136,9 +135,9 @@ def main(commit, shared, pattern=""):
             tally["the same"] += 1
             continue
         changes = changed_lines(old[line], new[line])
-        what = correction_for(line, changes, CORRECTIONS.get(commit, []))
-        tally[f"corrected: {what}" if what else "DIFFERENT"] += 1
-        if not what:
+        corrected = corrections_for(line, changes, CORRECTIONS.get(commit, []))
+        tally.update([f"corrected: {what}" for what in corrected] or ["DIFFERENT"])
+        if not corrected:
             print(f"DIFFERENT graphstat {line}", *(change[:200] for change in changes[:6]), sep="\n    ")
     for verdict, count in tally.most_common():
         print(f"{count:6,} of {len(old):,} {verdict}")

@@ -119,9 +119,7 @@ def check(
 def scan(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files, or folders to search.")],
     reader: Reader,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="How many processes. [default: all cores]")
-    ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes. [default: all cores]")] = None,
 ) -> Report:
     """Which of these hundreds of dumps is the one I want?
 

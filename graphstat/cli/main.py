@@ -9,7 +9,7 @@ import typer
 
 from graphstat import __version__
 from graphstat.cli import describe, explore, pictures
-from graphstat.cli.saving import Artifact
+from graphstat.cli.output import Artifact
 from graphstat.cli.wiring import as_command
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.render.cells import printable
@@ -26,11 +26,10 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+
+
+def _root(version: Annotated[bool, _VERSION] = False) -> None:
     """What is in a TensorFlow graph file, without TensorFlow.
 
     \b

@@ -11,15 +11,14 @@ import typer
 from graphstat.cli.progress import status
 from graphstat.errors import GraphstatError, shorten
 from graphstat.model.graph import Graph
-from graphstat.options import ClusterOptions, Selection, ShapeOptions
+from graphstat.options import Selection, ShapeOptions
 from graphstat.program import Program
+from graphstat.xla.options import ClusterOptions
 
 Target = StrEnum("Target", ["gpu", "cpu"])
 Stage = StrEnum("Stage", ["mark", "final"])
 
-File = Annotated[
-    str, typer.Argument(metavar="FILE", help="A graph file, a SavedModel folder, or - for standard input.")
-]
+File = Annotated[str, typer.Argument(metavar="FILE", help="A graph, a SavedModel folder, or - for standard input.")]
 Depth = Annotated[int, typer.Option(min=1, metavar="N", help="How many levels of a name make its scope.")]
 
 

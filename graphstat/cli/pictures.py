@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from graphstat.cli.options import Clusters, File, Inputs, Reader, Select, Within
-from graphstat.cli.saving import Artifact, require_safe_target
+from graphstat.cli.output import Artifact, require_safe_target
 from graphstat.errors import GraphstatError
 
 DrawBy = StrEnum("DrawBy", ["scope", "cluster", "node"])
+_OUT = ("--output", "-o")
 _FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
 
 
@@ -19,9 +20,7 @@ def draw(
     select: Select,
     how: Clusters,
     reader: Reader,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="OUT", help="A .svg, .png or .dot file, or - to print DOT.")
-    ] = "-",
+    output: Annotated[str, typer.Option(*_OUT, metavar="OUT", help="A .svg, .png or .dot file, or - for DOT.")] = "-",
     by: Annotated[DrawBy | None, typer.Option(help="A box for each of these.")] = None,
     depth: Annotated[int | None, typer.Option(min=1, metavar="N", help="Levels of scope. [default: what fits]")] = None,
     every_arrow: Annotated[bool, typer.Option("--all", help="Keep every arrow between folded boxes.")] = False,
@@ -35,8 +34,7 @@ def draw(
     graphstat draw model.pbtxt --upstream-of logits --hops 3 -o logits.dot
     """
     from graphstat.commands.draw import answer
-    from graphstat.pictures.dot import to_dot
-    from graphstat.pictures.image import require_layout, to_image
+    from graphstat.pictures.dot import require_layout, to_dot, to_image
 
     require_safe_target(output, file)
     kind = "dot" if output == "-" else _FORMATS.get(Path(output).suffix.lower())
@@ -52,9 +50,7 @@ def draw(
 
 def report(
     file: File,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="OUT.html", help="The page to write, or - to print it.")
-    ],
+    output: Annotated[str, typer.Option(*_OUT, metavar="OUT.html", help="The page to write, or - to print it.")],
     inputs: Inputs,
     how: Clusters,
     within: Within,
@@ -65,8 +61,8 @@ def report(
     \b
     graphstat report model.pbtxt -o model.html
     """
+    from graphstat.pictures.dot import INSTALL_HINT, can_lay_out
     from graphstat.pictures.html import html_page
-    from graphstat.pictures.image import INSTALL_HINT, can_lay_out
 
     require_safe_target(output, file)
     program = reader.program(file, within, how, inputs)

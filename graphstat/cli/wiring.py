@@ -8,9 +8,8 @@ from typing import Any
 import typer
 
 from graphstat.cli.options import Reader
-from graphstat.cli.output import Output, print_notes
+from graphstat.cli.output import Artifact, Output, print_notes, save
 from graphstat.cli.progress import status
-from graphstat.cli.saving import Artifact, save
 from graphstat.reports.report import Report
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
@@ -19,9 +18,8 @@ _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 def as_command(function: Callable[..., Report | Artifact]) -> Callable[..., None]:
     """A parameter whose type is a dataclass becomes that class's options. A Report gets the output options."""
     signature = inspect.signature(function)
-    groups: dict[str, Any] = {
-        name: p.annotation for name, p in signature.parameters.items() if is_dataclass(p.annotation)
-    }
+    declared = signature.parameters
+    groups: dict[str, Any] = {key: p.annotation for key, p in declared.items() if is_dataclass(p.annotation)}
     if signature.return_annotation is Report:
         groups["printer"] = Output
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
@@ -39,7 +37,7 @@ def as_command(function: Callable[..., Report | Artifact]) -> Callable[..., None
             printer.print(_with_files(result, options["reader"]))
             raise typer.Exit(2 if result.is_incomplete else int(result.says_no))
 
-    own = [parameter for name, parameter in signature.parameters.items() if name not in groups]
+    own = [parameter for name, parameter in declared.items() if name not in groups]
     parameters = [p.replace(kind=_KEYWORD) for p in (*own, *(p for group in members.values() for p in group.values()))]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

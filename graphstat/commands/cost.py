@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from graphstat.commands.groups import group_column, grouper
-from graphstat.cost.constants import NOTABLE_BYTES, Constant, Duplicate, survey_constants
-from graphstat.cost.weights import constant_totals, total
+from graphstat.cost.weights import NOTABLE_BYTES, Constant, Duplicate, constant_totals, survey_constants, total
 from graphstat.errors import require_choice, shorten
 from graphstat.graph.selection import Part
 from graphstat.program import Program
@@ -71,9 +70,8 @@ def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
     uncounted = sorted(tallies.uncounted.items(), key=lambda item: (-item[1], item[0]))
     notes = list(_assumptions(program, tallies))
     notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
-    notes += total(size for tally in tallies.groups.values() for size in tally.output_bytes).notes(
-        "Outputs of unknown size"
-    )
+    sizes = total(size for tally in tallies.groups.values() for size in tally.output_bytes)
+    notes += sizes.notes("Outputs of unknown size")
     return Cost(
         by=by,
         flops=_known_flops([flops for tally in tallies.groups.values() for flops in tally.flops]),

@@ -9,9 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from graphstat.errors import GraphstatError
-from graphstat.formats.limits import DEFAULT_MAX_BYTES
 from graphstat.formats.loader import load
-from graphstat.formats.parsed import Progress
+from graphstat.formats.reading import DEFAULT_MAX_BYTES, Progress
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report, Table

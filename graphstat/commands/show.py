@@ -1,7 +1,7 @@
 """Everything about one node."""
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphstat.commands.findings import shape_findings
 from graphstat.graph.dataflow import Output
@@ -51,7 +51,7 @@ class NodeDetail:
 def answer(program: Program, written: str) -> NodeDetail:
     flow, (number,) = find_nodes(program.flows, [written], program.selection.function, program.needed)
     node, spec = flow.nodes[number], flow.operations[number].spec
-    body = program.shapes.body_of(flow.function)
+    body = replace(program.shapes.body_of(flow.function), flow=flow)  # with the file's dtypes, not one caller's
     ports = range(len(flow.output_dtypes(number)))
     notes = [finding.message for finding in shape_findings([body], [number])]
     if returned := [flow.tensor_name(output) for output in flow.returns if output and output[0] == number]:

@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from graphstat.commands.ops import OpCount, count_ops, ops_table
 from graphstat.cost.weights import constant_totals, total
 from graphstat.errors import shorten
-from graphstat.graph.auxiliary import auxiliary_roles
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.endpoints import Endpoint, find_inputs, find_outputs
-from graphstat.graph.library import Dataflows
+from graphstat.graph.endpoints import Endpoint, auxiliary_roles, find_inputs, find_outputs
 from graphstat.graph.selection import Part, needed_parts
 from graphstat.graph.signatures import public_signatures
 from graphstat.model.dtypes import proto_name
@@ -196,9 +195,8 @@ def _is_worth_inferring(program: Program, terminals: list[Terminal]) -> bool:
 
 def _with_inferred_shape(program: Program, flow: Dataflow, terminal: Terminal) -> Terminal:
     shapes = [terminal.shape, program.shapes.body_of(flow.function).shape(flow.resolve(terminal.name))]
-    return replace(
-        terminal, shape=max(reversed(shapes) if program.shape_options.sets_inputs else shapes, key=specificity)
-    )
+    preferred_first = reversed(shapes) if program.shape_options.sets_inputs else shapes
+    return replace(terminal, shape=max(preferred_first, key=specificity))
 
 
 def _benchmark_flags(inputs: list[Terminal], outputs: list[Terminal]) -> str | None:

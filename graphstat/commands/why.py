@@ -50,7 +50,7 @@ def _find(explained: Explained, written: str) -> tuple[int, str | None]:
     if (cluster := explained.clustering.find(written)) and cluster.name in clusters:
         return clusters.index(cluster.name), cluster.name
     where = f" in {shorten(prediction.function)}" if prediction.function else ""
-    hint = suggestions(written, [*index, *filter(None, reversed(clusters))])
+    hint = suggestions(written, [*(node.name for node in prediction.flow.nodes), *filter(None, reversed(clusters))])
     raise GraphstatError(f"No node or cluster{where} is named {shorten(written)}.{hint}")
 
 

@@ -10,8 +10,8 @@ from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.model.dtypes import element_size
 from graphstat.model.shape import element_count
 from graphstat.registry.families import CASES, IFS, MERGES, NEXT_ITERATIONS, SWITCHES, WHILES
-from graphstat.shapes.context import Context
 from graphstat.shapes.engine import BodyShapes
+from graphstat.shapes.rule import Context
 
 UNKNOWN_SHAPE, NO_FORMULA, UNKNOWN_OP, NOT_FOLLOWED = "unknown-shape", "no-formula", "unknown-op", "call-not-followed"
 _REAL_NUMBERS = ("float", "bfloat", "complex", "qint", "quint")
@@ -48,9 +48,9 @@ class Plan:
                 if len(body.facts[number]) <= 1 and not step.callees:  # else it depends on the node's consumers
                     alike[key] = step
             steps[number] = step
-            costs[number] = sum(
-                map(self._totals.__getitem__, step.callees), 0 if isinstance(step.flops, str) else step.flops
-            )
+            costs[number] = 0 if isinstance(step.flops, str) else step.flops
+            for callee in step.callees:
+                costs[number] += self._totals[callee]
         ops = {flow.nodes[number].op for number in numbers}
         skipped = _cheaper_branches(flow, costs) if ops & SWITCHES else set()
         self.has_loops |= not ops.isdisjoint(WHILES | NEXT_ITERATIONS)
@@ -108,9 +108,8 @@ def _cheaper_branches(flow: Dataflow, costs: dict[int, int]) -> set[int]:
         return guards[source]
 
     for number in flow.order:
-        inputs = {
-            guard(*output) for output in flow.inputs[number] if output and not flow.is_back_edge(output[0], number)
-        }
+        forward = [output for output in flow.inputs[number] if output and not flow.is_back_edge(output[0], number)]
+        inputs = {guard(*output) for output in forward}
         if flow.nodes[number].op in MERGES:
             guards[number] = frozenset.intersection(*inputs) if inputs else frozenset()
         else:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from graphstat.registry import families
-from graphstat.shapes.context import Context, Malformed
-from graphstat.shapes.einsum import read_einsum
-from graphstat.shapes.rules.linear_algebra import matmul_operand
+from graphstat.shapes.rule import Context, Malformed
+from graphstat.shapes.rules.linear_algebra import matmul_operand, read_einsum
 from graphstat.shapes.rules.signal import transform_rank
 from graphstat.shapes.sizes import Contradiction, Size, Sizes, after, count, minus, plus, ranked, size_at, times
 
@@ -64,9 +63,11 @@ def _einsum(ctx: Context, output: Sizes) -> Size:
     return times(2 if sums else 1, terms)
 
 
-def _window(ctx: Context) -> Size:
-    slots = ctx.named("ksize")
-    return count(ctx.sizes(slots[0]) if slots else ctx.attr_list("ksize", int))
+def _pool(ctx: Context, output: Sizes) -> Size:
+    """A gradient takes as many steps as the pooling did."""
+    window = ctx.sizes(ctx.named("ksize")[0]) if ctx.named("ksize") else ctx.attr_list("ksize", int)
+    pooled = ctx.shape(ctx.named("grad")[0]) if "Grad" in ctx.node.op else output
+    return times(count(window), count(pooled))
 
 
 def _sparse_segments(ctx: Context, output: Sizes) -> Size:
@@ -78,8 +79,8 @@ def _l2_loss(ctx: Context, output: Sizes) -> Size:
     return max(3 * elements - 1, 0) if isinstance(elements, int) else None
 
 
-def _pool_gradient(ctx: Context, output: Sizes) -> Size:
-    return times(_window(ctx), count(ctx.shape(ctx.named("grad")[0])))
+def _batch_norm(ctx: Context, output: Sizes) -> Size:
+    return times(6 if ctx.flag("is_training") else 2, count(output))
 
 
 def _transform(ctx: Context, output: Sizes) -> Size:
@@ -128,17 +129,11 @@ FORMULAS: Mapping[str, Formula] = {
     "L2Loss": _l2_loss,
     **_each("Softmax LogSoftmax", _per_input(5)),
     **_each("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", _per_input(8)),
-    **_each(
-        "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx",
-        lambda ctx, output: times(6 if ctx.flag("is_training") else 2, count(output)),
-    ),
+    **_each("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx", _batch_norm),
     **_each("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", _per_output(9)),
     "BatchNormWithGlobalNormalization": _per_output(2),
-    **_each(
-        "MaxPool MaxPoolV2 MaxPool3D MaxPoolWithArgmax AvgPool AvgPool3D",
-        lambda ctx, out: times(_window(ctx), count(out)),
-    ),
-    **_each("MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad AvgPoolGrad AvgPool3DGrad", _pool_gradient),
+    **_each("MaxPool MaxPoolV2 MaxPool3D MaxPoolWithArgmax AvgPool AvgPool3D", _pool),
+    **_each("MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad AvgPoolGrad AvgPool3DGrad", _pool),
     **_each("Conv Conv2D Conv3D DepthwiseConv2dNative", _convolution),
     **_each("Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput", _convolution),
     **_each("Conv2DBackpropFilter Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter", _convolution),

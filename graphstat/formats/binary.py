@@ -5,8 +5,7 @@ from typing import IO
 from google.protobuf.message import DecodeError
 
 from graphstat.formats import schema, wire
-from graphstat.formats.limits import MAX_BINARY_BYTES, Refused, Unreadable
-from graphstat.formats.parsed import CONTAINERS, Parsed
+from graphstat.formats.reading import CONTAINERS, MAX_BINARY_BYTES, Parsed, Refused, Unreadable
 from graphstat.formats.source import Source
 
 # Any of these messages parses as any other, so each is known by the field numbers on the way to an op or a name.

@@ -6,7 +6,7 @@ from sys import intern
 from types import MappingProxyType
 
 from graphstat.formats import schema, wire
-from graphstat.formats.parsed import NodeRow
+from graphstat.formats.reading import NodeRow
 from graphstat.formats.values import Values, to_shape
 from graphstat.model.attrs import COLOCATION, Attrs, AttrValue, LoadedAttrs
 from graphstat.model.graph import Function, Graph, Node, Signature, SignatureTensor, TensorRef
@@ -99,15 +99,13 @@ class Converter:
         )
 
     def _op_spec(self, proto: schema.Message) -> OpSpec:
-        value = self._values.value
+        with_defaults = [attr for attr in proto.attr if attr.HasField("default_value")]
         return OpSpec(
             name=proto.name,
             inputs=tuple(map(self._arg_spec, proto.input_arg)),
             outputs=tuple(map(self._arg_spec, proto.output_arg)),
             attrs=tuple(AttrSpec(attr.name, attr.type) for attr in proto.attr),
-            defaults=MappingProxyType(
-                {a.name: value(a.default_value) for a in proto.attr if a.HasField("default_value")}
-            ),
+            defaults=MappingProxyType({attr.name: self._values.value(attr.default_value) for attr in with_defaults}),
             is_stateful=proto.is_stateful,
         )
 

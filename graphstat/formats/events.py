@@ -1,8 +1,7 @@
 """A TensorBoard event file: records of a length, its checksum, an Event and the Event's checksum."""
 
 from graphstat.formats import binary, wire
-from graphstat.formats.limits import Unreadable
-from graphstat.formats.parsed import Parsed
+from graphstat.formats.reading import Parsed, Unreadable
 from graphstat.formats.source import Source
 
 _HEADER, _FOOTER = 12, 4

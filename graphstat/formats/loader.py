@@ -12,8 +12,7 @@ from google.protobuf.message import DecodeError
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats import binary, events, position, schema, signs, text, text_skim
 from graphstat.formats.convert import Converter
-from graphstat.formats.limits import DEFAULT_MAX_BYTES, Refused, Unreadable
-from graphstat.formats.parsed import Parsed, Progress
+from graphstat.formats.reading import DEFAULT_MAX_BYTES, Parsed, Progress, Refused, Unreadable
 from graphstat.formats.source import Source, open_source
 from graphstat.formats.values import Values
 from graphstat.model.graph import Graph
@@ -159,8 +158,7 @@ def _require_graph(graph: Graph, graph_def: schema.Message, parsed: Parsed) -> N
     if any(function.name for function in graph.functions):
         return
     if parsed.skipped:
-        raise Unreadable(
-            f"is not a TensorFlow graph: it has no nodes, only {shorten(', '.join(sorted(parsed.skipped)))}"
-        )
+        fields = shorten(", ".join(sorted(parsed.skipped)))
+        raise Unreadable(f"is not a TensorFlow graph: it has no nodes, only {fields}")
     if not (graph_def.HasField("versions") or graph_def.HasField("library")):
         raise Unreadable("is empty: it holds no graph")

@@ -17,8 +17,6 @@ RUN_FIELD = "graphstat_run"
 """Added to NodeDef with `raw_attrs`: which run of nodes this one stands for."""
 RUN_NUMBER = 2047
 
-_Field = descriptor_pb2.FieldDescriptorProto
-
 
 @cache
 def _pool(raw_attrs: bool) -> Any:
@@ -26,17 +24,13 @@ def _pool(raw_attrs: bool) -> Any:
     for file in descriptor_pb2.FileDescriptorSet.FromString(Path(__file__).with_name("schema.desc").read_bytes()).file:
         for message in file.message_type:
             if message.name == "TensorProto":
-                message.field.add(
-                    name=SPAN_FIELD, number=SPAN_NUMBER, type=_Field.TYPE_UINT64, label=_Field.LABEL_REPEATED
-                )
+                message.field.add(name=SPAN_FIELD, number=SPAN_NUMBER, type="TYPE_UINT64", label="LABEL_REPEATED")
             elif message.name == "NodeDef" and raw_attrs:
                 (attr,) = (field for field in message.field if field.name == "attr")
-                attr.type = _Field.TYPE_BYTES
+                attr.type = attr.TYPE_BYTES
                 attr.ClearField("type_name")
                 del message.nested_type[:]
-                message.field.add(
-                    name=RUN_FIELD, number=RUN_NUMBER, type=_Field.TYPE_UINT64, label=_Field.LABEL_OPTIONAL
-                )
+                message.field.add(name=RUN_FIELD, number=RUN_NUMBER, type="TYPE_UINT64", label="LABEL_OPTIONAL")
         pool.Add(file)
     return pool
 

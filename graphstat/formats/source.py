@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from graphstat.errors import GraphstatError
-from graphstat.formats.limits import Refused, Unreadable
+from graphstat.formats.reading import Refused, Unreadable
 
 MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.pb.gz", "saved_model.pbtxt.gz", "saved_model.cpb")
 _CHUNK = 2**20
@@ -78,9 +78,8 @@ def _model_file(path: Path) -> Path:
     for name in (*MODEL_FILES, "model.json"):
         if (path / name).is_file():
             return path / name
-    raise GraphstatError(
-        f"{path}: is a folder with no saved_model.pb. To list the graphs in it, try: graphstat scan {path}"
-    )
+    advice = f"To list the graphs in it, try: graphstat scan {path}"
+    raise GraphstatError(f"{path}: is a folder with no saved_model.pb. {advice}")
 
 
 def _unpack(packed: Source, max_bytes: int) -> Source:

@@ -4,8 +4,7 @@ import re
 from itertools import chain
 
 from graphstat.formats import schema, text_skim
-from graphstat.formats.limits import Unreadable
-from graphstat.formats.parsed import CONTAINERS, Parsed, Progress
+from graphstat.formats.reading import CONTAINERS, Parsed, Progress, Unreadable
 from graphstat.formats.source import Source
 from graphstat.formats.text_tuned import TextEncoder
 

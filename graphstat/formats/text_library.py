@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from graphstat.errors import shorten
 from graphstat.formats import schema
-from graphstat.formats.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
+from graphstat.formats.reading import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
 from graphstat.formats.text_skim import STRING
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from graphstat.formats import schema, wire
-from graphstat.formats.parsed import Encoded, NodeRow
+from graphstat.formats.reading import Encoded, NodeRow
 
 _STRING = rb'"([^"\\\n]*+)"'
 # The field numbers on the way from a node to a string in an attr.

@@ -8,8 +8,7 @@ from bisect import bisect_right
 from typing import IO, NamedTuple
 
 from graphstat.formats import schema
-from graphstat.formats.limits import Unreadable
-from graphstat.formats.parsed import Progress
+from graphstat.formats.reading import Progress, Unreadable
 
 _CHUNK = 2**20
 _MARGIN = 4096  # the most that a pattern needs to see ahead

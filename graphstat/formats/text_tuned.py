@@ -17,8 +17,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
 from graphstat.formats import schema, text_library, wire
-from graphstat.formats.limits import Unreadable
-from graphstat.formats.parsed import Encoded, NodeRow, Progress
+from graphstat.formats.reading import Encoded, NodeRow, Progress, Unreadable
 from graphstat.formats.text_nodes import NodeReader, string_attr_encoder
 from graphstat.formats.wire import varint
 
@@ -143,7 +142,7 @@ class _MessageEncoder(dict[bytes, Encoded]):
         offset = sum(len(piece) + len(self.closer) - 1 for piece in islice(self._pieces(body), len(done)))
         message = GetMessageClass(self.message).FromString(b"".join(part for part, _ in done))
         self.owner.skipped |= text_library.parse(bytes(body[offset:]), message, self.depth, offset)
-        return bytes(message.SerializeToString())
+        return bytes(message.SerializeToString(deterministic=True))
 
     def __missing__(self, piece: bytes) -> Encoded:
         name, _, rest = piece.partition(b" ")
@@ -181,7 +180,7 @@ class _MessageEncoder(dict[bytes, Encoded]):
         # A field set to its default isn't listed, yet the library refuses it after another value.
         if (name := _NAME.match(piece)) and (first := self.message.fields_by_name.get(name[1].decode())):
             fields.append(first)
-        return message.SerializeToString(), " ".join(set(map(_slot, fields)))
+        return message.SerializeToString(deterministic=True), " ".join(set(map(_slot, fields)))
 
 
 @lru_cache(4096)

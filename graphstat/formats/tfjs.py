@@ -8,8 +8,7 @@ from google.protobuf import json_format
 
 from graphstat.errors import shorten
 from graphstat.formats import schema
-from graphstat.formats.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
-from graphstat.formats.parsed import Parsed
+from graphstat.formats.reading import MAX_DEPTH, TOO_DEEP, Parsed, Refused, Unreadable
 from graphstat.formats.source import Source
 
 _NOT_A_GRAPH = "is JSON, but not a TF.js graph model: it has no modelTopology with nodes"
@@ -19,7 +18,7 @@ def read(source: Source) -> Parsed:
     data = source.read(0, source.size)
     try:
         model = json.loads(data.decode("utf-8-sig"), object_hook=_with_base64_strings)
-        return Parsed("tfjs", "MetaGraphDef", _meta_graph(model).SerializeToString(), None)
+        return Parsed("tfjs", "MetaGraphDef", _meta_graph(model).SerializeToString(deterministic=True), None)
     except json.JSONDecodeError as error:
         cut_off = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
         reason = "the JSON is cut off" if cut_off else f"is not valid JSON: {error.msg}"

@@ -1,9 +1,12 @@
-"""Attr messages to attr values."""
+"""Attr messages to attr values, and a tensor's values from any of their encodings to the one that the model stores."""
 
+import math
+import re
+import struct
 from collections.abc import Callable
 from types import MappingProxyType
 
-from graphstat.formats import schema, tensors
+from graphstat.formats import schema, wire
 from graphstat.model.attrs import AttrItem, AttrRef, Attrs, AttrValue, FunctionRef
 from graphstat.model.dtypes import LAYOUTS, DType
 from graphstat.model.shape import MAX_RANK, Shape, element_count
@@ -13,6 +16,8 @@ _REF_OFFSET = 100
 _DTYPES = {layout.number: DType(name) for name, layout in LAYOUTS.items()}
 _DTYPES |= {number + _REF_OFFSET: DType(dtype.name, is_ref=True) for number, dtype in _DTYPES.items()}
 _UNKNOWN_DTYPE = DType(None)
+# What TensorBoard and notebooks leave in place of weights.
+_STRIPPED = re.compile(rb"<stripped \d+ bytes>")
 
 
 def to_shape(proto: schema.Message) -> Shape:
@@ -59,6 +64,44 @@ class Values:
 
         def read() -> Stored:
             whole = fill(proto)
-            return None if whole is None else tensors.stored_values(whole, dtype, element_count(dims))
+            return None if whole is None else _stored_values(whole, dtype, element_count(dims))
 
         return Tensor(dtype, dims, read)
+
+
+def _stored_values(proto: schema.Message, dtype: str | None, size: int | None) -> Stored:
+    content = proto.tensor_content
+    if dtype is None or size is None or _STRIPPED.fullmatch(content):
+        return None
+    layout = LAYOUTS[dtype]
+    listed = getattr(proto, layout.field)
+    if dtype == "string":
+        return _split_strings(content, size) if content else tuple(listed) or (b"",)
+    if layout.size is None:
+        return (content, *(item.SerializeToString() for item in listed))
+    if content:
+        return content if len(content) == size * layout.size else None
+    packed = _pack(listed, layout.code)
+    return packed[: len(packed) - len(packed) % layout.size] or bytes(layout.size)
+
+
+def _pack(listed: schema.Message, code: str) -> bytes:
+    if code in "fd":
+        # Text can't spell a NaN's sign or payload, so those must not tell text from binary.
+        return struct.pack(f"<{len(listed)}{code}", *(math.nan if math.isnan(value) else value for value in listed))
+    modulus = 256 ** struct.calcsize(code)
+    return struct.pack(f"<{len(listed)}{code.upper()}", *(value % modulus for value in listed))
+
+
+def _split_strings(content: bytes, count: int) -> tuple[bytes, ...] | None:
+    """All the lengths come first, then all the strings."""
+    lengths, position = [], 0
+    try:
+        for _ in range(count):
+            length, position = wire.read_varint(content, position)
+            lengths.append(length)
+    except IndexError:
+        return None
+    if position + sum(lengths) != len(content):
+        return None
+    return tuple(content[position : (position := position + length)] for length in lengths)

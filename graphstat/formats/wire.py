@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 from graphstat.formats import schema
-from graphstat.formats.limits import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
+from graphstat.formats.reading import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
 
 VARINT, FIXED64, LENGTH, FIXED32 = 0, 1, 2, 5
 LARGE = 4096

@@ -90,9 +90,7 @@ class Editor:
         if kept != list(range(len(nodes))):
             new = dict(zip(kept, count()))
             nodes = [nodes[old] for old in kept]
-            inputs = [
-                inputs[old] and [output and (new[output[0]], output[1]) for output in inputs[old]] for old in kept
-            ]
+            inputs = [[output and (new[output[0]], output[1]) for output in inputs[old]] for old in kept]
             controls = [controls[old] and [new[source] for source in controls[old]] for old in kept]
             missing = [(new[old], written) for old, written in missing]
         graph = replace(self._flow.graph, nodes=tuple(nodes))

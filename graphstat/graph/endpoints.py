@@ -1,10 +1,14 @@
-"""A graph's inputs and its likely outputs, for a file with no signature to say so."""
+"""What a graph's nodes are for, where no signature says: inputs, likely outputs, savers and training nodes."""
 
+import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
+from graphstat.model.attrs import FunctionRef
+from graphstat.model.graph import Node
 from graphstat.registry.families import (
     ARGUMENTS,
     CONSTANTS,
@@ -13,10 +17,23 @@ from graphstat.registry.families import (
     MERGES,
     PLACEHOLDERS,
     RETURNS,
+    SAVER_FUNCTIONS,
     SWITCHES,
     VARIABLES,
 )
 
+_ROLE_BY_OP = re.compile(
+    r"(?P<saver>Save(V2|Slices)?|Restore(V2|Slice)?|MergeV2Checkpoints|Sharded(Filename|Filespec))"
+    r"|(?P<summary>\w*Summary(V2|Writer|FileWriter)?)"
+    r"|(?P<initializer>Assign|AssignVariableOp|IsVariableInitialized|VarIsInitializedOp|InitializeTable\w*"
+    r"|LookupTableImport\w*|MakeIterator)"
+    r"|(?P<gradient>(Resource)?(Sparse)?Apply[A-Z]\w*)"
+)
+# The scopes that TensorFlow puts them in. The name gets a leading slash, as a search for one is quick.
+_ROLE_BY_SCOPE = re.compile(
+    r"/(?:(?:(?P<gradient>gradients|gradient_tape)|(?P<initializer>Initializer|report_uninitialized_[a-z]+))(?:_\d+)?/"
+    r"|(?<=\A/)(?P<saver>save(?:_\d+)?/|saver_filename$))"
+)
 # Likeliest first.
 _INPUT_REASONS = {
     **dict.fromkeys(sorted(PLACEHOLDERS), "placeholder"),
@@ -33,6 +50,35 @@ _FINAL_OPS = frozenset({"Softmax", "LogSoftmax", "Sigmoid", "ArgMax", "TopKV2"})
 _NEVER_OUTPUTS = VARIABLES | SWITCHES | {"Assert", "LoopCond", "NextIteration"}
 _ONLY_PASSED_ON = SWITCHES | VARIABLES | {"ReadVariableOp"}
 _SIDE_EFFECTS = ("Assign", "Scatter", "QueueEnqueue", "QueueClose", "QueueSize", "IteratorToStringHandle")
+
+
+def auxiliary_roles(flow: Dataflow) -> dict[int, str]:
+    """For each such node: `saver`, `summary`, `initializer` or `gradient`. What reads a gradient is one too."""
+    roles: dict[int, str] = {}
+    for number in flow.order:
+        node = flow.nodes[number]
+        if role := _own_role(node):
+            roles[number] = role
+        elif roles and node.op not in RETURNS:
+            for output in flow.inputs[number]:
+                if output and roles.get(output[0]) == "gradient":
+                    roles[number] = "gradient"
+    return roles
+
+
+def _own_role(node: Node) -> str | None:
+    if match := _ROLE_BY_SCOPE.search("/" + node.name):
+        return match.lastgroup
+    called = node.attrs.get("f")
+    if isinstance(called, FunctionRef) and called.name.startswith(SAVER_FUNCTIONS):
+        return "saver"
+    return _role_of_op(node.op)
+
+
+@lru_cache(4096)
+def _role_of_op(op: str) -> str | None:
+    match = _ROLE_BY_OP.fullmatch(op)
+    return match.lastgroup if match else None
 
 
 class Endpoint(NamedTuple):

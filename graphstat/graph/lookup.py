@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from graphstat.errors import GraphstatError, shorten, suggestions
+from graphstat.graph.calls import Dataflows, find_function
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows, find_function
 from graphstat.graph.signatures import Needed
 from graphstat.model.graph import TensorRef
 
@@ -49,7 +49,6 @@ def _find(written: str, bodies: dict[str | None, Collection[str]]) -> tuple[str 
         raise GraphstatError(f"No node is named {shorten(written)}.{hint}")
     if len(found) > 1 and found[0][0] is not None:
         functions = shorten(", ".join(str(body) for body, _ in found), 400)
-        raise GraphstatError(
-            f"{len(found)} functions have a node named {shorten(written)}. Pick one with --function: {functions}"
-        )
+        problem = f"{len(found)} functions have a node named {shorten(written)}."
+        raise GraphstatError(f"{problem} Pick one with --function: {functions}")
     return found[0]

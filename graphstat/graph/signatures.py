@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph import walks
-from graphstat.graph.calls import calls, is_plain_call
+from graphstat.graph.calls import Dataflows, calls, is_plain_call
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor
-from graphstat.graph.library import Dataflows
 from graphstat.model.graph import Graph, Node, Signature, SignatureTensor, TensorRef
 from graphstat.registry.families import ARGUMENTS, CONSTANTS, IDENTITIES, PLACEHOLDERS, SAVER_FUNCTIONS, VARIABLES
 
@@ -101,6 +100,5 @@ def behind_calls(flows: Dataflows, flow: Dataflow) -> list[str]:
     sizes = {name: len(flows.graph.function_by_name[name].nodes) for name in names}
     if sum(sizes.values()) <= len(flow.body):
         return []
-    return [
-        f"Most ops are behind calls, and a call is one node here. Try --function {max(sizes, key=sizes.__getitem__)}"
-    ]
+    largest = max(sizes, key=sizes.__getitem__)
+    return [f"Most ops are behind calls, and a call is one node here. Try --function {largest}"]

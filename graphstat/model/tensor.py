@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias, TypeVar
 
-from graphstat.model import elements
-from graphstat.model.dtypes import element_size
+from graphstat.model.dtypes import Element, element_size, unpack
 from graphstat.model.shape import Dims, element_count
 
 Stored: TypeAlias = bytes | tuple[bytes, ...] | None
@@ -46,18 +45,15 @@ class Tensor:
         stored = self._read()
         return None if stored is None else sum(map(len, stored)) if isinstance(stored, tuple) else len(stored)
 
-    def values(self, limit: int) -> list[elements.Element] | None:
+    def values(self, limit: int) -> list[Element] | None:
         """The first `limit` values, flat. None if the file doesn't hold them."""
         size, width = self.size, element_size(self.dtype)
         stored = None if size is None or self.dtype in ("resource", "variant") else self._read()
         if stored is None or size is None or self.dtype is None:
             return None
         count = min(size, limit)
-        first: list[elements.Element]
-        if isinstance(stored, tuple):
-            first = list(stored[:count])
-        else:
-            first = elements.unpack(self.dtype, stored[: count * (width or 1)])
+        nbytes = count * (width or 1)
+        first: list[Element] = [*stored[:count]] if isinstance(stored, tuple) else unpack(self.dtype, stored[:nbytes])
         return first + first[-1:] * (count - len(first))
 
     @cached_property

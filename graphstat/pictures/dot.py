@@ -1,9 +1,14 @@
-"""A Drawing in Graphviz's language. Ids are made up, so text from the file is only ever an escaped label."""
+"""A Drawing in Graphviz's language, and laid out as SVG or PNG. The only user of pygraphviz, which is an extra.
+
+Ids are made up, so text from the file is only ever an escaped label.
+"""
 
 import html
 from collections import Counter
+from importlib.util import find_spec
 
 from graphstat.commands.draw import Arrow, Box, Drawing
+from graphstat.errors import GraphstatError
 from graphstat.model.shape import format_dims
 from graphstat.render.cells import printable
 from graphstat.reports import words
@@ -16,6 +21,7 @@ _OBSTACLE = f'fillcolor="{_OBSTACLE_FILL}", color="{_OBSTACLE_LINE}", penwidth=2
 _MAX_LINE = 44
 _MAIN_OPS = 3
 _MANY_ARROWS = 250  # past this, a quick layout is worth more than a tidy one
+INSTALL_HINT = "Install it with: pip install 'pygraphviz>=2'"
 
 
 def to_dot(drawing: Drawing) -> str:
@@ -80,3 +86,25 @@ def _shown(text: str, width: int) -> str:
 
 def _quoted(lines: list[str], width: int = _MAX_LINE) -> str:
     return '"' + "\\n".join(_shown(line, width).replace('"', '\\"').replace("&", "&amp;") for line in lines) + '"'
+
+
+def can_lay_out() -> bool:
+    return find_spec("pygraphviz") is not None
+
+
+def require_layout() -> None:
+    if not can_lay_out():
+        raise GraphstatError(f"SVG and PNG need pygraphviz, which is the extra [draw]; DOT doesn't. {INSTALL_HINT}")
+
+
+def to_image(dot: str, image_format: str) -> bytes:
+    require_layout()
+    try:
+        import pygraphviz
+
+        graph = pygraphviz.AGraph(string=dot, strict=False)
+        if image_format == "png":
+            graph.graph_attr.update(dpi=120, size="100,100")  # in inches: cairo refuses a much larger picture
+        return bytes(graph.draw(format=image_format, prog="dot"))
+    except (ImportError, OSError, ValueError) as error:
+        raise GraphstatError(f"Graphviz couldn't lay the drawing out: {error}. Try a .dot file.") from None

@@ -12,8 +12,7 @@ from typing import Any
 from graphstat import __version__
 from graphstat.commands import check, clusters, cost, draw, ops, summary
 from graphstat.errors import GraphstatError
-from graphstat.pictures import image
-from graphstat.pictures.dot import to_dot
+from graphstat.pictures.dot import INSTALL_HINT, can_lay_out, to_dot, to_image
 from graphstat.pictures.page_data import node_table, section
 from graphstat.program import Program
 from graphstat.render.cells import printable
@@ -69,12 +68,12 @@ def _script_safe(data: dict[str, Any]) -> str:
 
 
 def _drawings(program: Program, groupings: tuple[str, ...]) -> str:
-    if not image.can_lay_out():
-        return f'<p class="note">Drawings need pygraphviz. {html.escape(image.INSTALL_HINT)}</p>'
+    if not can_lay_out():
+        return f'<p class="note">Drawings need pygraphviz. {html.escape(INSTALL_HINT)}</p>'
     figures = []
     for by in groupings:
         try:
-            svg = image.to_image(to_dot(draw.answer(program, by)), "svg").decode()
+            svg = to_image(to_dot(draw.answer(program, by)), "svg").decode()
         except GraphstatError as error:
             figures.append(f'<p class="note">{html.escape(printable(str(error)))}</p>')
             continue

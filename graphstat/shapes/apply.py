@@ -3,9 +3,9 @@
 import math
 
 from graphstat.model.shape import MAX_ELEMENTS, MAX_RANK
-from graphstat.shapes.context import Context, Malformed, Result, Rule
 from graphstat.shapes.facts import MAX_VALUES, UNKNOWN, Fact
 from graphstat.shapes.folding import FOLDED_DTYPES, FOLDS, SHAPE_FOLDS, Fold, stored_as
+from graphstat.shapes.rule import Context, Malformed, Result, Rule
 from graphstat.shapes.sizes import Contradiction, known
 
 

@@ -11,9 +11,9 @@ from graphstat.model.graph import Node
 from graphstat.model.shape import Dims
 from graphstat.registry.ports import Operation
 from graphstat.shapes.apply import apply_rule
-from graphstat.shapes.context import Context, Malformed, Rule
 from graphstat.shapes.facts import UNKNOWN, Fact, InputChange
 from graphstat.shapes.recorded import annotated_shapes, own_shapes, recorded_contents, recording_fault
+from graphstat.shapes.rule import Context, Malformed, Rule
 from graphstat.shapes.sizes import Contradiction, format_sizes, merge, to_dims
 
 

@@ -32,6 +32,9 @@ class ListData(NamedTuple):
         return self._replace(written=shape if self.is_blank else relax(self.written, shape), is_blank=False)
 
 
+Contents: TypeAlias = HandleData | ListData | None
+
+
 class InputChange(IntEnum):
     """Whether the user changed a shape upstream, which says how far recorded shapes can still be trusted."""
 
@@ -46,7 +49,7 @@ class Fact(NamedTuple):
     shape: Sizes = None
     values: Values = None
     """Flat. Each may be unknown."""
-    contents: HandleData | ListData | None = None
+    contents: Contents = None
     input_change: InputChange = InputChange.NONE
 
     @property
@@ -70,9 +73,7 @@ class Fact(NamedTuple):
 UNKNOWN = Fact()
 
 
-def _relax_contents(
-    one: HandleData | ListData | None, other: HandleData | ListData | None
-) -> HandleData | ListData | None:
+def _relax_contents(one: Contents, other: Contents) -> Contents:
     if isinstance(one, HandleData) and isinstance(other, HandleData) and len(one.shapes) == len(other.shapes):
         return HandleData(tuple(map(relax, one.shapes, other.shapes)))
     if isinstance(one, ListData) and isinstance(other, ListData):

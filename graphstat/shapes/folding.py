@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
 
-from graphstat.shapes.context import Context
 from graphstat.shapes.facts import Value, Values
+from graphstat.shapes.rule import Context
 from graphstat.shapes.rules.arrays import concat_parts
+from graphstat.shapes.rules.indexing import axis_slices
 from graphstat.shapes.sizes import axis_of, broadcast, count, known, plus, times
-from graphstat.shapes.strided import axis_slices
 
 Fold: TypeAlias = Callable[[Context, int, list[int]], Iterable[Value] | None]
 """From a node, one of its ports and that output's shape to its flat values."""

@@ -3,8 +3,8 @@
 from functools import partial
 
 from graphstat.errors import GraphstatError, shorten
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows
 from graphstat.graph.lookup import find_nodes
 from graphstat.model.graph import TensorRef
 from graphstat.options import ShapeOptions
@@ -71,9 +71,8 @@ class GivenShapes:
 
     def _with_shape(self, name: str, fact: Fact, shape: tuple[int | None, ...]) -> Fact:
         try:
-            return fact._replace(
-                shape=merge(fact.shape, shape), input_change=max(fact.input_change, InputChange.REFINED)
-            )
+            change = max(fact.input_change, InputChange.REFINED)
+            return fact._replace(shape=merge(fact.shape, shape), input_change=change)
         except Contradiction:
             stated, given = format_sizes(fact.shape), format_sizes(shape)
             self.notes[f"{shorten(name)} is {stated} in the file, and is taken as {given}."] = None

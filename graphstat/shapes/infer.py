@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, reduce
 
-from graphstat.graph.calls import CALLING_OPS, Call
+from graphstat.graph.calls import CALLING_OPS, Call, Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows
 from graphstat.graph.signatures import Needed
 from graphstat.model.graph import Function
 from graphstat.model.shape import Dims
 from graphstat.options import FILE_SHAPES, ShapeOptions, ShapeRule
-from graphstat.shapes.context import Context, Rule
 from graphstat.shapes.engine import BodyShapes, Engine, Facts
 from graphstat.shapes.facts import Fact
 from graphstat.shapes.given import GivenShapes
+from graphstat.shapes.rule import Context, Rule
 from graphstat.shapes.rules import control, find_rule
 from graphstat.shapes.sizes import Contradiction, Sizes, relax, to_dims
 
@@ -36,9 +35,8 @@ class Inference:
         self._options = options
         self._needed = needed
         self.given = GivenShapes(flows, options, function)
-        self._engine = Engine(
-            self._find_rule, self._run_call, CALLING_OPS.union(options.rules, flows.graph.function_by_name)
-        )
+        uncached_ops = CALLING_OPS.union(options.rules, flows.graph.function_by_name)
+        self._engine = Engine(self._find_rule, self._run_call, uncached_ops)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], BodyShapes] = {}
         self._limits: dict[str, None] = {}
         self._active: list[Dataflow] = []

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from graphstat.graph.calls import calls
+from graphstat.graph.calls import Dataflows, calls
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows
 from graphstat.model.attrs import dtype_name, many, one, text
 from graphstat.model.dtypes import DType
 from graphstat.model.shape import Dims, Shape, element_count

@@ -1,20 +1,20 @@
 """The clusters of one body: read from its marks or predicted, and the prediction that explains them."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from graphstat.errors import GraphstatError, shorten
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows
 from graphstat.graph.signatures import behind_calls
-from graphstat.options import DEFAULT_CLUSTERING, ClusterOptions
-from graphstat.xla.clustering import Clustering, Difference, Unclustered
-from graphstat.xla.compare import adopt_marks
+from graphstat.xla.clustering import Clustering, Difference, Unclustered, match_clusters
 from graphstat.xla.detail import Surroundings
-from graphstat.xla.devices import default_target
+from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 from graphstat.xla.predict import run_passes, to_clustering
 from graphstat.xla.prediction import Prediction
+from graphstat.xla.reasons import Exclusion, Reason
 from graphstat.xla.recorded import has_marks, read_clusters
 
 _AS_WRITTEN = (
@@ -37,7 +37,7 @@ class ClusterAnalysis:
         self._flows = flows
         self._options = options
         self.flow = flow
-        self.is_predicted = options.source == "predicted" or (options.source is None and not has_marks(flow.nodes))
+        self.is_predicted = options.predicts(flow)
 
     @cached_property
     def clustering(self) -> Clustering:
@@ -53,12 +53,11 @@ class ClusterAnalysis:
     def explained(self) -> Explained:
         """Raises GraphstatError for a graph that TensorFlow would refuse."""
         options = self._options
-        target = options.target or default_target(self.flow.body)
+        target = options.target_for(self.flow)
         if not self.is_predicted:
             # A graph with marks has had its constants cloned.
-            return self._explain_marks(
-                run_passes(self._flows, self.flow, target, "mark", options.min_size, clone=False)
-            )
+            marked = run_passes(self._flows, self.flow, target, "mark", options.min_size, clone=False)
+            return self._explain_marks(marked)
         prediction = run_passes(self._flows, self.flow, target, options.stage, options.min_size)
         clustering = to_clustering(prediction, options.stage)
         return Explained(replace(clustering, notes=tuple(self._prediction_notes(clustering))), prediction)
@@ -114,7 +113,25 @@ class ClusterAnalysis:
         notes = [f"{why}Predicted for TensorFlow 2.22 on a {device}.", _AS_WRITTEN.format(flag)]
         if clustering.added_nodes:
             total, own = clustering.clustered_nodes + clustering.unclustered_nodes, len(self.flow.body)
-            notes.append(
-                f"The passes add nodes, such as cloned constants: these are {total:,}, and the file has {own:,}."
-            )
+            counts = f"these are {total:,}, and the file has {own:,}"
+            notes.append(f"The passes add nodes, such as cloned constants: {counts}.")
         return notes + behind_calls(self._flows, self.flow)
+
+
+def adopt_marks(prediction: Prediction, recorded: Clustering) -> tuple[Difference, ...]:
+    """The prediction gets the recorded clusters. Returns the nodes that it had elsewhere."""
+    names = [node.name for node in prediction.flow.nodes if node.name not in prediction.implied]
+    predicted, marks = prediction.cluster_of, recorded.cluster_of
+    in_both = [name for name in names if name in predicted and name in marks]
+    matches = match_clusters(Counter((predicted[name], marks[name]) for name in in_both))
+    differences = []
+    for name in names:
+        expected = matches.get(predicted[name], "a cluster of its own") if name in predicted else None
+        if marks.get(name) != expected:
+            differences.append(Difference(name, marks.get(name), expected))
+        if name in marks:
+            prediction.exclusions.pop(name, None)
+        elif name in predicted:
+            prediction.exclusions[name] = Exclusion(Reason.DIFFERS, "it would be in a cluster")
+    prediction.cluster_of = dict(marks)
+    return tuple(differences)

@@ -17,9 +17,7 @@ def clone_constants(prediction: Prediction) -> None:
     if flow.ops & _IN_PLACE:
         return
     small = {operation for operation in set(flow.operations) if _is_small_constant(operation.node)}
-    uses = {
-        number: len(flow.successors[number]) for number, operation in enumerate(flow.operations) if operation in small
-    }
+    uses = {number: len(flow.successors[number]) for number, each in enumerate(flow.operations) if each in small}
     if max(uses.values(), default=0) < 2:
         return
     editor, serial = Editor(flow), count()

@@ -2,16 +2,15 @@
 
 from collections.abc import Container, Sequence
 
-from graphstat.graph.calls import Call, calls
+from graphstat.graph.calls import Call, Dataflows, calls
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows
 from graphstat.model.attrs import many
 from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES
 from graphstat.registry.kernels import xla_facts
 from graphstat.registry.ports import Operation
-from graphstat.xla.compilable import MAX_CALL_DEPTH
 from graphstat.xla.prediction import structural_fault
 
+MAX_CALL_DEPTH = 50
 OVERRIDE_ATTR = "_XlaCompileTimeConstantInputs"
 _PASS_THROUGH = WHILES | {"Identity", "IdentityN"}
 _LOOKED_INTO = PARTITIONED_CALLS | IFS | CASES | WHILES

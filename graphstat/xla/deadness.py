@@ -68,9 +68,8 @@ class _Solver:
     def _split(self, switch: int, condition: Condition) -> list[Condition]:
         node = self._flow.nodes[switch]
         if len(condition) > MAX_NESTING:
-            raise GraphstatError(
-                f"Can't predict clusters: {shorten(node.name)} is under more than {MAX_NESTING:,} conditions."
-            )
+            problem = f"{shorten(node.name)} is under more than {MAX_NESTING:,} conditions"
+            raise GraphstatError(f"Can't predict clusters: {problem}.")
         if node.op != "_SwitchN":
             is_true, is_false = self._test(switch, True)
             return [all_of([condition, is_false]), all_of([condition, is_true])]

@@ -3,16 +3,16 @@
 from collections import defaultdict
 
 from graphstat.errors import shorten
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.edit import Editor
-from graphstat.graph.library import Dataflows
 from graphstat.model.attrs import many
 from graphstat.registry.families import CONSTANTS, PARTITIONED_CALLS, SHAPE_READERS, WHILES
 from graphstat.registry.kernels import find_kernel
 from graphstat.registry.ports import Operation
 from graphstat.xla.constant_inputs import ConstantInputs
+from graphstat.xla.groups import takes_or_gives_resource
 from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Exclusion, Reason
-from graphstat.xla.resources import takes_or_gives_resource
 
 _CALLS = PARTITIONED_CALLS | WHILES | {"SymbolicGradient"}
 
@@ -62,9 +62,8 @@ def _avoid_host_copies(prediction: Prediction) -> None:
         copy = editor.copy(number, "/declustered", "decluster")
         original_of[copy] = number
         name, copy_name = flow.nodes[number].name, editor.nodes[copy].name
-        prediction.exclude(
-            copy_name, Exclusion(Reason.HOST_COPY, f"{shorten(on_host[0])} reads it there", (on_host[0],))
-        )
+        detail = f"{shorten(on_host[0])} reads it there"
+        prediction.exclude(copy_name, Exclusion(Reason.HOST_COPY, detail, (on_host[0],)))
         prediction.group_of[copy_name] = prediction.group_of[name]
         for slot, (source, _) in enumerate(flow.data_inputs(number)):
             leaving[source].append((copy, slot))

@@ -1,17 +1,17 @@
 """Puts into words why a node is where it is, and what keeps two apart."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from graphstat.errors import shorten
 from graphstat.graph import walks
+from graphstat.registry.families import ENTERS, EXITS
 from graphstat.xla.conditions import ALWAYS, NEVER, Condition, describe
-from graphstat.xla.groups import Group
+from graphstat.xla.frames import find_frames
+from graphstat.xla.groups import READS, WRITES, Group, resource_access
 from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Reason
-from graphstat.xla.resources import READS, WRITES, resource_access
-from graphstat.xla.routes import Routes, unit_of
 
 _WITH_OR_WITHOUT_EDGE = (Reason.DEADNESS, Reason.DEVICES, Reason.SCOPES)
 _MAX_LISTED = 12  # in a message; the evidence has them all
@@ -107,17 +107,12 @@ class Explainer:
 
     def _write_to_read(self, first: Group, second: Group) -> list[int]:
         flow = self._flow
-        writers = [
-            number for number in self._members(first) if resource_access(flow.graph, flow.nodes[number]) in WRITES
-        ]
-        readers = [
-            number for number in self._members(second) if resource_access(flow.graph, flow.nodes[number]) in READS
-        ]
+        accesses = [resource_access(flow.graph, node) for node in flow.nodes]
+        writers = [number for number in self._members(first) if accesses[number] in WRITES]
+        readers = [number for number in self._members(second) if accesses[number] in READS]
         any_reader = -1
         backwards = [(any_reader, reader) for reader in readers]
-        backwards += [
-            (number, source) for number, sources in enumerate(flow.forward_predecessors) for source in sources
-        ]
+        backwards += [(n, source) for n, sources in enumerate(flow.forward_predecessors) for source in sources]
         path = walks.shortest_path(walks.digraph([any_reader], backwards), any_reader, set(writers))
         return (path[1:] or [*readers, *writers])[::-1]
 
@@ -149,3 +144,51 @@ def _listed(names: list[str], separator: str) -> str:
     if len(names) > _MAX_LISTED:
         names = [*names[: _MAX_LISTED - 2], f"({len(names) - _MAX_LISTED + 1:,} more)", names[-1]]
     return separator.join(names)
+
+
+def unit_of(prediction: Prediction, number: int) -> Hashable:
+    """The name of the node's cluster, its group, or its own number."""
+    name = prediction.flow.nodes[number].name
+    if name in prediction.cluster_of:
+        return prediction.cluster_of[name]
+    return prediction.group_of[name] if prediction.exclusions[name].reason is Reason.TOO_SMALL else number
+
+
+class Routes:
+    """Paths on which a cluster, a group that is too small, or any other node is one unit."""
+
+    def __init__(self, prediction: Prediction) -> None:
+        flow = prediction.flow
+        self.units = units = [unit_of(prediction, number) for number in range(len(flow.nodes))]
+        self._edges: dict[tuple[Hashable, Hashable], tuple[int, int]] = {}
+        """For two units, the first edge between their nodes."""
+        for number, sources in enumerate(flow.forward_predecessors):
+            for source in sources:
+                if units[source] != units[number]:
+                    self._edges.setdefault((units[source], units[number]), (source, number))
+        # No result leaves a loop before all its inputs have entered.
+        for number, frame in find_frames(flow).items():
+            if flow.nodes[number].op in ENTERS:
+                self._edges[number, frame] = number, number
+            elif flow.nodes[number].op in EXITS:
+                self._edges[frame, number] = number, number
+
+    def edge(self, start: int, end: int) -> list[int]:
+        return list(self._edges.get((self.units[start], self.units[end]), ()))
+
+    def detour(self, start: int, end: int) -> list[int]:
+        """The nodes at which a path through other units arrives and leaves. It passes a lone node if any does."""
+        first, last = self.units[start], self.units[end]
+        # A vertex is a unit, and whether the path to it has passed a lone node.
+        edges = [
+            ((source, has_passed), (target, has_passed or isinstance(target, int)))
+            for source, target in self._edges
+            if (source, target) != (first, last)
+            for has_passed in (False, True)
+        ]
+        graph = walks.digraph([(first, False)], edges)
+        for has_passed in (True, False):
+            if path := walks.shortest_path(graph, (first, False), {(last, has_passed)}):
+                hops = pairwise(unit for unit, _ in path)
+                return list(dict.fromkeys(number for hop in hops for number in self._edges[hop]))
+        return []

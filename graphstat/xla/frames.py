@@ -47,6 +47,5 @@ def find_frames(flow: Dataflow) -> dict[int, Frame]:
 
 
 def unpredictable(problem: str) -> GraphstatError:
-    return GraphstatError(
-        f"Can't predict clusters, as TensorFlow would refuse this graph: {problem}. graphstat check lists its faults."
-    )
+    advice = "graphstat check lists its faults."
+    return GraphstatError(f"Can't predict clusters, as TensorFlow would refuse this graph: {problem}. {advice}")

@@ -2,8 +2,8 @@
 
 from functools import cache
 
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows
 from graphstat.model.attrs import dtype_name, text
 from graphstat.registry.families import CONSTANTS, IDENTITIES, IFS, SHAPE_READERS, WHILES
 from graphstat.registry.ops import constant_of
@@ -13,11 +13,10 @@ from graphstat.xla.conditions import Condition
 from graphstat.xla.deadness import find_conditions
 from graphstat.xla.devices import Device, Placement
 from graphstat.xla.frames import find_frames
-from graphstat.xla.groups import Group
+from graphstat.xla.groups import Group, resource_access, takes_or_gives_resource, write_order
 from graphstat.xla.merging import Merger
 from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Exclusion, Reason
-from graphstat.xla.resources import resource_access, takes_or_gives_resource, write_order
 
 _LARGE_CONSTANT = 16384  # elements
 _INCREMENTS = ("AssignAddVariableOp", "AssignSubVariableOp")

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import Dataflows
 from graphstat.xla.clone_constants import clone_constants
 from graphstat.xla.clustering import AddedNode, Cluster, Clustering, Unclustered, cluster_order
 from graphstat.xla.decluster import partially_decluster

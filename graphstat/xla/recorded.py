@@ -127,6 +127,5 @@ def _runs(flow: Dataflow, source: int, number: int, cluster: str) -> bool:
         key = flow.inputs[number][-1] if flow.inputs[number] else None
         return key is not None and key[0] == source
     called = node.attrs.get("f")
-    return (isinstance(called, FunctionRef) and called.name == cluster) or (
-        node.op == "_XlaMerge" and flow.nodes[source].op == "_XlaRun"
-    )
+    is_fallback = isinstance(called, FunctionRef) and called.name == cluster
+    return is_fallback or (node.op == "_XlaMerge" and flow.nodes[source].op == "_XlaRun")

@@ -4,21 +4,7 @@ import pytest
 
 import graphstat
 from graphstat import Selection, ShapeOptions
-from tests.build import (
-    BOOL,
-    FLOAT,
-    call,
-    case,
-    floats,
-    func,
-    function,
-    graph,
-    node,
-    placeholder,
-    sample,
-    shape,
-    unary,
-)
+from tests.build import BOOL, FLOAT, call, case, floats, func, function, graph, node, placeholder, sample, shape, unary
 
 ONE = {"a": FLOAT}
 

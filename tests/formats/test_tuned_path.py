@@ -8,7 +8,7 @@ from google.protobuf import text_format
 
 from graphstat import GraphstatError, load
 from graphstat.formats import schema, text_library, text_tuned
-from graphstat.formats.limits import Unreadable
+from graphstat.formats.reading import Unreadable
 from graphstat.formats.text_tuned import TextEncoder
 from tests.build import SAMPLES
 from tests.protos import parsed

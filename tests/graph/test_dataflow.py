@@ -1,5 +1,5 @@
 import graphstat
-from graphstat.graph.library import Dataflows
+from graphstat.graph.calls import Dataflows
 from tests.build import FLOAT, case, function, graph, node, placeholder, unary
 
 

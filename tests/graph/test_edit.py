@@ -1,6 +1,6 @@
 from graphstat import Node
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.edit import Editor, in_order
-from graphstat.graph.library import Dataflows
 from tests.build import FLOAT, case, function, graph, placeholder, unary
 
 

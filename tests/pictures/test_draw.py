@@ -5,7 +5,7 @@ import pytest
 
 import graphstat
 from graphstat import GraphstatError, Selection
-from graphstat.pictures import image
+from graphstat.pictures import dot
 from tests.build import SAMPLES, graph, ints, node, placeholder, sample, unary
 
 HOSTILE = ['</script><img src=x onerror="alert(1)">', r"back\slash\N", "a&amp;b", "bell\a", 'q"];evil[x="']
@@ -119,7 +119,7 @@ def test_formats(cli, tmp_path):
 
 
 def test_without_the_extra(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(image, "find_spec", lambda name: None)
+    monkeypatch.setattr(dot, "find_spec", lambda name: None)
     refused = cli("draw", SAMPLES / "convnet.pbtxt", "-o", tmp_path / "out.svg")
     assert (refused.code, "pip install" in refused.err) == (2, True)
     assert cli("draw", SAMPLES / "convnet.pbtxt", "-o", tmp_path / "out.dot").code == 0

@@ -12,15 +12,15 @@ import pytest
 
 import graphstat
 from graphstat.cost.flops import formula_flops
-from graphstat.graph.library import Dataflows
+from graphstat.graph.calls import Dataflows
 from graphstat.registry import families
 from graphstat.registry.ops import op_spec
 from graphstat.registry.ports import OpCatalog
 from graphstat.shapes.apply import apply_rule
-from graphstat.shapes.context import Context, Malformed
 from graphstat.shapes.facts import Fact
 from graphstat.shapes.folding import FOLDS, SHAPE_FOLDS
 from graphstat.shapes.infer import Inference
+from graphstat.shapes.rule import Context, Malformed
 from graphstat.shapes.rules import RULES
 from graphstat.shapes.sizes import Contradiction, merge, to_dims
 from tests.shapes.random_ops import cases

@@ -51,10 +51,9 @@ def inputs(flow: Dataflow) -> Iterator[Finding]:
                 message = f"It reads {shorten(written)}, which isn't among that node's {len(offered)} outputs."
                 yield finding("missing-port", flow, number, message)
             elif wanted and wanted[slot] is not offered[output[1]] and not _accepts(wanted[slot], offered[output[1]]):
+                tensor = shorten(flow.tensor_name(output))
                 given, needed = _spelled(offered[output[1]]), _spelled(wanted[slot])
-                message = (
-                    f"Input {slot}, {shorten(flow.tensor_name(output))}, is {given}, but {node.op} takes {needed}."
-                )
+                message = f"Input {slot}, {tensor}, is {given}, but {node.op} takes {needed}."
                 yield finding("input-dtype", flow, number, message)
 
 
@@ -104,7 +103,7 @@ def library(graph: Graph) -> Iterator[Finding]:
         elif count > 1 and any(f != graph.function_by_name[name] for f in graph.functions if f.name == name):
             yield finding("duplicate-function", None, None, f"Different functions are named {shorten(name)}.")
     for name, count in Counter(name for name, _ in dict.fromkeys(graph.gradients)).items():
-        if count > 1:
+        if count > 1 and not op_spec(name):  # an op may have several
             yield finding("duplicate-function", None, None, f"{shorten(name)} has {count} different gradients.")
 
 

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from graphstat.commands.diff.attrs import AttrComparer, Side
-from graphstat.commands.diff.bodies import BodyComparer, Change, signature_changes
+from graphstat.commands.diff.bodies import AttrComparer, BodyComparer, Change, Side, signature_changes
 from graphstat.commands.diff.clusters import ClusterChange, cluster_changes, old_names
 from graphstat.commands.diff.functions import needed_functions, pair_functions
+from graphstat.graph.calls import find_function
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.library import find_function
 from graphstat.model.tensor import Tensor
 from graphstat.program import Program
 from graphstat.reports import words

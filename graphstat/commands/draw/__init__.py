@@ -8,8 +8,8 @@ from graphstat.commands.draw.arrows import Bundle, bundle_edges, thinned
 from graphstat.commands.draw.clusters import fold_by_cluster
 from graphstat.commands.draw.scopes import Group, fold_at_depth, fold_to_fit
 from graphstat.errors import GraphstatError, require_choice
-from graphstat.graph.auxiliary import auxiliary_roles
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.endpoints import auxiliary_roles
 from graphstat.graph.selection import Part
 from graphstat.graph.signatures import behind_calls, past_wrappers
 from graphstat.model.shape import Dims

@@ -1,33 +1,15 @@
 """From an op to the rule for its output shapes. Each file has a table for one family."""
 
+import pkgutil
 from functools import lru_cache
+from importlib import import_module
 
 from graphstat.registry import table
-from graphstat.shapes.context import Context, Rule
-from graphstat.shapes.rules import (
-    arrays,
-    containers,
-    control,
-    elementwise,
-    images,
-    indexing,
-    linear_algebra,
-    neural,
-    reductions,
-    signal,
-    sources,
-    sparse,
-    strings,
-    variables,
-    windows,
-)
+from graphstat.shapes.rule import Context, Rule
 from graphstat.shapes.sizes import Sizes
 
-_FAMILIES = (
-    *(arrays, containers, control, elementwise, images, indexing, linear_algebra, neural),
-    *(reductions, signal, sources, sparse, strings, variables, windows),
-)
-RULES = {op: rule for family in _FAMILIES for op, rule in family.RULES.items()}
+_FAMILIES = [import_module(f"{__name__}.{file.name}") for file in pkgutil.iter_modules(__path__)]
+RULES: dict[str, Rule] = {op: rule for family in _FAMILIES for op, rule in family.RULES.items()}
 
 
 @lru_cache(4096)

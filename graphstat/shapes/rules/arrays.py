@@ -3,9 +3,8 @@
 import math
 from collections import Counter
 
-from graphstat.shapes.context import Context, Result
 from graphstat.shapes.facts import Fact
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, Result, table
 from graphstat.shapes.sizes import (
     Contradiction,
     Size,

@@ -1,8 +1,7 @@
 """TensorLists, TensorArrays, queues and optionals. A dataset is a scalar, and an iterator records what it gives."""
 
-from graphstat.shapes.context import Context, Result
 from graphstat.shapes.facts import Fact, HandleData, ListData
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, Result, table
 from graphstat.shapes.sizes import Size, Sizes, after, concat, merge, plus, ranked, size_at, spliced
 
 
@@ -62,10 +61,8 @@ def _concat_list(ctx: Context) -> list[Sizes]:
 def _new_array(ctx: Context) -> list[Result]:
     """The handle carries what was declared, and the flow what was written."""
     length = None if ctx.flag("dynamic_size") else ctx.as_size(0)
-    return [
-        Fact((2,), contents=ListData(ctx.attr_shape("element_shape"), length)),
-        _list_handle(ListData(is_blank=True)),
-    ]
+    declared = ListData(ctx.attr_shape("element_shape"), length)
+    return [Fact((2,), contents=declared), _list_handle(ListData(is_blank=True))]
 
 
 def _array_item(ctx: Context) -> Sizes:
@@ -107,10 +104,7 @@ RULES = table(
     ("TensorListConcat TensorListConcatV2", _concat_list),
     ("TensorListElementShape", _element_shape),
     ("TensorArrayV3", _new_array),
-    (
-        "TensorArrayGradV3",
-        lambda ctx: [Fact((2,), contents=ctx.inputs[0].contents), ctx.inputs[1]._replace(shape=())],
-    ),
+    ("TensorArrayGradV3", lambda ctx: [Fact((2,), contents=ctx.inputs[0].contents), ctx.inputs[1]._replace(shape=())]),
     ("TensorArrayWriteV3", lambda ctx: _write_array(ctx, ctx.shape(2))),
     ("TensorArrayScatterV3", lambda ctx: _write_array(ctx, after(ctx.shape(2), 1))),
     ("TensorArrayReadV3", _array_item),

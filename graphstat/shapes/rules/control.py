@@ -4,9 +4,8 @@ from functools import reduce
 
 from graphstat.graph.calls import calls
 from graphstat.registry import families
-from graphstat.shapes.context import Context, Result
 from graphstat.shapes.facts import UNKNOWN, Fact
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, Result, table
 from graphstat.shapes.sizes import merge
 
 

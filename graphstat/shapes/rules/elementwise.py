@@ -4,9 +4,8 @@ from functools import reduce
 
 from graphstat.model.dtypes import DType, element_size
 from graphstat.registry.families import BINARY_MATH, GRADIENT_MATH, UNARY_MATH
-from graphstat.shapes.context import Context
 from graphstat.shapes.facts import Fact
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, table
 from graphstat.shapes.sizes import Contradiction, Sizes, broadcast, concat, merge, same, size_at, spliced
 
 
@@ -36,10 +35,8 @@ def _select(ctx: Context) -> Sizes:
 
 
 def _add_n(ctx: Context) -> Fact:
-    return Fact(
-        merge(ctx.attr_shape("shape"), *(fact.shape for fact in ctx.inputs)),
-        contents=reduce(Fact.relax, ctx.inputs).contents,
-    )
+    shape = merge(ctx.attr_shape("shape"), *(fact.shape for fact in ctx.inputs))
+    return Fact(shape, contents=reduce(Fact.relax, ctx.inputs).contents)
 
 
 def same_or_scalar(ctx: Context) -> Sizes:

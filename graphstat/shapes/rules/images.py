@@ -1,7 +1,6 @@
 """Decoding, resizing and adjusting images, and picking boxes."""
 
-from graphstat.shapes.context import Context
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, table
 from graphstat.shapes.sizes import Size, Sizes, least, ranked, times
 
 

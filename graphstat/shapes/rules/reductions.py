@@ -1,8 +1,7 @@
 """Reductions, scans and selections along an axis."""
 
 from graphstat.registry.families import REDUCTIONS
-from graphstat.shapes.context import Context
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, table
 from graphstat.shapes.sizes import Contradiction, Sizes, axis_of, size_at, spliced, unknown
 
 

@@ -1,7 +1,6 @@
 """Fourier transforms and audio."""
 
-from graphstat.shapes.context import Context
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, table
 from graphstat.shapes.sizes import Sizes, at_least, ranked
 
 

@@ -3,9 +3,8 @@
 import math
 
 from graphstat.model.tensor import Tensor
-from graphstat.shapes.context import Context
 from graphstat.shapes.facts import MAX_VALUES, Fact
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, table
 from graphstat.shapes.sizes import Contradiction, Sizes, concat, inserted, ranked
 
 _MAX_FLOATS = 4  # a scale or a limit; more would be weights, which stay in the file

@@ -1,7 +1,6 @@
 """Segments, and sparse and ragged tensors."""
 
-from graphstat.shapes.context import Context
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, table
 from graphstat.shapes.rules.elementwise import same_or_scalar
 from graphstat.shapes.sizes import Sizes, after, concat, count, merge, plus, ranked, same, size_at, unknown
 

@@ -1,9 +1,8 @@
 """Strings, lookup tables and the parsing of records."""
 
 from graphstat.model.dtypes import DType, element_size
-from graphstat.shapes.context import Context
 from graphstat.shapes.facts import Fact, HandleData
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, table
 from graphstat.shapes.rules.elementwise import same_or_scalar
 from graphstat.shapes.sizes import Size, Sizes, broadcast, concat, count, divided, merge, plus, ranked, size_at, spliced
 
@@ -71,9 +70,8 @@ def _lookup_table(ctx: Context) -> Fact:
     """It holds a key and a value."""
     value = ctx.attr_shape("value_shape") if "OfTensors" in ctx.node.op or "Dense" in ctx.node.op else ()
     key = ctx.shape(0) if ctx.inputs else ()
-    return Fact(
-        () if ctx.node.op.endswith("V2") or "Anonymous" in ctx.node.op else (2,), None, HandleData((key, value))
-    )
+    is_resource = ctx.node.op.endswith("V2") or "Anonymous" in ctx.node.op
+    return Fact(() if is_resource else (2,), contents=HandleData((key, value)))
 
 
 def _look_up(ctx: Context) -> Sizes:

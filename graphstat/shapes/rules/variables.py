@@ -1,9 +1,8 @@
 """Variables and their optimizers."""
 
 from graphstat.registry.families import OPTIMIZERS
-from graphstat.shapes.context import Context
 from graphstat.shapes.facts import Fact, HandleData
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, table
 from graphstat.shapes.rules.indexing import gathered, gathered_nd
 from graphstat.shapes.sizes import Sizes, merge
 

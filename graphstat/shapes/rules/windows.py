@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from graphstat.shapes.context import Context, Malformed
-from graphstat.shapes.patterns import table
+from graphstat.shapes.rule import Context, Malformed, table
 from graphstat.shapes.rules.arrays import total_padding
 from graphstat.shapes.sizes import Contradiction, Size, Sizes, divided, plus, ranked, same, times
 
@@ -116,9 +115,8 @@ def _patches(ctx: Context) -> Sizes:
     layout = Layout.of(ctx, 5 if "Volume" in ctx.node.op else 4)
     batch, sizes, channels = layout.split(ctx.shape(0))
     window = layout.spatial(ctx.attr_list("ksizes", int))
-    return layout.build(
-        batch, _output_sizes(ctx, layout, sizes, window, _strides(ctx, layout)), times(channels, *window)
-    )
+    places = _output_sizes(ctx, layout, sizes, window, _strides(ctx, layout))
+    return layout.build(batch, places, times(channels, *window))
 
 
 def _move_depth(ctx: Context) -> Sizes:

@@ -1,4 +1,4 @@
-"""What the reader of each format hands to `convert`."""
+"""What the readers of all formats share: the limits on input, how they turn it down, and what they hand on."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
@@ -13,6 +13,11 @@ NodeRow: TypeAlias = tuple[str, bytes, tuple[str, ...], bytes]
 """A node's name, op and inputs, and the rest of it as a serialized NodeDef."""
 
 CONTAINERS = {"GraphDef": "graphdef", "MetaGraphDef": "metagraph", "SavedModel": "savedmodel"}
+MAX_DEPTH = 100  # protobuf's own limit on nesting
+MAX_BINARY_BYTES = 2**31 - 1  # protobuf's own limit on a message
+DEFAULT_MAX_BYTES = 8 * 2**30
+
+TOO_DEEP = f"messages are nested more than {MAX_DEPTH} deep, which is past protobuf's limit"
 
 
 class Parsed(NamedTuple):
@@ -26,3 +31,16 @@ class Parsed(NamedTuple):
     notes: tuple[str, ...] = ()
     node_runs: Sequence[Sequence[NodeRow]] = ()
     """Nodes that were kept out of the wire bytes. A node there with a run's number, from 1, stands for that run."""
+
+
+class Unreadable(Exception):
+    """Why the input can't be read, and at which byte of a text file. The loader adds the file and the line."""
+
+    def __init__(self, reason: str, offset: int | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.offset = offset
+
+
+class Refused(Unreadable):
+    """The input may well be a graph, so the loader doesn't ask what else it looks like."""
