@@ -148,8 +148,11 @@ class Program:
     @cached_property
     def cost_shapes(self) -> "Inference":
         """As `shapes`, except that a batch size that nobody has given is 1."""
+        from graphstat.shapes.given import may_take_batch
+
         options, function = self.shape_options, self.cost_root.name
-        if options.batch is not None and function == self.selection.function:
+        has_batch = options.batch is not None or not (options.inputs or function or may_take_batch(self.flows[None]))
+        if has_batch and function == self.selection.function:
             return self.shapes
         return self._infer(replace(options, batch=1 if options.batch is None else options.batch), function)
 

@@ -11,6 +11,7 @@ from graphstat.options import ShapeOptions
 from graphstat.registry.families import INPUTS
 from graphstat.shapes.engine import Adjustment, Facts
 from graphstat.shapes.facts import Fact, HandleData, InputChange
+from graphstat.shapes.recorded import recorded_dims
 from graphstat.shapes.sizes import Contradiction, format_sizes, merge
 from graphstat.shapes.variables import shape_as_read
 
@@ -77,6 +78,13 @@ class GivenShapes:
             stated, given = format_sizes(fact.shape), format_sizes(shape)
             self.notes[f"{shorten(name)} is {stated} in the file, and is taken as {given}."] = None
             return Fact(shape, input_change=InputChange.OVERRIDDEN)
+
+
+def may_take_batch(flow: Dataflow) -> bool:
+    """False if the file states the first dimension of every input."""
+    inputs = [number for number, node in enumerate(flow.nodes) if node.op in INPUTS]
+    shapes = [recorded_dims(flow, number, port) for number in inputs for port in range(len(flow.output_dtypes(number)))]
+    return any(shape is None or None in shape[:1] for shape in shapes)
 
 
 def _is_in_loop(flow: Dataflow, number: int) -> bool:
