@@ -38,6 +38,7 @@ class Program:
         key = selection.signature
         self.needed = None if key is None else needed_by(self.flows, find_signature(graph, key))
         """By the signature that the user chose."""
+        self._marks: dict[Dataflow, Clustering] = {}
         self._clusters: dict[Dataflow, ClusterAnalysis] = {}
 
     # Which nodes a command looks at.
@@ -104,6 +105,14 @@ class Program:
         return Inference(self.flows, options, function, self.needed)
 
     # Clusters.
+
+    def marks(self, flow: Dataflow) -> "Clustering":
+        """The clusters that the file records."""
+        from graphstat.xla.recorded import read_marks
+
+        if flow not in self._marks:
+            self._marks[flow] = read_marks(flow)
+        return self._marks[flow]
 
     def clusters_of(self, flow: Dataflow) -> "ClusterAnalysis":
         from graphstat.xla.analysis import ClusterAnalysis

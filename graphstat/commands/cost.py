@@ -2,7 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
 
 from graphstat.commands.groups import group_column, grouper
 from graphstat.cost.weights import NOTABLE_BYTES, Constant, Duplicate, constant_totals, survey_constants, total
@@ -51,13 +54,14 @@ class Cost:
     notes: tuple[str, ...]
 
 
-@dataclass(slots=True)
-class _Tally:
+class _Tally(NamedTuple):
+    """What one node adds to its row. Many add the same."""
+
     nodes: int = 0
-    flops: list[int | None] = field(default_factory=list)
-    parameters: list[int | None] = field(default_factory=list)
-    constant_elements: list[int | None] = field(default_factory=list)
-    output_bytes: list[int | None] = field(default_factory=list)
+    flops: int | None = 0
+    parameters: tuple[int | None, ...] = ()
+    constant_elements: tuple[int | None, ...] = ()
+    output_bytes: tuple[int | None, ...] = ()
 
 
 def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
@@ -70,11 +74,11 @@ def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
     uncounted = sorted(tallies.uncounted.items(), key=lambda item: (-item[1], item[0]))
     notes = list(_assumptions(program, tallies))
     notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
-    sizes = total(size for tally in tallies.groups.values() for size in tally.output_bytes)
-    notes += sizes.notes("Outputs of unknown size")
+    every_tally = list(chain.from_iterable(tallies.groups.values()))
+    notes += total(size for tally in every_tally for size in tally.output_bytes).notes("Outputs of unknown size")
     return Cost(
         by=by,
-        flops=_known_flops([flops for tally in tallies.groups.values() for flops in tally.flops]),
+        flops=_known_flops([tally.flops for tally in every_tally]),
         variable_parameters=parameters.known,
         constant_elements=elements.known,
         constant_bytes=nbytes.known,
@@ -92,19 +96,20 @@ class Tallies:
     def __init__(self, program: Program, by: str, depth: int = 1) -> None:
         self.by = by
         self._group_of = grouper(program, by, depth)
-        self.groups: dict[tuple[str | None, str | None], _Tally] = defaultdict(_Tally)
+        self.groups: dict[tuple[str | None, str | None], list[_Tally]] = defaultdict(list)
         """By group and, where the groups are nodes, by function."""
         self.uncounted = Counter[tuple[str, str]]()
         self.runs_of_function = Counter[str | None]()
         self._add_runs(program)
         for function, node, is_constant, elements in program.weights:
-            tally = self.groups[self._group_of(function, node), function if by == "node" else None]
-            (tally.constant_elements if is_constant else tally.parameters).append(elements)
+            tally = _Tally(constant_elements=(elements,)) if is_constant else _Tally(parameters=(elements,))
+            self.groups[self._group_of(function, node), function if by == "node" else None].append(tally)
 
     def _add_runs(self, program: Program) -> None:
         # How often each body runs, by the cluster that its call is in.
         runs: dict[BodyShapes, Counter[str | None]] = defaultdict(Counter)
         runs[program.plan.root][None] = 1
+        tally_of = cache(_tally_of_run)
         for body, steps in reversed(program.plan.steps.items()):
             flow = body.flow
             selected = set(program.matching(Part(flow.function, flow.nodes, list(steps))).numbers)
@@ -117,22 +122,29 @@ class Tallies:
                         runs[callee][group if self.by == "cluster" else None] += times
                     if number not in selected:
                         continue
-                    tally = self.groups[group, flow.name if self.by == "node" else None]
-                    tally.nodes += times
-                    tally.flops.append(None if isinstance(flops, str) else flops * times)
-                    tally.output_bytes += output_bytes if times == 1 else [n and n * times for n in output_bytes]
+                    key = group, flow.name if self.by == "node" else None
+                    self.groups[key].append(tally_of(flops, output_bytes, times))
                     if isinstance(flops, str):
                         self.uncounted[node.op, flops] += times
 
     def rows(self) -> tuple[CostRow, ...]:
-        rows = []
-        for key, tally in self.groups.items():
-            sums = [total(parts).known for parts in (tally.parameters, tally.constant_elements, tally.output_bytes)]
-            rows.append(CostRow(*key, tally.nodes, _known_flops(tally.flops), *sums))
+        sums_of = cache(_sums)
+        rows = [CostRow(group, function, *sums_of(tuple(each))) for (group, function), each in self.groups.items()]
         return tuple(sorted(rows, key=_largest_first))
 
 
-def _known_flops(parts: list[int | None]) -> int | None:
+def _tally_of_run(flops: int | str, output_bytes: tuple[int | None, ...], times: int) -> _Tally:
+    sizes = tuple(size and size * times for size in output_bytes)
+    return _Tally(times, None if isinstance(flops, str) else flops * times, output_bytes=sizes)
+
+
+def _sums(tallies: tuple[_Tally, ...]) -> tuple[int, int | None, int | None, int | None, int | None]:
+    nodes, flops, *sizes = zip(*tallies, strict=True)
+    parameters, elements, output_bytes = (total(chain.from_iterable(column)).known for column in sizes)
+    return sum(nodes), _known_flops(flops), parameters, elements, output_bytes
+
+
+def _known_flops(parts: Sequence[int | None]) -> int | None:
     """Nodes that do no arithmetic must not make an unknown total look like 0."""
     known, unknown = total(parts)
     return None if unknown and not known else known

@@ -6,7 +6,6 @@ from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
 from graphstat.xla.options import DEFAULT_CLUSTERING
-from graphstat.xla.recorded import recorded_cluster_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +30,7 @@ def answer(program: Program) -> Nodes:
     rows = []
     for part in program.selected:
         flow = program.flows.of(part.function)
-        marks = recorded_cluster_of(flow)
+        marks = program.marks(flow).cluster_of
         for number in part.body_numbers:
             node = flow.nodes[number]
             cluster = program.cluster_of(flow.name, node) if asks_for_clusters else marks.get(node.name)

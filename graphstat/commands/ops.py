@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from operator import attrgetter
 
 from graphstat.commands.groups import Grouper, group_column, grouper
 from graphstat.errors import require_choice, shorten
@@ -70,7 +72,8 @@ def count_ops(parts: Sequence[Part], group_of: Grouper | None = None) -> tuple[O
     in_graph, in_functions = Counter[tuple[str, str | None]](), Counter[tuple[str, str | None]]()
     for part in parts:
         counts = in_functions if part.function else in_graph
-        counts.update([(node.op, group_of(part.name, node) if group_of else None) for node in part.nodes])
+        groups = map(group_of, repeat(part.name), part.nodes) if group_of else repeat(None)
+        counts.update(zip(map(attrgetter("op"), part.nodes), groups, strict=False))
     rows = [OpCount(op, in_graph[op, group], in_functions[op, group], group) for op, group in in_graph + in_functions]
     return tuple(sorted(rows, key=lambda row: (-row.count, row.op, row.group or "")))
 

@@ -14,7 +14,7 @@ from graphstat.formats.reading import DEFAULT_MAX_BYTES, Progress
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report, Table
-from graphstat.xla.recorded import has_marks, read_clusters
+from graphstat.xla.recorded import has_marks
 
 # Content decides what is a graph. A name only decides whether a file that isn't one deserves a row.
 _GRAPH_NAMES = re.compile(r"(\.(pb|pbtxt|pbtext|txtpb|textproto|meta|graphdef)|\bmodel\.json)(\.gz)?$|tfevents", re.I)
@@ -106,7 +106,8 @@ def _scan_file(tags: Collection[str] | None, max_bytes: int, file: str) -> Scann
         graph = load(file, tags=tags, max_bytes=max_bytes)
     except GraphstatError as error:
         return ScannedFile(file, error=str(error).split("\n")[0].removeprefix(f"{file}:").strip())
-    clusters = read_clusters(Program(graph).flows[None]).clusters if has_marks(graph.nodes) else ()
+    program = Program(graph)
+    clusters = program.marks(program.flows[None]).clusters if has_marks(graph.nodes) else ()
     return ScannedFile(
         file=file,
         container=graph.container,

@@ -12,7 +12,6 @@ from graphstat.program import Program
 from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
 from graphstat.reports.values import as_data, as_text
 from graphstat.shapes.engine import BodyShapes
-from graphstat.xla.recorded import recorded_cluster_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +60,7 @@ def answer(program: Program, written: str) -> NodeDetail:
         op=node.op,
         function=flow.name,
         device=node.device or None,
-        cluster=recorded_cluster_of(flow).get(node.name),
+        cluster=program.marks(flow).cluster_of.get(node.name),
         inputs=tuple(_inputs(body, number)),
         outputs=tuple(_data_link(body, f"{node.name}:{port}", node.op, (number, port)) for port in ports),
         consumers=tuple(_consumers(body, number, program.needed_numbers(flow))),

@@ -23,7 +23,6 @@ from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Co
 from graphstat.shapes.recorded import recorded_dims, specificity
 from graphstat.shapes.variables import Variable, find_variables, storage
 from graphstat.xla.clustering import Cluster
-from graphstat.xla.recorded import recorded_clusters
 
 _FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
 _CONTAINERS = {
@@ -133,7 +132,7 @@ def answer(program: Program) -> Summary:
         variables=tuple(sorted(variables, key=lambda variable: (-(variable.parameters or 0), variable.name))),
         devices=tuple(DeviceCount(name or None, nodes) for name, nodes in devices),
         ops=ops,
-        clusters=recorded_clusters(flow),
+        clusters=program.marks(flow).clusters,
         missing_inputs=tuple(MissingInput(flow.nodes[number].name, written) for number, written in flow.missing),
         benchmark_flags=_benchmark_flags(inputs, outputs) if graph.container == "graphdef" and not flow.name else None,
         notes=(*notes, *_faults(flow, ops)),

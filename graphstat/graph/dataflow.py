@@ -1,8 +1,9 @@
 """One body of nodes with its inputs resolved. Every analysis reads its edges from here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import count
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from graphstat.graph import walks
@@ -117,7 +118,11 @@ class Dataflow:
 
     @cached_property
     def ops(self) -> set[str]:
-        return {node.op for node in self.nodes}
+        return set(map(attrgetter("op"), self.nodes))
+
+    def numbers_of(self, ops: Collection[str]) -> list[int]:
+        """The nodes with one of these ops."""
+        return [] if self.ops.isdisjoint(ops) else [number for number, node in enumerate(self.nodes) if node.op in ops]
 
     @cached_property
     def returns(self) -> list[Output | None]:
@@ -162,7 +167,7 @@ class Dataflow:
 
     @cached_property
     def back_edges(self) -> list[tuple[int, int]]:
-        merges = [number for number, node in enumerate(self.nodes) if node.op in MERGES]
+        merges = self.numbers_of(MERGES)
         edges = ((source, merge) for merge in merges for source in self.predecessors[merge])
         return [edge for edge in edges if self.is_back_edge(*edge)]
 

@@ -19,6 +19,7 @@ class Editor:
         self.nodes = list(flow.nodes)
         self.inputs = list(flow.inputs)
         self.controls = list(flow.controls)
+        self._operations = list(flow.operations)
         self._new_names: set[str] = set()
         self._removed: set[int] = set()
         # The nodes whose inputs must be spelled anew. A function spells them in its own way.
@@ -33,6 +34,7 @@ class Editor:
     def add(self, node: Node, inputs: Sequence[Output | None] = (), controls: Sequence[int] = ()) -> int:
         """The node's number. Its name must be unused, and its own `inputs` are ignored."""
         self.nodes.append(node)
+        self._operations.append(self._flow.catalog.operation(node))
         self.inputs.append(inputs)
         self.controls.append(controls)
         self._rewired.add(len(self.nodes) - 1)
@@ -51,6 +53,7 @@ class Editor:
     def put(self, number: int, node: Node) -> None:
         """Another node, with no inputs, takes this one's place and keeps its consumers."""
         self.nodes[number] = node
+        self._operations[number] = self._flow.catalog.operation(node)
         self.inputs[number] = self.controls[number] = ()
         self._rewired.update(self._flow.successors[number], [number])
 
@@ -63,8 +66,10 @@ class Editor:
 
     def set_controls(self, number: int, sources: Iterable[int]) -> None:
         """They are kept as TensorFlow keeps them: each once, in the order of their names."""
-        self.controls[number] = sorted(dict.fromkeys(sources), key=lambda source: self.nodes[source].name)
-        self._rewired.add(number)
+        controls = sorted(dict.fromkeys(sources), key=lambda source: self.nodes[source].name)
+        if controls != self.controls[number]:
+            self.controls[number] = controls
+            self._rewired.add(number)
 
     def replace_nodes(self, new_of: dict[int, int]) -> None:
         """Each old node is removed, and its consumers get the same ports of the new one."""
@@ -94,7 +99,9 @@ class Editor:
             controls = [controls[old] and [new[source] for source in controls[old]] for old in kept]
             missing = [(new[old], written) for old, written in missing]
         graph = replace(self._flow.graph, nodes=tuple(nodes))
-        return Dataflow(graph, None, self._flow.catalog, Edges(inputs, controls, missing))
+        flow = Dataflow(graph, None, self._flow.catalog, Edges(inputs, controls, missing))
+        flow.operations = list(map(self._operations.__getitem__, kept))
+        return flow
 
     def _spelled_inputs(self, number: int) -> tuple[str, ...]:
         written = [name for name in self.nodes[number].inputs if not name.startswith("^")]

@@ -90,13 +90,13 @@ class Endpoint(NamedTuple):
 def find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection[int]) -> list[Endpoint]:
     """Likeliest first. `roles` are those of the auxiliary nodes."""
     ranked = []
-    for number, node in enumerate(flow.nodes):
-        if node.op not in _INPUT_REASONS or number in variables or number in roles:
+    for number in flow.numbers_of(_INPUT_REASONS):
+        if number in variables or number in roles:
             continue
         read_by = {roles.get(consumer) for consumer, _ in flow.consumers[number]}
         if read_by == {"saver"}:
             continue
-        reason = _INPUT_REASONS[node.op]
+        reason = _INPUT_REASONS[flow.nodes[number].op]
         for port, dtype in enumerate(flow.output_dtypes(number)):
             doubts = dtype.name == "resource", not read_by, read_by == {"initializer"}
             endpoint = Endpoint(number, port, reason if read_by else f"{reason}, unused")
@@ -155,7 +155,7 @@ def _return_nodes(flow: Dataflow) -> list[int]:
         index = flow.nodes[number].attrs.get("index")
         return index if isinstance(index, int) else 0
 
-    return sorted((number for number, node in enumerate(flow.nodes) if node.op in RETURNS), key=position)
+    return sorted(flow.numbers_of(RETURNS), key=position)
 
 
 def _may_be_output(flow: Dataflow, number: int) -> bool:

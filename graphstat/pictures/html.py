@@ -64,7 +64,7 @@ def _clusters(program: Program) -> tuple[Clustering | None, Report]:
 
 def _script_safe(data: dict[str, Any]) -> str:
     """With no `<`, nothing in it can end its element."""
-    return json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    return json.dumps(data, separators=(",", ":"), allow_nan=False, check_circular=False).replace("<", "\\u003c")
 
 
 def _drawings(program: Program, groupings: tuple[str, ...]) -> str:

@@ -1,7 +1,7 @@
 """What the HTML page's script gets: the terminal's reports, and a compact table of nodes."""
 
 from collections.abc import Hashable, Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
@@ -77,6 +77,8 @@ def node_table(program: Program, clustering: Clustering | None) -> dict[str, Any
     texts, attr_sets = _Pool(), _Pool()
     known_attrs: dict[Hashable, int] = {}
 
+    colocation_line = cache(partial(_attr_line, COLOCATION))
+
     @cache
     def numbered(*words: str) -> list[int]:
         return [texts[printable(word)] for word in words]
@@ -90,14 +92,15 @@ def node_table(program: Program, clustering: Clustering | None) -> dict[str, Any
     for part in program.bodies:
         flow, shapes = program.flows.of(part.function), program.shapes.shapes_of(part.function)
         clusters = _cluster_texts(clustering) if clustering and clustering.function == flow.name else {}
+        shared_lines = flow.per_operation(_attr_lines)
         row_of = dict(zip(part.numbers, count(len(rows))))
         for number, row in row_of.items():
             node = flow.nodes[number]
             row_by_name.setdefault((flow.name, node.name), row)
             key = flow.operations[number], node.attrs.get(COLOCATION)
             if key not in known_attrs:
-                lines = numbered(*(f"{name} = {_attr_text(value)}" for name, value in sorted(node.attrs.items())))
-                known_attrs[key] = attr_sets[tuple(lines)]
+                lines = {**shared_lines[number], COLOCATION: colocation_line(key[1])}
+                known_attrs[key] = attr_sets[tuple([texts[lines[name]] for name in sorted(node.attrs)])]
             outputs = output_types(flow.output_dtypes(number), shapes[number])
             words = numbered(node.op, flow.name or "", node.device.removeprefix(_LOCAL), clusters.get(node.name, ""))
             rows.append((printable(node.name), *words, known_attrs[key], _inputs(flow, number, row_of), outputs))
@@ -126,7 +129,11 @@ def _inputs(flow: Dataflow, number: int, row_of: Mapping[int, int]) -> list[tupl
     return inputs + [(row_of[source], -1) for source in flow.controls[number] if source in row_of]
 
 
-def _attr_text(value: AttrValue) -> str:
+def _attr_lines(flow: Dataflow, number: int) -> dict[str, str]:
+    return {name: _attr_line(name, value) for name, value in flow.nodes[number].attrs.items()}
+
+
+def _attr_line(name: str, value: AttrValue) -> str:
     """No weights: of a tensor's values, only a few integers, such as a shape or an axis."""
     is_shown = isinstance(value, Tensor) and value.dtype in ("int32", "int64") and (value.size or 0) <= _MAX_VALUES
-    return as_text(value, _MAX_VALUES if is_shown else 0)
+    return printable(f"{name} = {as_text(value, _MAX_VALUES if is_shown else 0)}")

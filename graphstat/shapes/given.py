@@ -46,7 +46,7 @@ class GivenShapes:
         numbers = {number for name, number in self._shapes if name == flow.name}
         takes_batch = flow.name in (None, self._function)
         if is_entry or takes_batch:
-            numbers.update(number for number, node in enumerate(flow.nodes) if node.op in INPUTS)
+            numbers.update(flow.numbers_of(INPUTS))
         return {number: partial(self._adjust, flow, number, is_entry, takes_batch) for number in numbers}
 
     def _adjust(self, flow: Dataflow, number: int, is_entry: bool, takes_batch: bool, facts: Facts) -> Facts:
@@ -82,7 +82,7 @@ class GivenShapes:
 
 def may_take_batch(flow: Dataflow) -> bool:
     """False if the file states the first dimension of every input."""
-    inputs = [number for number, node in enumerate(flow.nodes) if node.op in INPUTS]
+    inputs = flow.numbers_of(INPUTS)
     shapes = [recorded_dims(flow, number, port) for number in inputs for port in range(len(flow.output_dtypes(number)))]
     return any(shape is None or None in shape[:1] for shape in shapes)
 

@@ -43,7 +43,7 @@ def find_candidates(flows: Dataflows, prediction: Prediction, devices: list[Devi
     flow = prediction.flow
     compilability = Compilability(flows)
     for_edges = dict(_excluded_for_edges(flows, flow))
-    tpu_programs = [node.name for node in flow.nodes if node.op in _TPU_PROGRAMS]
+    tpu_programs = [flow.nodes[number].name for number in flow.numbers_of(_TPU_PROGRAMS)]
     for_tpu = Exclusion(Reason.TPU_GRAPH, evidence=(tpu_programs[0],)) if tpu_programs else None
 
     @cache
@@ -73,16 +73,16 @@ def find_candidates(flows: Dataflows, prediction: Prediction, devices: list[Devi
 
 def _excluded_for_edges(flows: Dataflows, flow: Dataflow) -> Iterator[tuple[int, Exclusion]]:
     """Of two for one node, the later counts."""
-    for number, node in enumerate(flow.nodes):
-        if node.op in CONSTANTS:
-            pivots = [source for source in flow.controls[number] if _is_loop_pivot(flow, source)]
-            yield from ((pivot, Exclusion(Reason.LOOP_PIVOT)) for pivot in pivots)
+    for number in flow.numbers_of(CONSTANTS):
+        for source in flow.controls[number]:
+            if _is_loop_pivot(flow, source):
+                yield source, Exclusion(Reason.LOOP_PIVOT)
     for number, consumer in ConstantInputs(flows).needed(flow).items():
         spec, name = flow.operations[number].spec, flow.nodes[consumer].name
         if spec and spec.is_stateful:
             yield number, Exclusion(Reason.MUST_BE_CONSTANT, f"it is needed by {shorten(name)}", (name,))
-    for number, node in enumerate(flow.nodes):
-        if node.op in IDENTITIES and (variable := ref_source(flow, number)):
+    for number in flow.numbers_of(IDENTITIES):
+        if variable := ref_source(flow, number):
             yield number, Exclusion(Reason.REF_VARIABLE, evidence=(variable.name,))
 
 

@@ -21,10 +21,10 @@ def partially_decluster(flows: Dataflows, prediction: Prediction) -> None:
     _avoid_host_copies(prediction)
     _avoid_recompilation(flows, prediction)
     flow = prediction.flow
-    for number, node in enumerate(flow.nodes):
-        if node.op in SHAPE_READERS and _starts_cluster(prediction, number):
+    for number in flow.numbers_of(SHAPE_READERS):
+        if _starts_cluster(prediction, number):
             sources = tuple(flow.nodes[source].name for source, _ in flow.data_inputs(number))
-            prediction.exclude(node.name, Exclusion(Reason.SHAPE_ONLY, evidence=sources))
+            prediction.exclude(flow.nodes[number].name, Exclusion(Reason.SHAPE_ONLY, evidence=sources))
 
 
 def _starts_cluster(prediction: Prediction, number: int) -> bool:

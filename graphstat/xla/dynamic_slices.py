@@ -34,8 +34,7 @@ _INDEX_CONSTANT = _Row("Const", (), {"dtype": _INT64})
 
 def replace_dynamic_slices(prediction: Prediction) -> None:
     flow = prediction.flow
-    slices = [number for number, node in enumerate(flow.nodes) if node.op == "Slice"]
-    clustered = [number for number in slices if flow.nodes[number].name in prediction.cluster_of]
+    clustered = [number for number in flow.numbers_of({"Slice"}) if flow.nodes[number].name in prediction.cluster_of]
     sizes_of = {number: sizes for number in clustered if (sizes := _constant_sizes(flow, number)) is not None}
     if sizes_of:
         editor = Editor(flow)

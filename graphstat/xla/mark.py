@@ -81,11 +81,10 @@ def _first_groups(
 
 
 def _merge_groups(flow: Dataflow, merger: Merger) -> None:
-    ops = {number: flow.nodes[number].op for number in merger.groups}
-    shape_readers = {number for number, op in ops.items() if op in SHAPE_READERS}
+    shape_readers = set(flow.numbers_of(SHAPE_READERS))
     # A step counter or a last NoOp is tied to everything, and joining it early would block better joins.
-    counters = {number for number, op in ops.items() if op in _INCREMENTS and _is_counter(flow, number)}
-    last_no_ops = {number for number, op in ops.items() if op == "NoOp" and not flow.successors[number]}
+    counters = {number for number in flow.numbers_of(_INCREMENTS) if _is_counter(flow, number)}
+    last_no_ops = {number for number in flow.numbers_of({"NoOp"}) if not flow.successors[number]}
 
     def is_alone(group: Group, among: set[int]) -> bool:
         return group.members[0] in among and len(group.members) == 1

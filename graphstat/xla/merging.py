@@ -34,7 +34,7 @@ class Merger:
                 arrival[number] = self._loops[frame.name]
             elif flow.nodes[number].op in EXITS:
                 departure[number] = self._loops[frame.name]
-        next_iterations = {number for number, node in enumerate(flow.nodes) if node.op in NEXT_ITERATIONS}
+        next_iterations = set(flow.numbers_of(NEXT_ITERATIONS))
         for number, producers in enumerate(flow.predecessors):
             for producer in producers:
                 if producer not in next_iterations and not graph.add_edge(departure[producer], arrival[number]):

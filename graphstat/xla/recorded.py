@@ -1,7 +1,7 @@
 """Reads clusters from a file: marks on nodes, and clusters that have already become functions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import FunctionRef, text
@@ -36,12 +36,9 @@ def has_marks(nodes: Iterable[Node]) -> bool:
     return any(_launch(node) or _mark(node) for node in suspects)
 
 
-def recorded_clusters(flow: Dataflow) -> tuple[Cluster, ...]:
-    return read_clusters(flow).clusters if has_marks(flow.nodes) else ()
-
-
-def recorded_cluster_of(flow: Dataflow) -> Mapping[str, str]:
-    return read_clusters(flow).cluster_of if has_marks(flow.nodes) else {}
+def read_marks(flow: Dataflow) -> Clustering:
+    """Quicker than `read_clusters` for a body with none, as it doesn't list the unclustered nodes then."""
+    return read_clusters(flow) if has_marks(flow.nodes) else Clustering("recorded", (), (), {})
 
 
 def _mark(node: Node) -> tuple[str, str] | None:

@@ -28,7 +28,8 @@ def edges(flow: Dataflow) -> Iterator[Finding]:
     for number, written in flow.missing:
         yield finding("missing-input", flow, number, f"Its input {shorten(written)} names no node.")
     for number, node in enumerate(flow.nodes):
-        if any(written.startswith("^") for written in node.inputs[: len(flow.inputs[number])]):
+        after_data = node.inputs[len(flow.inputs[number]) :]
+        if after_data and not all(written.startswith("^") for written in after_data):
             yield finding("input-order", flow, number, "A control input comes before a data input.")
     for cycle in flow.cycles:
         path = " -> ".join(flow.nodes[number].name for number in [*cycle, cycle[0]])

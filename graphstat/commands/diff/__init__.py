@@ -14,7 +14,6 @@ from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
 from graphstat.reports.values import as_data, as_text
-from graphstat.xla.recorded import recorded_clusters
 
 _VALUES_SHOWN = 4
 _NUMBERS = {2: "two", 3: "three"}
@@ -73,7 +72,7 @@ def answer(old: Program, new: Program, ignored_attrs: Collection[str] = ()) -> D
             new_ops.update(after.nodes[number].op for number in new_nodes.values())
             added += [_named(after, number) for key, number in new_nodes.items() if key not in old_nodes]
         if before and after:
-            old_clusters, new_clusters = recorded_clusters(before), recorded_clusters(after)
+            old_clusters, new_clusters = old.marks(before).clusters, new.marks(after).clusters
             cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters} | old_names(old_clusters, new_clusters)
             attrs = AttrComparer(Side(new_name_of, {}), Side({}, cluster_names), ignored_attrs)
             clusters += () if attrs.ignores("_XlaCluster") else cluster_changes(old_clusters, new_clusters)

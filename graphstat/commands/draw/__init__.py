@@ -16,7 +16,6 @@ from graphstat.model.shape import Dims
 from graphstat.program import Program
 from graphstat.registry.families import CONSTANTS, IDENTITIES, INPUTS, V1_CONTROL_FLOW, VARIABLES
 from graphstat.shapes.engine import BodyShapes
-from graphstat.xla.recorded import recorded_cluster_of
 
 READABLE_BOXES = 60
 MAX_BOXES = 400
@@ -72,7 +71,7 @@ def answer(
     if depth is not None and (depth < 1 or by not in (None, "scope")):
         raise GraphstatError("The depth is 1 or more, and goes with --by scope.")
     flow, numbers, notes = _selected(program, unwraps=by != "cluster")
-    shapes, cluster_of = program.shapes.body_of(flow.function), recorded_cluster_of(flow)
+    shapes, cluster_of = program.shapes.body_of(flow.function), program.marks(flow).cluster_of
     selection = program.selection
     is_narrowed = selection.has_tests or selection.upstream_of or selection.downstream_of
     if by == "node" or (by is None and depth is None and is_narrowed and len(numbers) <= 2 * READABLE_BOXES):
