@@ -1,14 +1,17 @@
 """Graph messages to the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
 from functools import cache
+from itertools import repeat
+from operator import add
 from sys import intern
 from types import MappingProxyType
 
 from graphstat.formats import schema, wire
 from graphstat.formats.reading import NodeRow
 from graphstat.formats.values import Values, to_shape
-from graphstat.model.attrs import COLOCATION, Attrs, AttrValue, LoadedAttrs
+from graphstat.model.attrs import COLOCATION, AttrValue, LoadedAttrs
 from graphstat.model.graph import Function, Graph, Node, Signature, SignatureTensor, TensorRef
 from graphstat.model.op import ArgSpec, AttrSpec, OpSpec
 
@@ -53,17 +56,22 @@ class Converter:
         return tuple(nodes)
 
     def _nodes_of(self, run: Sequence[NodeRow]) -> list[Node]:
-        nodes = []
-        for name, op, inputs, tail in run:
-            more_inputs, device, attrs = self._tail_of(tail)
-            nodes.append(Node(name, self._op_of(op), inputs + more_inputs, device, attrs))
+        """Field by field, since a frozen class is slow to fill in one node at a time."""
+        names, ops, inputs, tails, groups = zip(*run, strict=True)
+        more_inputs, devices, shared = zip(*map(self._tail_of, tails), strict=True)
+        attrs = [own.colocated_with(group) if group else own for own, group in zip(shared, groups, strict=True)]
+        columns: list[Iterable[object]] = [names, map(self._op_of, ops), map(add, inputs, more_inputs), devices, attrs]
+        columns += [repeat(field.default) for field in fields(Node)[len(columns) :]]
+        nodes = [object.__new__(Node) for _ in run]
+        for field, values in zip(fields(Node), columns, strict=True):
+            list(map(getattr(Node, field.name).__set__, nodes, values))
         return nodes
 
-    def _decode_tail(self, serialized: bytes) -> tuple[tuple[str, ...], str, Attrs]:
+    def _decode_tail(self, serialized: bytes) -> tuple[tuple[str, ...], str, LoadedAttrs]:
         proto = self._parse_node(serialized)
         return tuple(proto.input[:]), intern(proto.device), self._attrs_of(tuple(proto.attr[:]))
 
-    def _decode_attrs(self, serialized: tuple[bytes, ...]) -> Attrs:
+    def _decode_attrs(self, serialized: tuple[bytes, ...]) -> LoadedAttrs:
         attrs = LoadedAttrs(map(self._entry_of, serialized))
         attrs.fingerprint = tuple([entry for entry in serialized if not entry.startswith(_COLOCATION_ENTRY)])
         return attrs

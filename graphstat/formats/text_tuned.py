@@ -18,7 +18,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from graphstat.formats import schema, text_library, wire
 from graphstat.formats.reading import Encoded, NodeRow, Progress, Unreadable
-from graphstat.formats.text_nodes import NodeReader, string_attr_encoder
+from graphstat.formats.text_nodes import NodeReader
 from graphstat.formats.wire import varint
 
 _MAX_TUNED_DEPTH = 20  # each level can repeat a failed parse, so this bounds the waste
@@ -100,7 +100,6 @@ class _MessageEncoder(dict[bytes, Encoded]):
         if node_field:
             encode_tail = owner.encoder(node_field.message_type, depth + 1).encode_tail
             self.nodes = NodeReader(node_field, depth, owner.node_runs, encode_tail)
-        self.string_attr = string_attr_encoder(depth) if message.name == "NodeDef" else None
 
     def encode(self, body: bytes | bytearray) -> bytes:
         pieces, encode = self._pieces(body), self.__getitem__
@@ -151,8 +150,6 @@ class _MessageEncoder(dict[bytes, Encoded]):
             encoder, slot = self.scalars[name]
             if (part := encoder(rest)) is not None:
                 encoded = part, slot
-        elif self.string_attr and (part := self.string_attr(piece)):
-            encoded = part, ""
         elif name in self.blocks and rest.startswith((b"{\n", b"{\r\n")):
             encoded = self._block(name, rest)
         if encoded is None:

@@ -27,8 +27,6 @@ def tag(number: int, wire_type: int) -> bytes:
 
 def delimited(number: int, content: bytes) -> bytes:
     """A field that holds a string or a message."""
-    if number < 16 and len(content) < 128:
-        return b"%c%c%b" % (number << 3 | LENGTH, len(content), content)
     return tag(number, LENGTH) + varint(len(content)) + content
 
 

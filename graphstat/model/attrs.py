@@ -45,6 +45,11 @@ class LoadedAttrs(dict[str, AttrValue]):
     fingerprint: Hashable
     """Equal, within one file, for attrs that are equal apart from their colocation."""
 
+    def colocated_with(self, group: bytes) -> "LoadedAttrs":
+        attrs = LoadedAttrs(self, _class=(group,))
+        attrs.fingerprint = self.fingerprint
+        return attrs
+
     def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise TypeError("A node's attrs can't be changed.")
 

@@ -6,6 +6,7 @@ import re
 import pytest
 from google.protobuf import text_format
 
+import graphstat
 from graphstat import GraphstatError, load
 from graphstat.formats import schema, text_library, text_tuned
 from graphstat.formats.reading import Unreadable
@@ -73,6 +74,16 @@ def by_library(text):
     return message
 
 
+def serialized_row(row):
+    name, op, inputs, tail, colocation = row
+    node = schema.message_class("NodeDef")(name=name, op=op, input=inputs)
+    node.MergeFromString(tail)
+    if colocation:
+        assert node.attr["_class"].list.s == [b""]
+        node.attr["_class"].list.s[0] = colocation
+    return node.SerializeToString()
+
+
 def by_tuned_path(text):
     """With each run of nodes put back in the place of its stand-in."""
     encoder = TextEncoder()
@@ -81,8 +92,7 @@ def by_tuned_path(text):
         expanded = []
         for node in nodes:
             rows = encoder.node_runs[node.graphstat_run - 1] if node.graphstat_run else ()
-            heads = [type(node)(name=name, op=op, input=inputs).SerializeToString() for name, op, inputs, _ in rows]
-            expanded += [head + row[-1] for head, row in zip(heads, rows, strict=True)] or [node.SerializeToString()]
+            expanded += map(serialized_row, rows) if rows else [node.SerializeToString()]
         del nodes[:]
         for serialized in expanded:
             nodes.add().MergeFromString(serialized)
@@ -128,3 +138,13 @@ def test_damaged_binary_raises_only_our_error(seed):
         except GraphstatError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize("lists", [[["loc:@a"]], [["loc:@a", "loc:@b"]], [["loc:@a"], ["loc:@b"]], [[""]], [['a\\"b']]])
+def test_colocation_is_read_as_written(lists):
+    items = ["".join(f'        s: "{item}"\n' for item in items) for items in lists]
+    attrs = [
+        f'  attr {{\n    key: "_class"\n    value {{\n      list {{\n{own}      }}\n    }}\n  }}\n' for own in items
+    ]
+    (node,) = graphstat.load(f'node {{\n  name: "n"\n  op: "NoOp"\n{"".join(attrs)}}}\n'.encode()).nodes
+    assert node.attrs == {"_class": tuple(item.replace("\\", "").encode() for item in lists[-1])}
