@@ -110,15 +110,24 @@ def transformer(inputs):
         summary=graphstat("summary", path, "--json"),
         clusters=graphstat("clusters", path),
         shapes=graphstat("shapes", path, "--json"),
+        report=graphstat("report", path, "-o", inputs.scratch / "report.html"),
     )
     ratio("transformer: stock / ops", costs["stock"], costs["ops"], least=12)
-    ratio("transformer: protoc / ops", costs["protoc"], costs["ops"], least=1)
+    ratio("transformer: ops / protoc", costs["ops"], costs["protoc"], most=0.5)
     row("transformer: ops, MB", costs["ops"].megabytes, most=250)
-    ratio("transformer: summary / ops", costs["summary"], costs["ops"], most=2)
-    ratio("transformer: stock / clusters", costs["stock"], costs["clusters"], least=1)
+    for command, most in (("summary", 2), ("shapes", 2.5), ("clusters", 3), ("report", 7)):
+        ratio(f"transformer: {command} / ops", costs[command], costs["ops"], most=most)
     row("transformer: clusters, MB", costs["clusters"].megabytes, most=1000)
-    ratio("transformer: stock / shapes", costs["stock"], costs["shapes"], least=2)
     row("transformer: shapes, MB", costs["shapes"].megabytes, most=600)
+
+
+def networkx(inputs):
+    """A hand-written walk stays only while networkx would make a whole command over a fifth slower."""
+    for walk, command in (("order", ["shapes", "--json"]), ("contraction", ["clusters"])):
+        arguments = [*command, inputs.transformer]
+        other = Job([sys.executable, ROOT / "tools/with_networkx.py", walk, *arguments])
+        costs = measure(own=graphstat(*arguments), other=other)
+        ratio(f"transformer: {command[0]}, {walk} by networkx / our own", costs["other"], costs["own"], least=1.2)
 
 
 def gnmt(inputs):
@@ -207,8 +216,8 @@ def chain(inputs):
 
 def report(inputs):
     page = inputs.scratch / "report.html"
-    cost = run_once(graphstat("report", inputs.transformer, "-o", page))
-    row("transformer: report, MB on disk", page.stat().st_size / 1e6, f"made in {cost.seconds:.0f} s", most=15)
+    run_once(graphstat("report", inputs.transformer, "-o", page))
+    row("transformer: report, MB on disk", page.stat().st_size / 1e6, most=15)
     if not (chromium := shutil.which("chromium")):
         print("transformer: report, opening: skipped, as it needs the chromium command")
         return
@@ -229,7 +238,7 @@ def report(inputs):
     row("transformer: report, seconds to open, search and click", seconds, most=3)
 
 
-GROUPS = [transformer, gnmt, questions, scanning, chain, frozen, small, growth, report]
+GROUPS = [transformer, networkx, gnmt, questions, scanning, chain, frozen, small, growth, report]
 
 
 def main(shared, *only):

@@ -26,7 +26,6 @@ class Converter:
         self._runs = dict(enumerate(node_runs, start=1))
         self._parse_node = schema.message_class("NodeDef", raw_attrs=True).FromString
         self._parse_entry = schema.message_class("NodeDef.AttrEntry").FromString
-        self._op_of = cache(bytes.decode)
         self._tail_of = cache(self._decode_tail)
         self._attrs_of = cache(self._decode_attrs)
         self._entry_of = cache(self._decode_entry)
@@ -60,7 +59,7 @@ class Converter:
         names, ops, inputs, tails, groups = zip(*run, strict=True)
         more_inputs, devices, shared = zip(*map(self._tail_of, tails), strict=True)
         attrs = [own.colocated_with(group) if group else own for own, group in zip(shared, groups, strict=True)]
-        columns: list[Iterable[object]] = [names, map(self._op_of, ops), map(add, inputs, more_inputs), devices, attrs]
+        columns: list[Iterable[object]] = [names, ops, map(add, inputs, more_inputs), devices, attrs]
         columns += [repeat(field.default) for field in fields(Node)[len(columns) :]]
         nodes = [object.__new__(Node) for _ in run]
         for field, values in zip(fields(Node), columns, strict=True):

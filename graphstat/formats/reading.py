@@ -9,7 +9,7 @@ Progress: TypeAlias = Callable[[str, float], None]
 Encoded: TypeAlias = tuple[bytes, str]
 """Wire bytes, and the singular fields or oneofs that they set, between spaces."""
 
-NodeRow: TypeAlias = tuple[str, bytes, tuple[str, ...], bytes, bytes | None]
+NodeRow: TypeAlias = tuple[str, str, tuple[str, ...], bytes, bytes | None]
 """A node's name, op and inputs, the rest of it as a serialized NodeDef, and the colocation that is blank there."""
 
 CONTAINERS = {"GraphDef": "graphdef", "MetaGraphDef": "metagraph", "SavedModel": "savedmodel"}

@@ -7,16 +7,12 @@ The name in a colocation attr would make most tails differ, so it is left blank 
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from sys import intern
 
 from graphstat.formats import schema, wire
 from graphstat.formats.reading import Encoded, NodeRow
 
-_STRING = rb'"([^"\\\n]*+)"'
 _NOTHING: Encoded = (b"", "")
-
-
-def _line(depth: int) -> bytes:
-    return rb"\r?\n" + b"  " * depth
 
 
 class NodeReader(dict[bytes, bytes | None]):
@@ -32,10 +28,9 @@ class NodeReader(dict[bytes, bytes | None]):
         self._field_number = field.number
         self._runs = runs
         self._encode_tail = encode_tail
-        line = _line(depth + 1)
-        inputs = rb'((?:%sinput: "[^"\\\n]*+")*+)' % line
-        head = [field.name.encode(), rb" \{", line, b"name: ", _STRING, line, b"op: ", _STRING, inputs]
-        self._match_head = re.compile(b"".join(head)).match
+        line = rb"\r?\n" + b"  " * (depth + 1)
+        head = rb'%b \{%bname: "[^"]*+"%bop: "[^"]*+"(?:%binput: "[^"]*+")*+' % (field.name.encode(), line, line, line)
+        self._match_head = re.compile(head).match
         attr_lines = [b"attr {", b'  key: "_class"', b"  value {", b"    list {", b'      s: "']
         self._colocation_start = b"".join(b"\n" + b"  " * (depth + 1) + line for line in attr_lines)
         self._match_colocation = re.compile(rb'([^"\\\n]++)(?="\n +\}(?!.*"_class"))', re.DOTALL).match
@@ -49,15 +44,16 @@ class NodeReader(dict[bytes, bytes | None]):
         run: list[NodeRow] = []
         match_head = self._match_head
         for piece in pieces:
-            head = match_head(piece)
-            written, colocation = self._without_colocation(piece[head.end() :]) if head else (b"", None)
-            if head is None or (tail := self[written]) is None:
+            match = match_head(piece)
+            head = match[0].decode() if match else ""
+            strings = head.split('"')[1::2]
+            written, colocation = self._without_colocation(piece[match.end() :]) if match else (b"", None)
+            # To look for escapes and line breaks afterwards is much quicker than to keep them out of the pattern.
+            if not match or "\\" in head or head.count("\n") != len(strings) or (tail := self[written]) is None:
                 run = []
                 yield encode_other(piece)
                 continue
-            name, op, input_lines = head.groups()
-            inputs = tuple(input_lines.decode().split('"')[1::2]) if input_lines else ()
-            run.append((name.decode(), op, inputs, tail, colocation))
+            run.append((strings[0], intern(strings[1]), tuple(strings[2:]), tail, colocation))
             yield self._stand_in(run) if len(run) == 1 else _NOTHING
 
     def _without_colocation(self, tail: bytes) -> tuple[bytes, bytes | None]:

@@ -79,7 +79,7 @@ class OrderedGraph:
     def _between(self, start: int, end: int, edges: _Neighbours) -> list[int] | None:
         """The vertices that lie between the two and that the edges lead to from `start`. None if one leads to `end`.
 
-        It runs once for each edge of a graph that keeps changing, so networkx's views would cost more than the search.
+        With networkx here, `clusters` takes over a fifth longer. The group `networkx` of `make bench` measures that.
         """
         position = self._position
         low, high = sorted((position[start], position[end]))

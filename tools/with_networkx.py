@@ -1,0 +1,53 @@
+"""Runs graphstat with networkx in the place of one hand-written walk, so that bench.py can show what that costs.
+
+Usage: with_networkx.py order|contraction COMMAND...
+"""
+
+import sys
+
+import networkx
+
+from graphstat.__main__ import main
+from graphstat.graph import walks
+from graphstat.xla import contraction, merging
+
+
+def topological_order(predecessors):
+    edges = [(source, target) for target, sources in enumerate(predecessors) for source in sources]
+    return list(networkx.lexicographical_topological_sort(walks.digraph(range(len(predecessors)), edges)))
+
+
+class OrderedGraph(contraction.OrderedGraph):
+    def __init__(self, order):
+        super().__init__(order)
+        self.graph = walks.digraph(order, ())
+
+    def _link(self, source, target):
+        super()._link(source, target)
+        self.graph.add_edge(source, target)
+
+    def _unlink(self, source, target):
+        super()._unlink(source, target)
+        self.graph.remove_edge(source, target)
+
+    def _between(self, start, end, edges):
+        low, high = sorted((self._position[start], self._position[end]))
+        step = self.graph.predecessors if edges is self._predecessors else self.graph.successors
+
+        def neighbours(vertex):
+            return (other for other in step(vertex) if low < self._position[other] < high and other in edges[vertex])
+
+        found = []
+        for _, vertex in networkx.generic_bfs_edges(self.graph, start, neighbours):
+            if end in edges[vertex]:
+                return None
+            found.append(vertex)
+        return found
+
+
+if __name__ == "__main__":
+    if sys.argv.pop(1) == "order":
+        walks.topological_order = topological_order
+    else:
+        merging.OrderedGraph = OrderedGraph
+    main()
