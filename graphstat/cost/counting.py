@@ -27,7 +27,7 @@ class Step(NamedTuple):
 
 
 class Plan:
-    """What runs: each call, each loop body once, and the dearer branch of each conditional."""
+    """What runs: each call, each loop body once, and the costlier branch of each conditional."""
 
     def __init__(self, root: BodyShapes, numbers: Sequence[int]) -> None:
         self.root = root
@@ -98,7 +98,7 @@ def _output_bytes(body: BodyShapes, number: int) -> Iterator[int | None]:
 
 
 def _cheaper_branches(flow: Dataflow, costs: dict[int, int]) -> set[int]:
-    """The nodes behind Switch nodes that aren't on the dearest side of their predicate."""
+    """The nodes behind Switch nodes that aren't on the costliest side of their predicate."""
     guards: list[frozenset[tuple[Output, int]]] = [frozenset()] * len(flow.nodes)
 
     def guard(source: int, port: int | None) -> frozenset[tuple[Output, int]]:
@@ -120,11 +120,11 @@ def _cheaper_branches(flow: Dataflow, costs: dict[int, int]) -> set[int]:
         for predicate, side in guards[number]:
             guarded[predicate].append((number, side))
     skipped: set[int] = set()
-    # Inner conditionals first, so that an outer branch counts only their dearer sides.
+    # Inner conditionals first, so that an outer branch counts only their costlier sides.
     for predicate in sorted(guarded, key=lambda p: (-min(len(guards[number]) for number, _ in guarded[p]), p)):
         sides = Counter[int]()
         for number, side in guarded[predicate]:
             sides[side] += 0 if number in skipped else costs[number]
-        dearest = max(sides, key=lambda side: (sides[side], side))
-        skipped.update(number for number, side in guarded[predicate] if side != dearest)
+        costliest = max(sides, key=lambda side: (sides[side], side))
+        skipped.update(number for number, side in guarded[predicate] if side != costliest)
     return skipped

@@ -61,8 +61,8 @@ class GivenShapes:
                 self.changed.add((flow.name, number, port))
                 self.batched.add((flow.name, number))
             if is_entry and dtype.name == "resource" and fact.contents is None:
-                held = shape_as_read(self._flows, flow, number)
-                fact = fact if held is None else fact._replace(contents=HandleData((held,)))
+                as_read = shape_as_read(self._flows, flow, number)
+                fact = fact if as_read is None else fact._replace(contents=HandleData((as_read,)))
             # In a function a name would stand for different sizes in different calls, and in a loop in different turns.
             if flow.name is None and fact.shape and not flow.controls[number] and not _is_in_loop(flow, number):
                 named = (f"{name}[{axis}]" if size is None else size for axis, size in enumerate(fact.shape))

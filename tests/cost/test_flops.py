@@ -41,7 +41,7 @@ CASES = [
     ("Sum", [[2, 3], (1,)], {}, 4),
     ("Sum", [[2, 0], (1,)], {}, 0),
     ("Mean", [[2, 3], (1,)], {}, 6),
-    ("SparseSegmentSum", [MATRIX, [5], [5]], {}, 5 * 3),
+    ("SparseSegmentSum", [MATRIX, [5], [None]], {}, 5 * 3),
     ("TensorScatterAdd", [MATRIX, [2, 1], [2, 3]], {}, 6),
     ("EuclideanNorm", [MATRIX, (1,)], {}, 42),
     ("L2Loss", [MATRIX], {}, 62),

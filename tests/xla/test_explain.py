@@ -286,3 +286,44 @@ def test_a_loop_needs_a_constant_only_if_its_body_hands_it_on_unchanged(next_siz
     loop = node("loop", "While", "x", "it", T=[FLOAT, INT32], cond=func("cond"), body=func("body"))
     model = graph(X, V, node("it", "ReadVariableOp", "v", dtype=INT32), loop, body, cond)
     assert graphstat.explain(model, "it").reason == reason
+
+
+SWITCHED = [placeholder("p", dtype=BOOL), unary("s", "Switch", "x", "p"), *chain("b", "s:1")]
+
+
+@pytest.mark.parametrize(
+    ("parts", "reason", "ending"),
+    [
+        (SWITCHED, "deadness", "the first runs always, and the second when p:0 is true."),
+        (
+            chain("b", "x", device="/gpu:1"),
+            "different-devices",
+            "GPU:0 and /job:localhost/replica:0/task:0/device:GPU:1.",
+        ),
+        (chain("b", "x", _XlaInternalScope="two"), "different-scopes", ": one and two."),
+        (APART["resource-order"][0], "resource-order", "r (ReadVariableOp) comes after w (AssignVariableOp)."),
+        (APART["cycle"][0], "cycle", "make a cycle: cluster_0 -> s (no XLA kernel) -> t (no XLA kernel) -> cluster_1."),
+    ],
+)
+def test_the_particulars_of_what_keeps_two_apart(parts, reason, ending):
+    answer = graphstat.explain(graph(X, V, *chain("a", "x", _XlaInternalScope="one"), *parts), "a", "b")
+    assert (answer.reason, answer.message[-len(ending) :]) == (reason, ending)
+
+
+def test_a_cluster_by_its_name_and_marks_that_the_prediction_would_join():
+    model = graph(X, *chain("a", "x", _XlaCluster="cluster_0"), *chain("b", "a", _XlaCluster="cluster_1"))
+    answer = graphstat.explain(model, "1")
+    assert (answer.reason, answer.evidence) == ("clustered", ("b0", "b1", "b2", "b"))
+    assert graphstat.explain(model, "0", "1").reason == "prediction-differs"
+
+
+def test_the_cause_is_the_innermost_one():
+    outer = function("outer", {"a": FLOAT}, {"o:output:0": FLOAT}, call("o", "f", "a"))
+    answer = graphstat.explain(graph(X, call("it", "outer", "x"), outer, NOISY), "it")
+    assert answer.evidence == ("it", "o", "c")
+    assert "whole: calls are recursive" in graphstat.explain(graph(X, call("it", "f", "x"), RECURSIVE), "it").message
+
+
+def test_causes_come_before_groups_that_are_merely_too_small():
+    model = graph(X, unary("a", "Tanh", "x"), unary("b", "Tanh", "a"), unary("s", "AsString", "b"))
+    assert graphstat.find_clusters(model, detail=True).detail.left_out[-1].reason == "too-small"
