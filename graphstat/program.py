@@ -102,7 +102,8 @@ class Program:
     def _infer(self, options: ShapeOptions, function: str | None) -> "Inference":
         from graphstat.shapes.infer import Inference
 
-        return Inference(self.flows, options, function, self.needed)
+        is_called = function is None or (self.needed and function in self.needed.functions)
+        return Inference(self.flows, options, function, self.needed if is_called else None)
 
     # Clusters.
 
@@ -160,8 +161,8 @@ class Program:
         from graphstat.shapes.given import may_take_batch
 
         options, function = self.shape_options, self.cost_root.name
-        has_batch = options.batch is not None or not (options.inputs or function or may_take_batch(self.flows[None]))
-        if has_batch and function == self.selection.function:
+        may_assume_batch = options.batch is None and (options.inputs or function or may_take_batch(self.flows[None]))
+        if not may_assume_batch and function == self.selection.function:
             return self.shapes
         return self._infer(replace(options, batch=1 if options.batch is None else options.batch), function)
 
@@ -176,5 +177,6 @@ class Program:
         from graphstat.cost.weights import find_weights
 
         root = self.cost_root
-        parts = [root, *sorted(called_parts(self.flows, root), key=lambda part: part.name or "")]
+        called = sorted(self.flows.reachable_functions(root.nodes) - {root.name})
+        parts = [root, *(Part.whole(self.graph, self.graph.function_by_name[name]) for name in called)]
         return find_weights(self.flows, list(map(self.matching, parts)), lambda: self.plan.root)

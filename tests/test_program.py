@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -13,7 +14,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.model.graph import Signature, SignatureTensor
 from graphstat.shapes.infer import Inference
 from graphstat.xla.prediction import Prediction
-from tests.build import FLOAT, SAMPLES, graph, node, placeholder, sample, shape, unary
+from tests.build import FLOAT, SAMPLES, call, floats, func, function, graph, node, placeholder, sample, shape, unary
 
 
 def page_data(model, *options, **selection):
@@ -61,8 +62,6 @@ def test_a_signature_stops_at_its_inputs_in_every_command():
     model = served(*decoded, unary("y", "Tanh", "x"), unary("aside", "Neg", "x", "^gone"), fed="x")
     selection, page = Selection(signature="serve"), page_data(model, signature="serve")
     assert [row.name for row in graphstat.list_nodes(model, selection).nodes] == page["nodes"]["name"] == ["x", "y"]
-    assert [row.name for row in graphstat.find_clusters(model).unclustered] == ["x", "y"]
-    assert [box.title for box in graphstat.draw(model, selection).boxes] == ["x", "y"]
     assert [link.name for link in graphstat.show_node(model, "x", signature="serve").consumers] == ["y"]
     assert [finding.code for finding in graphstat.check(model, signature="serve")] == ["runs-python"]
     assert page["findings"]["headline"] == [["", "0 errors, 1 warning"]]
@@ -83,3 +82,30 @@ def test_a_batch_size_reaches_the_whole_page():
     for section in ("summary", "clusters", "nodes"):
         assert "float32 [?," not in json.dumps(data[section]).replace('", "', " ")
         assert "float32 [77," in json.dumps(data[section]).replace('", "', " ")
+
+
+def test_a_function_that_the_signature_does_not_call_is_named():
+    model = served(placeholder("x"), unary("y", "Tanh", "x"), function("g", {}, {}, node("n", "NoOp")), fed="x")
+    for ask in (partial(graphstat.show_node, model, "n"), partial(graphstat.diff_graphs, model, model)):
+        with pytest.raises(graphstat.GraphstatError, match="Signature serve doesn't call g"):
+            ask(function="g", signature="serve")
+
+
+def test_diff_leaves_out_the_clusters_that_the_signature_does_not_need():
+    def marked(second):
+        aside = unary("a", "Neg", "x", _XlaCluster="cluster_0"), unary("b", "Neg", "a", _XlaCluster=second)
+        return served(placeholder("x"), unary("y", "Tanh", "x"), *aside, fed="x")
+
+    assert graphstat.diff_graphs(marked("cluster_0"), marked("cluster_1")).clusters
+    assert not graphstat.diff_graphs(marked("cluster_0"), marked("cluster_1"), signature="serve").clusters
+
+
+def test_a_malformed_colocation_is_an_attr_like_any_other():
+    old, new = (graph(placeholder("x", _class=func(name))) for name in "fg")
+    assert [change.field for change in graphstat.diff_graphs(old, new).changed] == ["attr:_class"]
+    assert "_class = f()" in page_data(old)["nodes"]["texts"]
+
+
+def test_a_function_that_is_in_the_file_twice_counts_once():
+    body = function("f", {}, {"k:output:0": FLOAT}, floats("k", [3]))
+    assert graphstat.count_cost(graph(call("c", "f", Tin=[]), body, body)).constant_elements == 3

@@ -11,7 +11,7 @@ from types import MappingProxyType
 from graphstat.formats import schema, wire
 from graphstat.formats.reading import NodeRow
 from graphstat.formats.values import Values, to_shape
-from graphstat.model.attrs import COLOCATION, AttrValue, LoadedAttrs
+from graphstat.model.attrs import COLOCATION, AttrValue, LoadedAttrs, colocation
 from graphstat.model.graph import Function, Graph, Node, Signature, SignatureTensor, TensorRef
 from graphstat.model.op import ArgSpec, AttrSpec, OpSpec
 
@@ -72,7 +72,8 @@ class Converter:
 
     def _decode_attrs(self, serialized: tuple[bytes, ...]) -> LoadedAttrs:
         attrs = LoadedAttrs(map(self._entry_of, serialized))
-        attrs.fingerprint = tuple([entry for entry in serialized if not entry.startswith(_COLOCATION_ENTRY)])
+        others = [entry for entry in serialized if not entry.startswith(_COLOCATION_ENTRY)]
+        attrs.fingerprint = tuple(others) if colocation(attrs) else serialized
         return attrs
 
     def _decode_entry(self, serialized: bytes) -> tuple[str, AttrValue]:

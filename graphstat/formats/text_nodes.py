@@ -33,6 +33,7 @@ class NodeReader(dict[bytes, bytes | None]):
         self._match_head = re.compile(head).match
         attr_lines = [b"attr {", b'  key: "_class"', b"  value {", b"    list {", b'      s: "']
         self._colocation_start = b"".join(b"\n" + b"  " * (depth + 1) + line for line in attr_lines)
+        # A plain name that is the only one in its list, with no second such attr after it.
         self._match_colocation = re.compile(rb'([^"\\\n]++)(?="\n +\}(?!.*"_class"))', re.DOTALL).match
 
     def __missing__(self, tail: bytes) -> bytes | None:

@@ -91,12 +91,13 @@ class Editor:
         nodes, inputs, controls = self.nodes.copy(), self.inputs, self.controls
         for number in self._rewired - self._removed:
             nodes[number] = replace(nodes[number], inputs=self._spelled_inputs(number))
-        missing = [edge for edge in self._flow.missing if edge[0] not in self._removed and self.nodes[edge[0]].inputs]
+        unedited = [edge for edge in self._flow.missing if self.nodes[edge[0]] is self._flow.nodes[edge[0]]]
+        missing = [edge for edge in unedited if edge[0] not in self._removed]
         if kept != list(range(len(nodes))):
             new = dict(zip(kept, count()))
             nodes = [nodes[old] for old in kept]
             inputs = [[output and (new[output[0]], output[1]) for output in inputs[old]] for old in kept]
-            controls = [controls[old] and [new[source] for source in controls[old]] for old in kept]
+            controls = [[new[source] for source in controls[old]] if controls[old] else () for old in kept]
             missing = [(new[old], written) for old, written in missing]
         graph = replace(self._flow.graph, nodes=tuple(nodes))
         flow = Dataflow(graph, None, self._flow.catalog, Edges(inputs, controls, missing))

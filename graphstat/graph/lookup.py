@@ -19,7 +19,10 @@ def find_nodes(
     """The one body that has them all, and their numbers there. With `needed`, only among what a signature needs."""
     bodies = _names_by_body(flows, needed)
     if function is not None:
-        bodies = {function: bodies.get(find_function(flows.graph, function).name, ())}
+        find_function(flows.graph, function)
+        if needed:
+            needed.require_call(function)
+        bodies = {function: bodies[function]}
     holders = [body for body, names in bodies.items() if all(name_among(one, names) is not None for one in written)]
     if None in holders or len(holders) == 1:
         bodies = {holders[0]: bodies[holders[0]]}

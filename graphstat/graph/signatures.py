@@ -7,7 +7,7 @@ from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows, calls, is_plain_call
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor
-from graphstat.model.graph import Graph, Node, Signature, SignatureTensor, TensorRef
+from graphstat.model.graph import Graph, Signature, SignatureTensor, TensorRef
 from graphstat.registry.families import ARGUMENTS, CONSTANTS, IDENTITIES, PLACEHOLDERS, SAVER_FUNCTIONS, VARIABLES
 
 _AROUND_A_CALL = PLACEHOLDERS | ARGUMENTS | CONSTANTS | VARIABLES | IDENTITIES
@@ -15,14 +15,16 @@ _AROUND_A_CALL |= {"NoOp", "HashTableV2", "MutableHashTableV2"}
 
 
 class Needed(NamedTuple):
-    """What runs to get a signature's outputs from its inputs. This is what `--signature` means in every command."""
+    """What runs to get a signature's outputs from its inputs."""
 
     signature: Signature
     nodes: set[int]
-    """Of the main graph."""
-    fed: set[int]
-    """Those among them that are inputs. What they would read doesn't run."""
+    """Of the main graph. What an input would read, were it not fed, is left out."""
     functions: set[str]
+
+    def require_call(self, function: str) -> None:
+        if function not in self.functions:
+            raise GraphstatError(f"Signature {shorten(self.signature.key)} doesn't call {shorten(function)}.")
 
 
 def find_signature(graph: Graph, key: str) -> Signature:
@@ -53,29 +55,23 @@ def needed_by(flows: Dataflows, signature: Signature) -> Needed:
     fed = numbers(signature.inputs)
     into_fed = [(source, number) for number in fed for source in main.predecessors[number]]
     nodes = walks.ancestors(walks.without(main.digraph, edges=into_fed), numbers(signature.outputs))
-    return Needed(signature, nodes, fed & nodes, flows.reachable_functions(main.nodes[number] for number in nodes))
+    return Needed(signature, nodes, flows.reachable_functions(main.nodes[number] for number in nodes))
 
 
 def entry_body(flows: Dataflows, needed: Needed) -> tuple[Dataflow, list[str]]:
-    """The one body that stands for the signature, and a note that says which it is."""
+    """The one body that stands for the signature, and a note that says which it is.
+
+    An input that is computed in the file keeps what it reads, so that the body is as written.
+    """
     main, key = flows[None], needed.signature.key
-    pruned = _pruned(main, needed)
+    editor = Editor(main)
+    editor.remove(set(range(len(main.nodes))) - walks.ancestors(main.digraph, needed.nodes))
+    pruned = editor.finish()
     if name := _only_callee(pruned):
         return flows[name], [f"Signature {key} is one call, so this is its function, {name}."]
     if len(pruned.nodes) in (0, len(main.nodes)):
         return main, []
     return pruned, [f"These are the {len(pruned.nodes):,} of {len(main.nodes):,} nodes that signature {key} needs."]
-
-
-def _pruned(main: Dataflow, needed: Needed) -> Dataflow:
-    editor = Editor(main)
-    editor.remove(set(range(len(main.nodes))) - needed.nodes)
-    for number in needed.fed:
-        node = main.nodes[number]
-        if node.inputs:
-            dtype = main.output_dtype((number, 0))
-            editor.put(number, Node(node.name, "Placeholder", (), node.device, {"dtype": dtype}))
-    return editor.finish()
 
 
 def past_wrappers(flows: Dataflows, flow: Dataflow) -> Dataflow:

@@ -43,7 +43,7 @@ class LoadedAttrs(dict[str, AttrValue]):
 
     __slots__ = ("fingerprint",)
     fingerprint: Hashable
-    """Equal, within one file, for attrs that are equal apart from their colocation."""
+    """Equal, within one file, for attrs that are equal apart from a well-formed colocation."""
 
     def colocated_with(self, group: bytes) -> "LoadedAttrs":
         attrs = LoadedAttrs(self, _class=(group,))
@@ -66,6 +66,10 @@ def many(value: AttrValue, kind: type[T]) -> tuple[T, ...] | None:
     if isinstance(value, tuple) and all(isinstance(item, kind) for item in value):
         return cast(tuple[T, ...], value)
     return None
+
+
+def colocation(attrs: Attrs) -> tuple[bytes, ...] | None:
+    return many(attrs.get(COLOCATION), bytes)
 
 
 def text(value: AttrValue) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from graphstat.commands.cost import Tallies
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import COLOCATION, AttrValue
+from graphstat.model.attrs import COLOCATION, AttrValue, colocation
 from graphstat.model.dtypes import DType
 from graphstat.model.shape import Dims, format_dims
 from graphstat.model.tensor import Tensor
@@ -97,9 +97,9 @@ def node_table(program: Program, clustering: Clustering | None) -> dict[str, Any
         for number, row in row_of.items():
             node = flow.nodes[number]
             row_by_name.setdefault((flow.name, node.name), row)
-            key = flow.operations[number], node.attrs.get(COLOCATION)
+            key = flow.operations[number], colocation(node.attrs)
             if key not in known_attrs:
-                lines = {**shared_lines[number], COLOCATION: colocation_line(key[1])}
+                lines = shared_lines[number] | ({COLOCATION: colocation_line(key[1])} if key[1] else {})
                 known_attrs[key] = attr_sets[tuple([texts[lines[name]] for name in sorted(node.attrs)])]
             outputs = output_types(flow.output_dtypes(number), shapes[number])
             words = numbered(node.op, flow.name or "", node.device.removeprefix(_LOCAL), clusters.get(node.name, ""))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import COLOCATION, many
+from graphstat.model.attrs import colocation
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Graph, TensorRef, function_names
 from graphstat.registry.ops import op_spec
@@ -73,7 +73,7 @@ def references(flow: Dataflow) -> Iterator[Finding]:
         for key, name in missing[number]:
             message = f"Its attr {shorten(key)} names the function {shorten(name)}, which the file lacks."
             yield finding("missing-function", flow, number, message)
-        for group in many(node.attrs.get(COLOCATION), bytes) or ():
+        for group in colocation(node.attrs) or ():
             other = group.removeprefix(b"loc:@").decode(errors="replace")
             if group.startswith(b"loc:@") and other not in flow.index:
                 message = f"{shorten(node.name)} is to be placed with {shorten(other)}, which isn't there."

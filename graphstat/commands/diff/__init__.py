@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphstat.commands.diff.bodies import AttrComparer, BodyComparer, Change, Side, signature_changes
 from graphstat.commands.diff.clusters import ClusterChange, cluster_changes, old_names
@@ -14,6 +14,7 @@ from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
 from graphstat.reports.values import as_data, as_text
+from graphstat.xla.clustering import Cluster
 
 _VALUES_SHOWN = 4
 _NUMBERS = {2: "two", 3: "three"}
@@ -72,7 +73,7 @@ def answer(old: Program, new: Program, ignored_attrs: Collection[str] = ()) -> D
             new_ops.update(after.nodes[number].op for number in new_nodes.values())
             added += [_named(after, number) for key, number in new_nodes.items() if key not in old_nodes]
         if before and after:
-            old_clusters, new_clusters = old.marks(before).clusters, new.marks(after).clusters
+            old_clusters, new_clusters = _marks(old, before, old_nodes), _marks(new, after, new_nodes)
             cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters} | old_names(old_clusters, new_clusters)
             attrs = AttrComparer(Side(new_name_of, {}), Side({}, cluster_names), ignored_attrs)
             clusters += () if attrs.ignores("_XlaCluster") else cluster_changes(old_clusters, new_clusters)
@@ -105,10 +106,22 @@ def _paired_bodies(
     if (function := new.selection.function) is None:
         yield old.flows[None], new.flows[None]
     else:
-        find_function(old.graph if function in old.graph.function_by_name else new.graph, function)
+        holder = old if function in needed_functions(old) else new
+        find_function(holder.graph, function)
+        if holder.needed:
+            holder.needed.require_call(function)
         names = [pair for pair in names if pair[1] == function] or [pair for pair in names if pair[0] == function]
     for old_name, new_name in names:
         yield None if old_name is None else old.flows[old_name], None if new_name is None else new.flows[new_name]
+
+
+def _marks(program: Program, flow: Dataflow, nodes: Collection[tuple[str, int]]) -> list[Cluster]:
+    """The recorded clusters, with just the nodes that are compared."""
+    clusters = []
+    for cluster in program.marks(flow).clusters:
+        members = tuple(name for name in cluster.nodes if cluster.function or (name, 1) in nodes)
+        clusters += [replace(cluster, nodes=members)] if members or cluster.function else []
+    return clusters
 
 
 def _named(flow: Dataflow, number: int) -> NodeName:

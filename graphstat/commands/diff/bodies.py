@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import COLOCATION, Attrs, AttrValue, FunctionRef, dtype_name
+from graphstat.model.attrs import Attrs, AttrValue, FunctionRef, colocation, dtype_name
 from graphstat.model.graph import Node, Signature
 from graphstat.model.shape import format_dims
 
@@ -93,7 +93,7 @@ class BodyComparer:
             fields += _unequal(inputs=(tuple(before[0]), tuple(after[0])))
             fields += _unequal(control_inputs=(tuple(sorted(set(before[1]))), tuple(sorted(set(after[1])))))
         operations = self._old.operations[old_number], self._new.operations[new_number]
-        key = operations, old.attrs.get(COLOCATION), new.attrs.get(COLOCATION)
+        key = operations, colocation(old.attrs), colocation(new.attrs)
         if key not in self._compared:
             self._compared[key] = self._attr_fields(_with_defaults(self._old, old), _with_defaults(self._new, new))
         return (Change(new.name, self._new.name, *field) for field in fields + self._compared[key])
