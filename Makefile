@@ -5,7 +5,7 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-shapes compare-check compare-release
+.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-release
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/convnet.pbtxt
@@ -44,6 +44,12 @@ generate: .venv-tf/installed
 compare-xla: .venv-tf/installed
 	TARGET=gpu $(TF) tools/compare_xla.py $(or $(COUNT),1000) $(FILES)
 	TARGET=cpu $(TF) tools/compare_xla.py $(or $(COUNT),1000) $(FILES)
+
+compare-runs: .venv-tf/installed
+	$(TF) tools/compare_runs.py $(SHARED)
+
+compare-rewrites: .venv-tf/installed
+	$(TF) tools/compare_rewrites.py $(or $(COUNT),300)
 
 compare-shapes: .venv-tf/installed
 	$(TF) tools/compare_shapes.py $(FILES)

@@ -1,11 +1,12 @@
 """Everything that `graphstat` exports, and so promises to keep. Each function makes a Program and asks a command."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from graphstat.commands import check as check_command
 from graphstat.commands import clusters, cost, diff, functions, nodes, ops, path, shapes, show, summary, why
 from graphstat.commands import draw as draw_command
+from graphstat.commands import extract as extract_command
 from graphstat.commands.cost import Cost
 from graphstat.commands.diff import Diff
 from graphstat.commands.draw import MAX_BOXES, Drawing
@@ -20,6 +21,7 @@ from graphstat.commands.show import NodeDetail
 from graphstat.commands.summary import Summary
 from graphstat.errors import GraphstatError
 from graphstat.formats.loader import load
+from graphstat.formats.write import to_bytes
 from graphstat.model.attrs import AttrRef, FunctionRef
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Function, Graph, Node
@@ -42,7 +44,7 @@ __all__ += ["Clustering", "Cost", "Diff", "Drawing", "Explanation", "Finding", "
 __all__ += ["Nodes", "OpHistogram", "Scan", "Shapes", "Summary"]
 __all__ += ["check", "count_cost", "count_ops", "diff_graphs", "draw", "explain", "find_clusters", "find_path", "scan"]
 __all__ += ["html_report", "list_functions", "list_nodes", "list_shapes", "show_node", "summarize"]
-__all__ += ["to_dot", "to_networkx"]
+__all__ += ["extract", "to_dot", "to_graph_def", "to_networkx"]
 
 
 def to_networkx(graph: Graph, function: str | None = None) -> "MultiDiGraph[str]":
@@ -54,9 +56,17 @@ def to_networkx(graph: Graph, function: str | None = None) -> "MultiDiGraph[str]
     return Program(graph).flows[function].by_name()
 
 
-def summarize(graph: Graph, *, function: str | None = None, signature: str | None = None) -> Summary:
+def summarize(
+    graph: Graph,
+    *,
+    function: str | None = None,
+    signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
+) -> Summary:
     """Describe the main graph, or one function. With `signature`, list only its inputs and outputs."""
-    return summary.answer(Program(graph, Selection(function=function, signature=signature)))
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return summary.answer(Program(graph, selection))
 
 
 def count_ops(
@@ -70,7 +80,13 @@ def count_ops(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> OpHistogram:
     """Count each op, with each function body counted once. An offender is outside `allow` or inside `deny`."""
-    return ops.answer(Program(graph, selection, FILE_SHAPES, cluster_options), by, depth, allow, deny)
+    return ops.answer(
+        Program(graph, selection, FILE_SHAPES, cluster_options).in_view("optimized" if by == "cluster" else "file"),
+        by,
+        depth,
+        allow,
+        deny,
+    )
 
 
 def find_clusters(
@@ -80,10 +96,12 @@ def find_clusters(
     detail: bool = False,
     function: str | None = None,
     signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
 ) -> Clustering:
     """The clusters that the file records, or those that TensorFlow would make, in the main graph or one function."""
-    selection = Selection(function=function, signature=signature)
-    return clusters.answer(Program(graph, selection, FILE_SHAPES, options), detail=detail)
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return clusters.answer(Program(graph, selection, FILE_SHAPES, options).in_view("optimized"), detail=detail)
 
 
 def explain(
@@ -94,10 +112,12 @@ def explain(
     *,
     function: str | None = None,
     signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
 ) -> Explanation:
     """`node` and `other` each name a node, one that the passes add, or a cluster."""
-    selection = Selection(function=function, signature=signature)
-    return why.answer(Program(graph, selection, FILE_SHAPES, options), node, other)
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return why.answer(Program(graph, selection, FILE_SHAPES, options).in_view("optimized"), node, other)
 
 
 def list_shapes(
@@ -109,7 +129,7 @@ def list_shapes(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Shapes:
     """With `recorded`, only the tensors whose shape the file states. A function has what holds for all its calls."""
-    return shapes.answer(Program(graph, selection, options, cluster_options), recorded=recorded)
+    return shapes.answer(Program(graph, selection, options, cluster_options).in_view("file"), recorded=recorded)
 
 
 def count_cost(
@@ -122,30 +142,59 @@ def count_cost(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Cost:
     """Of what runs: all that the signature needs, else the main graph, with the functions that they call."""
-    return cost.answer(Program(graph, selection, options, cluster_options), by, depth)
+    return cost.answer(
+        Program(graph, selection, options, cluster_options).in_view("optimized" if by == "cluster" else "model"),
+        by,
+        depth,
+    )
 
 
 def list_nodes(
     graph: Graph, selection: Selection = EVERYTHING, *, cluster_options: ClusterOptions = DEFAULT_CLUSTERING
 ) -> Nodes:
     """In the file's order. A cluster is a recorded one, unless the selection or the options ask for clusters."""
-    return nodes.answer(Program(graph, selection, FILE_SHAPES, cluster_options))
+    return nodes.answer(Program(graph, selection, FILE_SHAPES, cluster_options).in_view("file"))
 
 
-def show_node(graph: Graph, node: str, *, function: str | None = None, signature: str | None = None) -> NodeDetail:
-    return show.answer(Program(graph, Selection(function=function, signature=signature)), node)
+def show_node(
+    graph: Graph,
+    node: str,
+    *,
+    function: str | None = None,
+    signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
+) -> NodeDetail:
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return show.answer(Program(graph, selection).in_view("file"), node)
 
 
 def find_path(
-    graph: Graph, start: str, end: str, *, function: str | None = None, signature: str | None = None
+    graph: Graph,
+    start: str,
+    end: str,
+    *,
+    function: str | None = None,
+    signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
 ) -> NodePath:
     """A shortest path over data edges, else a shortest one over any."""
-    return path.answer(Program(graph, Selection(function=function, signature=signature)), start, end)
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return path.answer(Program(graph, selection).in_view("file"), start, end)
 
 
-def list_functions(graph: Graph, *, function: str | None = None, signature: str | None = None) -> Functions:
+def list_functions(
+    graph: Graph,
+    *,
+    function: str | None = None,
+    signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
+) -> Functions:
     """With `function` or `signature`, the tree starts there, and `reachable` means from there."""
-    return functions.answer(Program(graph, Selection(function=function, signature=signature)))
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return functions.answer(Program(graph, selection).in_view("file"))
 
 
 def diff_graphs(
@@ -155,16 +204,26 @@ def diff_graphs(
     ignore_attrs: Collection[str] = (),
     function: str | None = None,
     signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
 ) -> Diff:
     """Nodes are paired by name. `ignore_attrs` are glob patterns. `function` is a name in either graph."""
-    selection = Selection(function=function, signature=signature)
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
     ignored = [ignore_attrs] if isinstance(ignore_attrs, str) else ignore_attrs
-    return diff.answer(Program(old, selection), Program(new, selection), ignored)
+    return diff.answer(Program(old, selection).in_view("file"), Program(new, selection).in_view("file"), ignored)
 
 
-def check(graph: Graph, *, function: str | None = None, signature: str | None = None) -> tuple[Finding, ...]:
+def check(
+    graph: Graph,
+    *,
+    function: str | None = None,
+    signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
+) -> tuple[Finding, ...]:
     """Every fault of the main graph and of each function, or of one function. Errors come first."""
-    return check_command.answer(Program(graph, Selection(function=function, signature=signature)))
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return check_command.answer(Program(graph, selection).in_view("file"))
 
 
 def draw(
@@ -178,7 +237,9 @@ def draw(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Drawing:
     """`by` is `scope`, `cluster` or `node`. By default, a small selection is drawn by node and all else by scope."""
-    program = Program(graph, selection, FILE_SHAPES, cluster_options)
+    program = Program(graph, selection, FILE_SHAPES, cluster_options).in_view(
+        "optimized" if by == "cluster" else "model"
+    )
     return draw_command.answer(program, by, depth, every_arrow, max_boxes)
 
 
@@ -189,6 +250,26 @@ def html_report(
     *,
     function: str | None = None,
     signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
 ) -> str:
     """One self-contained page. It has drawings if pygraphviz is installed."""
-    return html_page(Program(graph, Selection(function=function, signature=signature), shape_options, cluster_options))
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return html_page(Program(graph, selection, shape_options, cluster_options))
+
+
+def extract(
+    graph: Graph,
+    selection: Selection = EVERYTHING,
+    options: ShapeOptions = FILE_SHAPES,
+    *,
+    strip: bool = False,
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
+) -> Graph:
+    """The view or selection as a graph of its own. With `strip`, large constants lose their values."""
+    return extract_command.answer(Program(graph, selection, options, cluster_options), strip=strip)
+
+
+def to_graph_def(graph: Graph, *, as_text: bool = False) -> bytes:
+    """A serialized GraphDef, with the main graph and the library."""
+    return to_bytes(graph, as_text=as_text)

@@ -7,6 +7,10 @@ class GraphstatError(Exception):
     """An expected failure. The message says where, what, and what to try."""
 
 
+class TooLarge(GraphstatError):
+    """A graph's calls can't be inlined, so it has no view but the file."""
+
+
 def require_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
     if value is not None and value not in choices:
         raise GraphstatError(f"{option} must be one of {', '.join(choices)}, not {value}.")

@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TypeAlias
 
-from graphstat.errors import GraphstatError, shorten
+from graphstat.errors import GraphstatError, require_choice, shorten
 from graphstat.model.graph import Node
 from graphstat.model.shape import MAX_ELEMENTS, MAX_RANK, Dims
+
+VIEWS = ("file", "model", "optimized")
 
 ShapeRule: TypeAlias = Callable[[Node, Sequence[Dims]], Sequence[Dims]]
 """From a node and the shapes of its data inputs to the shapes of its outputs. It may raise ValueError to say that
@@ -22,6 +24,10 @@ class Selection:
 
     function: str | None = None
     """Look inside this function in place of the main graph."""
+    view: str | None = None
+    """`file`, `model` or `optimized`. Each command has its own default."""
+    fetch: Sequence[str] = ()
+    """The nodes that the model is to give, in place of its outputs."""
     reachable: bool = False
     """Only the functions that the main graph, or `function`, calls."""
     signature: str | None = None
@@ -40,6 +46,9 @@ class Selection:
         for option in fields(self):  # one string is one item, not a list of letters
             if option.default == () and isinstance(value := getattr(self, option.name), str):
                 object.__setattr__(self, option.name, (value,))
+        require_choice("view", self.view, VIEWS)
+        if self.fetch and self.view == "file":
+            raise GraphstatError("--fetch picks the model's outputs, so it needs --view model or --view optimized.")
         if self.hops is not None and (self.hops < 0 or not (self.upstream_of or self.downstream_of)):
             raise GraphstatError("Hops are 0 or more, and limit a walk: give --upstream-of or --downstream-of too.")
 

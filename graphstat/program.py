@@ -1,25 +1,32 @@
 """A graph with its options. Every command asks a Program, which computes each analysis once, on first use."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
-from graphstat.errors import GraphstatError, shorten, suggestions
+from graphstat.errors import GraphstatError, TooLarge, shorten, suggestions
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.lookup import fate_of
 from graphstat.graph.selection import NodeTest, Part, called_parts, needed_parts, node_tests, root_part
 from graphstat.graph.signatures import Needed, default_signature, entry_body, find_signature, needed_by
 from graphstat.model.graph import Graph, Node
 from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
+from graphstat.registry.families import ARGUMENTS, RETURNS
 from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 
 if TYPE_CHECKING:  # each is imported on first use, so that no command waits for an analysis that it doesn't need
     from graphstat.cost.counting import Plan
     from graphstat.cost.weights import Weight
+    from graphstat.graph.endpoints import Endpoints
+    from graphstat.rewrites.views import Start, View
     from graphstat.shapes.infer import Inference
+    from graphstat.shapes.variables import Variable
     from graphstat.xla.analysis import ClusterAnalysis
     from graphstat.xla.clustering import Clustering
+
+T = TypeVar("T")
 
 
 class Program:
@@ -29,8 +36,13 @@ class Program:
         selection: Selection = EVERYTHING,
         shape_options: ShapeOptions = FILE_SHAPES,
         cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
+        view: "View | None" = None,
     ) -> None:
+        """With a `view`, the graph is that view's."""
         self.graph = graph
+        self.view = view
+        self.notes = view.notes if view else []
+        """About which graph this is."""
         self.selection = selection
         self.shape_options = shape_options
         self.cluster_options = cluster_options
@@ -38,15 +50,109 @@ class Program:
         key = selection.signature
         self.needed = None if key is None else needed_by(self.flows, find_signature(graph, key))
         """By the signature that the user chose."""
-        self._marks: dict[Dataflow, Clustering] = {}
-        self._clusters: dict[Dataflow, ClusterAnalysis] = {}
+        self._of_bodies: dict[tuple[object, Dataflow], object] = {}
+        self._views: dict[tuple[str, bool], Program] = {}
+
+    # Views.
+
+    @property
+    def view_name(self) -> str:
+        return self.view.name if self.view else "file"
+
+    def in_view(self, default: str) -> "Program":
+        """The view that the user chose, else the one that their options imply, else the command's default."""
+        if self.view or self.selection.view:
+            return self.as_view(self.selection.view or self.view_name)
+        try:
+            viewed = self.as_view(self._implied_view(default))
+        except TooLarge as error:
+            self.notes = [f"{error} This is the file as written."]
+            return self
+        walked = [*self.selection.upstream_of, *self.selection.downstream_of]
+        fates = [found[1] for written in walked if (found := fate_of(viewed.graph, written))]
+        return self if any(fate.reason == "pruned" for fate in fates) and not self.selection.fetch else viewed
+
+    def _implied_view(self, default: str) -> str:
+        selection = self.selection
+        if not selection.fetch and (selection.function or self.cluster_options.source == "recorded"):
+            return "file"
+        if selection.clusters or (default == "file" and self.cluster_options != DEFAULT_CLUSTERING):
+            return "optimized"
+        return "model" if selection.fetch and default == "file" else default
+
+    def as_view(self, name: str, *, with_values_only: bool = False) -> "Program":
+        """A dump has been through the rewrites already, and a graph with repeated names can't go through them."""
+        if name == self.view_name or (self.is_dump and not (self.selection.function or self.selection.fetch)):
+            return self
+        if self.flows[None].repeated_names:
+            return self
+        from graphstat.rewrites.views import model_view, optimized_view
+
+        if (name, with_values_only) not in self._views:
+            if name == "model" or (self.is_dump and not self.selection.function):
+                view = model_view(self.flows, self._start)
+            else:
+                view = optimized_view(self.flows, self._start, with_values_only=with_values_only)
+            selection = replace(self.selection, function=None, signature=None, view=None, fetch=())
+            self._views[name, with_values_only] = Program(
+                view.graph, selection, self.shape_options, self.cluster_options, view
+            )
+        return self._views[name, with_values_only]
+
+    def small_model_notes(self) -> list[str]:
+        """For a user who asked about the whole file, and may have meant the model."""
+        selection = self.selection
+        if self.view or selection.view or selection.function or selection.signature or not self.needed_by_default:
+            return []
+        needed = sum(len(part.nodes) for part in needed_parts(self.graph, self.needed_by_default))
+        in_file = sum(len(nodes) for _, nodes in self.graph.bodies())
+        if 2 * needed > in_file:
+            return []
+        return [f"This is the whole file, and the model is {needed:,} of its {in_file:,} nodes. Try --view model."]
+
+    @cached_property
+    def is_dump(self) -> bool:
+        from graphstat.xla.recorded import has_marks
+
+        return any(node.op in ARGUMENTS or node.op in RETURNS for node in self.graph.nodes) or has_marks(
+            self.graph.nodes
+        )
+
+    @cached_property
+    def _start(self) -> "Start":
+        from graphstat.rewrites.views import find_start
+
+        main = self.flows[None]
+
+        def likely_outputs() -> list[str]:
+            """A graph with no inputs is no model, so nothing in it is likelier than the rest."""
+            _, inputs, outputs = self.endpoints(main)
+            return [main.nodes[output.node].name for output in outputs] if inputs else []
+
+        return find_start(self.flows, self.selection, likely_outputs)
 
     # Which nodes a command looks at.
 
+    def variables(self, flow: Dataflow) -> "dict[int, Variable]":
+        from graphstat.shapes.variables import find_variables
+
+        return self._once(find_variables, flow, lambda: find_variables(self.flows, flow))
+
+    def endpoints(self, flow: Dataflow) -> "Endpoints":
+        """Its inputs and its likely outputs."""
+        from graphstat.graph.endpoints import find_endpoints
+
+        return self._once(find_endpoints, flow, lambda: find_endpoints(flow, self.variables(flow)))
+
+    def _once(self, analysis: object, flow: Dataflow, compute: Callable[[], T]) -> T:
+        if (analysis, flow) not in self._of_bodies:
+            self._of_bodies[analysis, flow] = compute()
+        return cast(T, self._of_bodies[analysis, flow])
+
     @cached_property
     def needed_by_default(self) -> Needed | None:
-        """By the signature that the user chose, else by the default one."""
-        signature = default_signature(self.graph)
+        """By the signature that the user chose, else by the default one. A view has nothing else in it."""
+        signature = None if self.view else default_signature(self.graph)
         return needed_by(self.flows, signature) if signature and not self.needed else self.needed
 
     @cached_property
@@ -83,15 +189,18 @@ class Program:
         return node_tests(self.selection) + (in_cluster if wanted else [])
 
     def selection_notes(self, *, shows_clusters: bool = False) -> list[str]:
-        notes = list(self.clustering.notes) if shows_clusters or self.selection.clusters else []
-        return notes if self.selected or self.selection == EVERYTHING else [*notes, "No node matches."]
+        notes = list(self.clustering.notes if shows_clusters or self.selection.clusters else self.notes)
+        return (
+            notes if self.selected or replace(self.selection, view=None) == EVERYTHING else [*notes, "No node matches."]
+        )
 
     @cached_property
     def entry(self) -> tuple[Dataflow, list[str]]:
         """The one body that is clustered or drawn, and a note if the user didn't name it."""
         if self.selection.function is None and self.needed_by_default:
-            return entry_body(self.flows, self.needed_by_default)
-        return self.flows[self.selection.function], []
+            flow, notes = entry_body(self.flows, self.needed_by_default)
+            return flow, [*self.notes, *notes]
+        return self.flows[self.selection.function], self.notes
 
     # Shapes.
 
@@ -111,16 +220,16 @@ class Program:
         """The clusters that the file records."""
         from graphstat.xla.recorded import read_marks
 
-        if flow not in self._marks:
-            self._marks[flow] = read_marks(flow)
-        return self._marks[flow]
+        return self._once(read_marks, flow, lambda: read_marks(flow))
 
     def clusters_of(self, flow: Dataflow) -> "ClusterAnalysis":
         from graphstat.xla.analysis import ClusterAnalysis
 
-        if flow not in self._clusters:
-            self._clusters[flow] = ClusterAnalysis(self.flows, flow, self.cluster_options)
-        return self._clusters[flow]
+        is_ready = flow.function is None and (self.view_name == "optimized" or self.is_dump)
+        fetched = (self.view.start.outputs if self.view else ()) if is_ready else None
+        return self._once(
+            ClusterAnalysis, flow, lambda: ClusterAnalysis(self.flows, flow, self.cluster_options, fetched)
+        )
 
     @cached_property
     def clustering(self) -> "Clustering":

@@ -22,7 +22,7 @@ def summary(file: File, within: Within, reader: Reader) -> Report:
     """
     from graphstat.commands.summary import answer, report
 
-    return report(answer(reader.program(file, within)))
+    return report(answer(reader.program(file, None, within)))
 
 
 def ops(
@@ -44,7 +44,8 @@ def ops(
     from graphstat.commands.ops import answer, report
 
     allowed, denied = read_op_list(allow), read_op_list(deny)
-    return report(answer(reader.program(file, select, how), by, depth, allowed, denied))
+    program = reader.program(file, "optimized" if by == "cluster" else "file", select, how)
+    return report(answer(program, by, depth, allowed, denied))
 
 
 def clusters(
@@ -57,12 +58,12 @@ def clusters(
     """What did XLA cluster, or what will it?
 
     \b
-    graphstat clusters mark_for_compilation.pbtxt
-    graphstat clusters model.pbtxt --target cpu --detail
+    graphstat clusters saved_model/ --target cpu --detail
+    graphstat clusters dumps/
     """
     from graphstat.commands.clusters import answer, report
 
-    return report(answer(reader.program(file, within, how), detail=detail))
+    return report(answer(reader.program(file, "optimized", within, how), detail=detail))
 
 
 def why(
@@ -81,7 +82,7 @@ def why(
     """
     from graphstat.commands.why import answer, report
 
-    return report(answer(reader.program(file, within, how), node, other))
+    return report(answer(reader.program(file, "optimized", within, how), node, other))
 
 
 def shapes(
@@ -101,7 +102,7 @@ def shapes(
     """
     from graphstat.commands.shapes import answer, report
 
-    program = reader.program(file, select, how, inputs)
+    program = reader.program(file, "file", select, how, inputs)
     return report(answer(program, recorded=recorded), recorded=recorded, mlir=notation == Notation.mlir)
 
 
@@ -122,7 +123,8 @@ def cost(
     """
     from graphstat.commands.cost import answer, report
 
-    return report(answer(reader.program(file, select, how, inputs), by.value, depth))
+    program = reader.program(file, "optimized" if by == "cluster" else "model", select, how, inputs)
+    return report(answer(program, by.value, depth))
 
 
 COMMANDS = (summary, ops, clusters, why, shapes, cost)

@@ -20,7 +20,7 @@ def nodes(file: File, select: Select, how: Clusters, reader: Reader) -> Report:
     """
     from graphstat.commands.nodes import answer, report
 
-    return report(answer(reader.program(file, select, how)))
+    return report(answer(reader.program(file, "file", select, how)))
 
 
 def show(
@@ -37,7 +37,7 @@ def show(
     """
     from graphstat.commands.show import answer, report
 
-    return report(answer(reader.program(file, within), node), values)
+    return report(answer(reader.program(file, "file", within), node), values)
 
 
 def path(
@@ -54,7 +54,7 @@ def path(
     """
     from graphstat.commands.path import answer, report
 
-    return report(answer(reader.program(file, within), start, end))
+    return report(answer(reader.program(file, "file", within), start, end))
 
 
 def functions(file: File, within: Within, reader: Reader) -> Report:
@@ -65,7 +65,7 @@ def functions(file: File, within: Within, reader: Reader) -> Report:
     """
     from graphstat.commands.functions import answer, report
 
-    return report(answer(reader.program(file, within)))
+    return report(answer(reader.program(file, "file", within)))
 
 
 def diff(
@@ -84,7 +84,8 @@ def diff(
 
     if old == new == "-":
         raise GraphstatError("Only one of the two graphs can come from standard input.")
-    return report(answer(reader.program(old, within), reader.program(new, within), ignore_attr or ()), old, new)
+    before, after = (reader.program(file, "file", within) for file in (old, new))
+    return report(answer(before, after, ignore_attr or ()), old, new)
 
 
 def check(
@@ -111,9 +112,11 @@ def check(
             results.append((file, [finding("unreadable", None, None, str(error).split("\n")[0])]))
             notes.append(results[-1][1][0].message)
         else:
-            results.append((file, list(answer(Program(graph, within.selection())))))
-            notes += [f"{file}: {note}" for note in graph.notes]
-    return report(results, notes, strict=strict)
+            program = Program(graph, within.selection()).in_view("file")
+            results.append((file, list(answer(program))))
+            notes += [f"{file}: {note}" for note in (*graph.notes, *program.notes, *program.small_model_notes())]
+    checked = report(results, notes, strict=strict)
+    return checked._replace(facts={"view": within.view or ("model" if within.fetch else "file"), **checked.facts})
 
 
 def scan(

@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 from graphstat import __version__
-from graphstat.cli import describe, explore, pictures
+from graphstat.cli import describe, explore, files
 from graphstat.cli.output import Artifact
 from graphstat.cli.wiring import as_command
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.render.cells import printable
 from graphstat.reports.report import Report
 
-COMMANDS: tuple[Callable[..., Report | Artifact], ...] = (*describe.COMMANDS, *explore.COMMANDS, *pictures.COMMANDS)
+COMMANDS: tuple[Callable[..., Report | Artifact], ...] = (*describe.COMMANDS, *explore.COMMANDS, *files.COMMANDS)
 _NAMES = [command.__name__ for command in COMMANDS]
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
 

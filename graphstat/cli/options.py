@@ -1,5 +1,6 @@
 """Options that mean the same everywhere, each declared once. A command takes a whole group as one parameter."""
 
+import os
 import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -15,6 +16,7 @@ from graphstat.options import Selection, ShapeOptions
 from graphstat.program import Program
 from graphstat.xla.options import ClusterOptions
 
+ViewName = StrEnum("ViewName", ["file", "model", "optimized"])
 Target = StrEnum("Target", ["gpu", "cpu"])
 Stage = StrEnum("Stage", ["mark", "final"])
 
@@ -24,19 +26,33 @@ Depth = Annotated[int, typer.Option(min=1, metavar="N", help="How many levels of
 
 @dataclass
 class Reader:
-    """Loads graphs, and keeps them for the notes and the `file` key of the output."""
+    """Loads graphs, and keeps them for the notes and the `file` and `view` keys of the output."""
 
     tags: Annotated[str | None, typer.Option(metavar="A,B", help="The tags of the MetaGraph to read.")] = None
     max_size: Annotated[str, typer.Option(metavar="SIZE", help="Refuse input that unpacks to more.")] = "8GiB"
-    loaded: list[Graph] = field(default_factory=list, init=False)
+    programs: list[Program] = field(default_factory=list, init=False)
 
     def program(
-        self, file: str, within: "Within", how: "Prediction | None" = None, inputs: "Inputs | None" = None
+        self,
+        file: str,
+        view: str | None,
+        within: "Within",
+        how: "Prediction | None" = None,
+        inputs: "Inputs | None" = None,
     ) -> Program:
-        """The options are checked first, as the file may take a while."""
+        """`view` is the command's default. With None, the command picks its views itself."""
         options = within.selection(), (inputs or Inputs()).options(), (how or Prediction()).options()
-        self.loaded.append(self.read(file))
-        return Program(self.loaded[-1], *options)
+        program = Program(self._read_dump(file) if view == "optimized" else self.read(file), *options)
+        self.programs.append(program.in_view(view) if view else program)
+        return self.programs[-1]
+
+    def _read_dump(self, file: str) -> Graph:
+        """Where clusters are asked for, a folder of dumps stands for the one that matters most."""
+        from graphstat.commands.scan import pick_dump
+
+        picked, notes = (os.path.isdir(file) and pick_dump(file, max_bytes=self.max_bytes)) or (file, [])
+        graph = self.read(picked)
+        return replace(graph, notes=(*notes, *graph.notes))
 
     def read(self, file: str) -> Graph:
         """Without keeping it."""
@@ -66,6 +82,10 @@ def _repeatable(flag: str, metavar: str, text: str) -> Any:
 class Within:
     function: Annotated[str | None, typer.Option(metavar="NAME", help="Look inside this library function.")] = None
     signature: Annotated[str | None, typer.Option(metavar="KEY", help="Only what this signature needs.")] = None
+    view: Annotated[ViewName | None, typer.Option(help="The file as written, the model, or the model optimized.")] = (
+        None
+    )
+    fetch: Annotated[list[str] | None, _repeatable("--fetch", "NODE", "Take this as the model's output.")] = None
 
     def selection(self) -> Selection:
         return Selection(**{key: value for key, value in vars(self).items() if value is not None})

@@ -13,6 +13,7 @@ from graphstat.cli.progress import status
 from graphstat.reports.report import Report
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
+_OF_THE_FILE = ("ops", "nodes", "show", "path", "shapes", "functions")
 
 
 def as_command(function: Callable[..., Report | Artifact]) -> Callable[..., None]:
@@ -46,8 +47,14 @@ def as_command(function: Callable[..., Report | Artifact]) -> Callable[..., None
 
 
 def _with_files(report: Report, reader: Reader) -> Report:
-    if len(reader.loaded) == 1:
-        (graph,) = reader.loaded
-        return report._replace(facts={"file": graph.file, **report.facts}, notes=[*graph.notes, *report.notes])
-    notes = [f"{graph.file}: {note}" for graph in reader.loaded for note in graph.notes]
-    return report._replace(notes=[*notes, *report.notes])
+    """Adds which files were read, in which view, and the notes about that."""
+    programs = reader.programs
+    facts = {"view": programs[-1].view_name, **report.facts} if programs else report.facts
+    if len(programs) == 1:
+        (program,) = programs
+        hint = program.small_model_notes() if report.command in _OF_THE_FILE else []
+        notes = [*program.graph.notes, *program.notes, *report.notes, *hint]
+        return report._replace(facts={"file": program.graph.file, **facts}, notes=list(dict.fromkeys(notes)))
+    notes = [f"{program.graph.file}: {note}" for program in programs for note in program.graph.notes]
+    notes += dict.fromkeys(note for program in programs for note in [*program.notes, *program.small_model_notes()][:1])
+    return report._replace(facts=facts, notes=[*notes, *report.notes])

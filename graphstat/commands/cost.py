@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from graphstat.commands.groups import group_column, grouper
+from graphstat.cost.counting import Loop, counted_turns
 from graphstat.cost.weights import NOTABLE_BYTES, Constant, Duplicate, constant_totals, survey_constants, total
 from graphstat.errors import require_choice, shorten
 from graphstat.graph.selection import Part
@@ -52,6 +53,9 @@ class Cost:
     constants: tuple[Constant, ...]
     duplicates: tuple[Duplicate, ...]
     notes: tuple[str, ...]
+    loops: tuple[Loop, ...] = ()
+    assumes_batch: bool = False
+    """Whether a batch size of 1 was assumed for some input."""
 
 
 class _Tally(NamedTuple):
@@ -86,7 +90,9 @@ def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
         uncounted=tuple(Uncounted(op, nodes, reason) for (op, reason), nodes in uncounted),
         constants=tuple(largest),
         duplicates=tuple(duplicates),
-        notes=tuple(notes),
+        notes=tuple(dict.fromkeys(notes)),
+        loops=program.plan.loops,
+        assumes_batch=_batched_inputs(program) is not None,
     )
 
 
@@ -106,26 +112,28 @@ class Tallies:
             self.groups[self._group_of(function, node), function if by == "node" else None].append(tally)
 
     def _add_runs(self, program: Program) -> None:
-        # How often each body runs, by the cluster that its call is in.
-        runs: dict[BodyShapes, Counter[str | None]] = defaultdict(Counter)
-        runs[program.plan.root][None] = 1
-        tally_of = cache(_tally_of_run)
-        for body, steps in reversed(program.plan.steps.items()):
-            flow = body.flow
+        plan, tally_of = program.plan, cache(_tally_of_run)
+        # How often each body is called, by the cluster that its call is in and the turns of the loops around that.
+        calls: dict[BodyShapes, Counter[tuple[str | None, int]]] = defaultdict(Counter)
+        calls[plan.root][None, 1] = 1
+        for body, steps in reversed(plan.steps.items()):
+            flow, repeats = body.flow, plan.repeats[body]
             selected = set(program.matching(Part(flow.function, flow.nodes, list(steps))).numbers)
-            for cluster, times in runs[body].items():
+            for (cluster, outer_turns), times in calls[body].items():
                 self.runs_of_function[flow.name] += times
-                for number, (flops, output_bytes, callees) in steps.items():
-                    node = flow.nodes[number]
+                for number, step in steps.items():
+                    node, turns = flow.nodes[number], outer_turns * repeats.get(number, 1)
                     group = cluster or self._group_of(flow.name, node)
-                    for callee in callees:
-                        runs[callee][group if self.by == "cluster" else None] += times
+                    for callee in step.callees:
+                        calls[callee][group if self.by == "cluster" else None, turns * counted_turns(step.turns)] += (
+                            times
+                        )
                     if number not in selected:
                         continue
                     key = group, flow.name if self.by == "node" else None
-                    self.groups[key].append(tally_of(flops, output_bytes, times))
-                    if isinstance(flops, str):
-                        self.uncounted[node.op, flops] += times
+                    self.groups[key].append(tally_of(step.flops, step.output_bytes, times, turns))
+                    if isinstance(step.flops, str):
+                        self.uncounted[node.op, step.flops] += times
 
     def rows(self) -> tuple[CostRow, ...]:
         sums_of = cache(_sums)
@@ -133,9 +141,9 @@ class Tallies:
         return tuple(sorted(rows, key=_largest_first))
 
 
-def _tally_of_run(flops: int | str, output_bytes: tuple[int | None, ...], times: int) -> _Tally:
-    sizes = tuple(size and size * times for size in output_bytes)
-    return _Tally(times, None if isinstance(flops, str) else flops * times, output_bytes=sizes)
+def _tally_of_run(flops: int | str, output_bytes: tuple[int | None, ...], times: int, turns: int) -> _Tally:
+    sizes = tuple(size and size * times * turns for size in output_bytes)
+    return _Tally(times, None if isinstance(flops, str) else flops * times * turns, output_bytes=sizes)
 
 
 def _sums(tallies: tuple[_Tally, ...]) -> tuple[int, int | None, int | None, int | None, int | None]:
@@ -156,17 +164,19 @@ def _largest_first(row: CostRow) -> tuple[object, ...]:
 
 
 def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
+    yield from program.notes
     if program.cost_signature and not program.needed:
         yield f"This is what signature {program.cost_signature.signature.key} needs."
     if tallies.by == "cluster" or program.selection.clusters:
         yield from program.clustering.notes
-    if program.shape_options.batch is None and (inputs := _batched_inputs(program)):
+    if inputs := _batched_inputs(program):
         yield f"Assumed a batch size of 1 for {inputs}. Set another with --batch."
     yield from program.cost_shapes.notes
     if max(tallies.runs_of_function.values()) > 1:
         yield "A function counts once for each call."
-    if program.plan.has_loops:
-        yield "Assumed one turn of each loop: its body counts once."
+    if unknown := [loop.name for loop in program.plan.loops if loop.turns is None]:
+        more = f" and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+        yield f"Assumed one turn of the loop {shorten(unknown[0])}{more}. If a shape decides its turns, try --input."
     if program.plan.has_branches:
         yield "Assumed the dearer branch of each conditional."
     if tallies.uncounted:
@@ -174,7 +184,8 @@ def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
 
 
 def _batched_inputs(program: Program) -> str | None:
-    root, batched = program.cost_root, program.cost_shapes.given.batched
+    """Those for which a batch size was assumed."""
+    root, batched = program.cost_root, program.cost_shapes.given.batched if program.shape_options.batch is None else ()
     if names := [root.all_nodes[number].name for number in root.numbers if (root.name, number) in batched]:
         return shorten(names[0]) + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
     is_called = root.function and root.name in program.flows.reachable_functions(program.graph.nodes)
@@ -190,6 +201,7 @@ def report(answer: Cost) -> Report:
     ]
     if flops := answer.flops:
         columns.append(Column("share", "share", lambda row: None if row.flops is None else row.flops / flops, "people"))
+    loops = [NAME, FUNCTION, Column("turns", "count", missing="? (counted as 1)"), Column("flops_per_turn", "count")]
     uncounted = [OP, NODES, Column("reason")]
     sizes = [DTYPE, SHAPE, Column("bytes", "bytes"), Column("stored_bytes", "bytes")]
     constants = [*sizes, FUNCTION, NAME]
@@ -201,17 +213,23 @@ def report(answer: Cost) -> Report:
     ]
     tables = [
         Table("costs", "", columns, answer.costs, 20, totals=(*sums, "share")),
+        Table("loops", "Loops", loops, answer.loops, 8),
         Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
         _by_size("constants", "Largest constants", constants, answer.constants),
         _by_size("duplicates", "Identical constants, and the room that their copies take", copies, answer.duplicates),
     ]
     headline = [
-        ("FLOPs", ("at least " if answer.uncounted and flops else "") + words.count(flops)),
+        ("FLOPs", flops_in_words(answer)),
         ("Variables", words.counted(answer.variable_parameters, "parameter")),
         ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
     ]
     facts = facts_of(answer, "flops variable_parameters constant_elements constant_bytes")
     return Report("cost", facts, headline, tables, answer.notes)
+
+
+def flops_in_words(answer: Cost) -> str:
+    is_lower_bound = answer.uncounted or any(loop.turns is None for loop in answer.loops)
+    return ("at least " if is_lower_bound and answer.flops else "") + words.count(answer.flops)
 
 
 def _by_size(key: str, title: str, columns: list[Column], rows: Sequence[Constant | Duplicate]) -> Table:

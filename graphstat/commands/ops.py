@@ -8,13 +8,16 @@ from operator import attrgetter
 
 from graphstat.commands.groups import Grouper, group_column, grouper
 from graphstat.errors import require_choice, shorten
+from graphstat.graph.calls import is_plain_call
 from graphstat.graph.selection import Part
 from graphstat.program import Program
+from graphstat.registry.families import PARTITIONED_CALLS, VARIABLE_READS
 from graphstat.registry.ops import op_spec
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, OP, Column, Report, Table
 
 GROUPINGS = ("scope", "device", "dtype", "cluster", "function")
+_FREEZING = "each variable becomes a Const, a read an Identity, and a ResourceGather a GatherV2."
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +65,8 @@ def answer(
     rows = count_ops(program.selected, grouper(program, by, depth) if by else None)
     notes = program.selection_notes(shows_clusters=by == "cluster")
     offenders = None if allow is None and deny is None else _offenders(program, allow, deny or ())
+    if allow is not None and (frozen := sorted({row.op for row in offenders or ()} & VARIABLE_READS)):
+        notes.append(f"A converter freezes the model first, which leaves no {' or '.join(frozen)}: {_FREEZING}")
     absent = {*(allow or ()), *(deny or ())} - {row.op for row in rows}
     if unknown := sorted(op for op in absent if not op_spec(op)):
         notes.append(f"Listed, but neither in the graph nor in TensorFlow: {shorten(', '.join(unknown))}.")
@@ -81,11 +86,19 @@ def count_ops(parts: Sequence[Part], group_of: Grouper | None = None) -> tuple[O
 def _offenders(program: Program, allow: Collection[str] | None, deny: Collection[str]) -> tuple[Offender, ...]:
     # A call by a function's name is no op that a runtime must have.
     allowed = None if allow is None else {*allow, *program.graph.function_by_name}
+    # Nor, in a view, is a call that had to stay, or the node that keeps the name of an inlined one.
+    calls = (
+        {node.name for node in program.view.start.flow.nodes if is_plain_call(program.view.start.flow.graph, node)}
+        if program.view
+        else ()
+    )
+    if allowed is not None and program.view:
+        allowed |= PARTITIONED_CALLS
     denied = set(deny)
     counts, examples = Counter[str](), dict[str, tuple[str, str | None]]()
     for part in program.selected:
         for node in part.nodes:
-            if node.op in denied or (allowed is not None and node.op not in allowed):
+            if node.op in denied or (allowed is not None and node.op not in allowed and node.name not in calls):
                 counts[node.op] += 1
                 examples.setdefault(node.op, (node.name, part.name))
     return tuple(Offender(op, counts[op], *examples[op]) for op in sorted(counts, key=lambda op: (-counts[op], op)))

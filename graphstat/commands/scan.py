@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from graphstat.errors import GraphstatError
+from graphstat.errors import GraphstatError, shorten
 from graphstat.formats.loader import load
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Progress
 from graphstat.program import Program
@@ -127,3 +127,20 @@ def report(answer: Scan) -> Report:
     line = words.counted(len(answer.files) - failed, "graph")
     line += f", {words.counted(failed, 'unreadable file')}" if failed else ""
     return Report("scan", {}, [("", line)], [Table("files", "", columns, answer.files)], answer.notes)
+
+
+def pick_dump(folder: str, *, max_bytes: int = DEFAULT_MAX_BYTES) -> tuple[str, list[str]] | None:
+    """Of a folder of TensorFlow's dumps, the one with most clustered nodes, and notes. None for any other folder."""
+    for stage in ("mark_for_compilation", "before_mark_for_compilation"):
+        paths = [str(path) for path in Path(folder).glob(f"{stage}*.pbtxt*") if "annotated" not in path.name]
+        dumps = [row for row in scan(*paths, max_bytes=max_bytes).files if not row.error]
+        if dumps:
+            best, *others = sorted(dumps, key=lambda row: -(row.clustered_nodes or 0))
+            size = "most clustered nodes" if best.clustered_nodes else "most nodes"
+            notes = [f"Of {words.counted(len(dumps), f'{stage} dump')}, this is {best.file}, which has the {size}."]
+            if clustered := [
+                f"{Path(row.file).name} ({row.clustered_nodes:,})" for row in others if row.clustered_nodes
+            ]:
+                notes.append(f"Others with clustered nodes: {shorten(', '.join(clustered), 400)}.")
+            return best.file, notes
+    return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from graphstat.commands.findings import shape_findings
 from graphstat.graph.dataflow import Output
-from graphstat.graph.lookup import find_nodes
+from graphstat.graph.lookup import fate_in_words, fate_of, find_nodes
 from graphstat.model.attrs import Attrs
 from graphstat.model.shape import Dims, format_dims
 from graphstat.program import Program
@@ -52,7 +52,8 @@ def answer(program: Program, written: str) -> NodeDetail:
     node, spec = flow.nodes[number], flow.operations[number].spec
     body = replace(program.shapes.body_of(flow.function), flow=flow)  # with the file's dtypes, not one caller's
     ports = range(len(flow.output_dtypes(number)))
-    notes = [finding.message for finding in shape_findings([body], [number])]
+    notes = [fate_in_words(*found)] if (found := fate_of(program.graph, written)) else []
+    notes += [finding.message for finding in shape_findings([body], [number])]
     if returned := [flow.tensor_name(output) for output in flow.returns if output and output[0] == number]:
         notes.append(f"The function returns {', '.join(returned)}.")
     return NodeDetail(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.lookup import find_nodes, name_among
+from graphstat.graph.lookup import fate_in_words, fate_of, find_nodes, name_among
 from graphstat.program import Program
 from graphstat.reports.report import Column, Report, Table, facts_of
 from graphstat.xla.analysis import Explained
@@ -12,7 +12,16 @@ from graphstat.xla.explain import Explainer, Explanation
 
 
 def answer(program: Program, node: str, other: str | None = None) -> Explanation:
+    changed = [found for written in (node, other) if written and (found := fate_of(program.graph, written))]
+    for name, fate in changed:
+        if fate.reason != "renamed" and (other is None or not (fate.successor or name in program.flows[None].index)):
+            evidence = (name, fate.successor) if fate.successor else (name,)
+            return Explanation(fate.reason, fate_in_words(name, fate), evidence, notes=tuple(program.notes))
+    successors = {name: fate.successor for name, fate in changed if fate.successor}
+    node = successors.get(name_among(node, successors) or "", node)
+    other = other and successors.get(name_among(other, successors) or "", other)
     flow, notes = _body_of(program, [node] if other is None else [node, other])
+    notes = [*notes, *(fate_in_words(*found) for found in changed)]
     explained = program.clusters_of(flow).explained
     explainer = Explainer(explained.prediction)
     first, cluster = _find(explained, node)
@@ -34,7 +43,7 @@ def _body_of(program: Program, given: list[str]) -> tuple[Dataflow, list[str]]:
     if is_in_entry or program.selection.function is not None:
         return program.entry
     flow, _ = find_nodes(program.flows, in_file)
-    return flow, [f"This is about {f'the function {flow.name}' if flow.name else 'the main graph'}."]
+    return flow, [*program.notes, f"This is about {f'the function {flow.name}' if flow.name else 'the main graph'}."]
 
 
 def _find(explained: Explained, written: str) -> tuple[int, str | None]:

@@ -1,20 +1,28 @@
 """Counts the operations of a run, and finds which nodes a run of the graph takes in."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 from graphstat.cost.flops import FORMULAS, NO_ARITHMETIC, NO_ARITHMETIC_PREFIXES, formula_flops
+from graphstat.cost.loops import frame_turns, while_turns
+from graphstat.errors import GraphstatError
 from graphstat.graph.calls import runs_functions
 from graphstat.graph.dataflow import Dataflow, Output
+from graphstat.graph.frames import find_frames
 from graphstat.model.dtypes import element_size
 from graphstat.model.shape import element_count
-from graphstat.registry.families import CASES, IFS, MERGES, NEXT_ITERATIONS, SWITCHES, WHILES
+from graphstat.registry.families import CASES, ENTERS, EXITS, IFS, MERGES, SWITCHES, WHILES
 from graphstat.shapes.engine import BodyShapes
 from graphstat.shapes.rule import Context
 
 UNKNOWN_SHAPE, NO_FORMULA, UNKNOWN_OP, NOT_FOLLOWED = "unknown-shape", "no-formula", "unknown-op", "call-not-followed"
 _REAL_NUMBERS = ("float", "bfloat", "complex", "qint", "quint")
+
+_Work: TypeAlias = tuple[int, bool]
+"""The FLOPs that can be counted, and whether some can't."""
 
 
 class Step(NamedTuple):
@@ -24,39 +32,77 @@ class Step(NamedTuple):
     """Without those of its callees. A string says why they can't be counted."""
     output_bytes: tuple[int | None, ...]
     callees: Sequence[BodyShapes]
+    turns: int | None
+    """How often those run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    name: str
+    """Of a While node, or of a frame."""
+    function: str | None
+    turns: int | None
+    flops_per_turn: int | None
 
 
 class Plan:
-    """What runs: each call, each loop body once, and the costlier branch of each conditional."""
+    """What runs: each call, each turn of a loop, and the costlier branch of each conditional."""
 
     def __init__(self, root: BodyShapes, numbers: Sequence[int]) -> None:
         self.root = root
         self.steps: dict[BodyShapes, dict[int, Step]] = {}
         """By node number. A body comes after those that it calls."""
-        self._totals: dict[BodyShapes, int] = {}
-        self.has_loops = self.has_branches = False
+        self.repeats: dict[BodyShapes, dict[int, int]] = {}
+        """For each node in a Switch/Merge loop, how often it runs."""
+        self._loops: dict[BodyShapes, dict[int, Loop]] = {}
+        self._totals: dict[BodyShapes, _Work] = {}
+        self.has_branches = False
         self._add(root, numbers)
 
+    @cached_property
+    def loops(self) -> tuple[Loop, ...]:
+        """Those that run, outer ones first."""
+        reached = {self.root}
+        for body in reversed(self.steps):
+            reached.update(callee for step in self.steps[body].values() for callee in step.callees if body in reached)
+        found = [(body, n, loop) for body in reversed(self.steps) for n, loop in self._loops[body].items()]
+        return tuple(dict.fromkeys(loop for body, n, loop in found if body in reached and n in self.steps[body]))
+
     def _add(self, body: BodyShapes, numbers: Sequence[int]) -> None:
-        flow, steps, costs = body.flow, {}, {}
+        flow, loops = body.flow, dict[int, Loop]()
+        steps, work = self._steps(body, numbers), {}
+        for number, (flops, _, callees, turns) in steps.items():
+            work[number] = (0, True) if isinstance(flops, str) else (flops, False)
+            if callees:
+                per_turn = _together(self._totals[callee] for callee in callees)
+                work[number] = _together([work[number], (per_turn[0] * counted_turns(turns), per_turn[1])])
+                if flow.nodes[number].op in WHILES:
+                    loops[number] = Loop(flow.nodes[number].name, flow.name, turns, _known(per_turn))
+        ops = {flow.nodes[number].op for number in numbers}
+        skipped = _cheaper_branches(flow, {n: own[0] for n, own in work.items()}) if ops & SWITCHES else set()
+        self.has_branches |= bool(skipped) or not ops.isdisjoint(IFS | CASES)
+        work = {number: own for number, own in work.items() if number not in skipped}
+        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if "LoopCond" in ops else {}
+        self.steps[body], self._loops[body] = {number: steps[number] for number in work}, loops
+        self._totals[body] = _together(
+            (flops * repeats.get(n, 1), is_partial) for n, (flops, is_partial) in work.items()
+        )
+
+    def _steps(self, body: BodyShapes, numbers: Sequence[int]) -> dict[int, Step]:
+        flow, steps = body.flow, {}
         alike: dict[Hashable, Step] = {}
         for number in numbers:
             key = flow.operation_keys[number], body.inputs(number), body.facts[number]
             step = None if number in body.callees else alike.get(key)
             if step is None:
-                step = Step(_flops(body, number), tuple(_output_bytes(body, number)), self._callees(body, number))
+                turns = while_turns(body, number) if flow.nodes[number].op in WHILES else 1
+                step = Step(
+                    _flops(body, number), tuple(_output_bytes(body, number)), self._callees(body, number), turns
+                )
                 if len(body.facts[number]) <= 1 and not step.callees:  # else it depends on the node's consumers
                     alike[key] = step
             steps[number] = step
-            costs[number] = 0 if isinstance(step.flops, str) else step.flops
-            for callee in step.callees:
-                costs[number] += self._totals[callee]
-        ops = {flow.nodes[number].op for number in numbers}
-        skipped = _cheaper_branches(flow, costs) if ops & SWITCHES else set()
-        self.has_loops |= not ops.isdisjoint(WHILES | NEXT_ITERATIONS)
-        self.has_branches |= bool(skipped) or not ops.isdisjoint(IFS | CASES)
-        self.steps[body] = {number: step for number, step in steps.items() if number not in skipped}
-        self._totals[body] = sum(map(costs.__getitem__, self.steps[body]))
+        return steps
 
     def _callees(self, body: BodyShapes, number: int) -> list[BodyShapes]:
         callees = body.callees.get(number, [])
@@ -64,7 +110,44 @@ class Plan:
             if callee not in self.steps:
                 self._add(callee, range(len(callee.flow.body)))
         op = body.flow.nodes[number].op
-        return [max(callees, key=self._totals.__getitem__)] if callees and (op in IFS or op in CASES) else callees
+        return [max(callees, key=lambda callee: self._totals[callee][0])] if callees and op in IFS | CASES else callees
+
+
+def counted_turns(turns: int | None) -> int:
+    """A loop whose turns are unknown counts as one."""
+    return 1 if turns is None else turns
+
+
+def _together(parts: Iterable[_Work]) -> _Work:
+    flops, is_partial = zip((0, False), *parts, strict=True)
+    return sum(flops), any(is_partial)
+
+
+def _known(work: _Work) -> int | None:
+    return None if work == (0, True) else work[0]
+
+
+def _frame_repeats(body: BodyShapes, work: dict[int, _Work], loops: dict[int, Loop]) -> dict[int, int]:
+    """How often each node in a frame runs. Adds the frames to `loops`, each under its LoopCond."""
+    flow = body.flow
+    try:
+        frames = find_frames(flow)
+    except GraphstatError:
+        return {}
+    conditions = {frames[number]: number for number in flow.numbers_of({"LoopCond"}) if number in frames}
+    turns = {frame: frame_turns(body, number) for frame, number in conditions.items()}
+    repeats, per_turn = {}, defaultdict(list)
+    for number in work.keys() & frames.keys():
+        # A value enters and leaves a loop once, not in each turn.
+        frame = frames[number].parent if flow.nodes[number].op in ENTERS | EXITS else frames[number]
+        repeats[number] = 1
+        while frame:
+            per_turn[frame].append((work[number][0] * repeats[number], work[number][1]))
+            repeats[number] *= counted_turns(turns.get(frame))
+            frame = frame.parent
+    for frame, number in conditions.items():
+        loops[number] = Loop(frame.name, flow.name, turns[frame], _known(_together(per_turn[frame])))
+    return repeats
 
 
 def _flops(body: BodyShapes, number: int) -> int | str:

@@ -9,6 +9,7 @@ from sys import intern
 from types import MappingProxyType
 
 from graphstat.formats import schema, wire
+from graphstat.formats.objects import read_objects, trainable_nodes
 from graphstat.formats.reading import NodeRow
 from graphstat.formats.values import Values, to_shape
 from graphstat.model.attrs import COLOCATION, AttrValue, LoadedAttrs, colocation
@@ -34,6 +35,7 @@ class Converter:
         library = proto.library
         gradients = [(pair.function_name, pair.gradient_func) for pair in library.gradient]
         gradients += [(pair.registered_op_type, pair.gradient_func) for pair in library.registered_gradients]
+        saved_variables, saved_functions = read_objects(meta, self._values)
         return Graph(
             nodes=self._nodes(proto.node),
             functions=tuple(map(self._function, library.function)),
@@ -42,6 +44,10 @@ class Converter:
             tags=tuple(meta.meta_info_def.tags),
             declared_ops=tuple(map(self._op_spec, meta.meta_info_def.stripped_op_list.op)),
             gradients=tuple(gradients),
+            tensorflow_version=meta.meta_info_def.tensorflow_version or None,
+            saved_variables=saved_variables,
+            saved_functions=saved_functions,
+            trainable_nodes=trainable_nodes(meta),
         )
 
     def _nodes(self, protos: schema.Message) -> tuple[Node, ...]:

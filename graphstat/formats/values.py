@@ -12,9 +12,9 @@ from graphstat.model.dtypes import LAYOUTS, DType
 from graphstat.model.shape import MAX_RANK, Shape, element_count
 from graphstat.model.tensor import Stored, Tensor
 
-_REF_OFFSET = 100
+REF_OFFSET = 100
 _DTYPES = {layout.number: DType(name) for name, layout in LAYOUTS.items()}
-_DTYPES |= {number + _REF_OFFSET: DType(dtype.name, is_ref=True) for number, dtype in _DTYPES.items()}
+_DTYPES |= {number + REF_OFFSET: DType(dtype.name, is_ref=True) for number, dtype in _DTYPES.items()}
 _UNKNOWN_DTYPE = DType(None)
 # What TensorBoard and notebooks leave in place of weights.
 _STRIPPED = re.compile(rb"<stripped \d+ bytes>")

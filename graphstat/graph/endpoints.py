@@ -1,7 +1,7 @@
 """What a graph's nodes are for, where no signature says: inputs, likely outputs, savers and training nodes."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,11 +13,13 @@ from graphstat.registry.families import (
     ARGUMENTS,
     CONSTANTS,
     DEQUEUES,
+    EXITS,
     ITERATOR_READS,
     MERGES,
     PLACEHOLDERS,
     RETURNS,
     SAVER_FUNCTIONS,
+    SHAPE_READERS,
     SWITCHES,
     VARIABLES,
 )
@@ -49,6 +51,7 @@ _INPUT_RANKS = {reason: rank for rank, reason in enumerate(dict.fromkeys(_INPUT_
 _FINAL_OPS = frozenset({"Softmax", "LogSoftmax", "Sigmoid", "ArgMax", "TopKV2"})
 _NEVER_OUTPUTS = VARIABLES | SWITCHES | {"Assert", "LoopCond", "NextIteration"}
 _ONLY_PASSED_ON = SWITCHES | VARIABLES | {"ReadVariableOp"}
+_LEFT_OVER = SHAPE_READERS | EXITS | {"ZerosLike", "OnesLike", "Fill", "ShapeN"}
 _SIDE_EFFECTS = ("Assign", "Scatter", "QueueEnqueue", "QueueClose", "QueueSize", "IteratorToStringHandle")
 
 
@@ -87,7 +90,19 @@ class Endpoint(NamedTuple):
     reason: str
 
 
-def find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection[int]) -> list[Endpoint]:
+class Endpoints(NamedTuple):
+    roles: Mapping[int, str]
+    inputs: list[Endpoint]
+    outputs: list[Endpoint]
+
+
+def find_endpoints(flow: Dataflow, variables: Collection[int]) -> Endpoints:
+    roles = auxiliary_roles(flow)
+    inputs = _find_inputs(flow, roles, variables)
+    return Endpoints(roles, inputs, _find_outputs(flow, roles, inputs))
+
+
+def _find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection[int]) -> list[Endpoint]:
     """Likeliest first. `roles` are those of the auxiliary nodes."""
     ranked = []
     for number in flow.numbers_of(_INPUT_REASONS):
@@ -104,7 +119,7 @@ def find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection[
     return [endpoint for *_, endpoint in sorted(ranked)]
 
 
-def find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoint]) -> list[Endpoint]:
+def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoint]) -> list[Endpoint]:
     """Likeliest first."""
     results = flow.returns or [output for number in _return_nodes(flow) for output in flow.inputs[number]]
     if results:
@@ -135,9 +150,23 @@ def find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoint
         )
         ports = 1 if node.op in MERGES else len(flow.output_dtypes(number))
         ranked += [(doubts, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
-    # A lone constant or an unused input is an output only when there is nothing better.
-    computed = [entry for entry in ranked if not entry[0].has_no_inputs]
-    return [endpoint for *_, endpoint in sorted(computed or ranked)]
+    return _short_list(flow, sorted(ranked), is_training="gradient" in roles.values())
+
+
+def _short_list(flow: Dataflow, ranked: list[tuple["_Doubts", int, Endpoint]], *, is_training: bool) -> list[Endpoint]:
+    """Each test drops those that fail it, unless all do."""
+    tests: list[Callable[[_Doubts, Endpoint], bool]] = [
+        lambda doubts, _: not doubts.has_no_inputs,
+        lambda doubts, _: not doubts.has_control_consumers,
+        lambda doubts, _: not doubts.is_not_fed,
+    ]
+    if is_training:  # its forward pass leaves many results behind that only the gradients could want
+        deepest = max((flow.depths[endpoint.node] for *_, endpoint in ranked), default=0)
+        tests.append(lambda _, endpoint: flow.nodes[endpoint.node].op not in _LEFT_OVER)
+        tests.append(lambda doubts, endpoint: not doubts.is_no_final_op or 2 * flow.depths[endpoint.node] >= deepest)
+    for test in tests:
+        ranked = [entry for entry in ranked if test(entry[0], entry[2])] or ranked
+    return [endpoint for *_, endpoint in ranked]
 
 
 class _Doubts(NamedTuple):

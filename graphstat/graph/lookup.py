@@ -1,12 +1,25 @@
 """Finds the node that a user names: as `x`, `x:0` or `^x`, in the main graph or in the one function that has it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph.calls import Dataflows, find_function
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.signatures import Needed
-from graphstat.model.graph import TensorRef
+from graphstat.model.graph import Fate, Graph, TensorRef
+
+# These codes are stable, as `why` gives them. docs/views.md lists them.
+FATES = {
+    "pruned": "doesn't run, as the outputs don't need it",
+    "renamed": "shares its name with other nodes, so each is named after its call",
+    "inlined": "is a call, and its function's nodes have taken its place",
+    "lowered": "has become Switch and Merge nodes around the nodes of its functions",
+    "folded": "is computed before the run, and folded into a constant",
+    "merged": "repeats the work of another node, and is merged into that",
+    "simplified": "isn't needed once the arithmetic around it is simplified",
+    "bypassed": "only hands on its input or its turn, and is bypassed",
+    "unread": "gives a result that nothing reads, and is dropped",
+}
 
 
 def name_among(written: str, names: Collection[str]) -> str | None:
@@ -18,6 +31,7 @@ def find_nodes(
 ) -> tuple[Dataflow, list[int]]:
     """The one body that has them all, and their numbers there. With `needed`, only among what a signature needs."""
     bodies = _names_by_body(flows, needed)
+    written = [_in_view(flows.graph, one, bodies.values()) for one in written]
     if function is not None:
         find_function(flows.graph, function)
         if needed:
@@ -32,6 +46,36 @@ def find_nodes(
         raise GraphstatError(f"Edges stay within one body, but those nodes are in {' and '.join(homes)}.")
     flow = flows[found[0][0]]
     return flow, [flow.index[name] for _, name in found]
+
+
+def fate_of(graph: Graph, written: str) -> tuple[str, Fate] | None:
+    """For a node of the file that a view's rewrites changed: its name, and what they did. A successor is a last one."""
+    name = name_among(written, graph.fates)
+    if name is None:
+        return None
+    fate = last = graph.fates[name]
+    if fate.reason == "renamed" and fate.successor in graph.fates:  # what became of the first of them says more
+        fate = last = graph.fates[fate.successor or ""]
+    for _ in graph.fates:  # a name may be used again, so the chain could be a circle
+        if last.successor not in graph.fates or graph.fates[last.successor or ""].reason == "folded":
+            break
+        last = graph.fates[last.successor or ""]
+    return name, fate._replace(successor=last.successor)
+
+
+def fate_in_words(name: str, fate: Fate) -> str:
+    onward = f" See {shorten(fate.successor)}." if fate.successor else ""
+    return f"{shorten(name)} {FATES[fate.reason]}.{onward}"
+
+
+def _in_view(graph: Graph, written: str, bodies: Iterable[Collection[str]]) -> str:
+    """The node that stands for this one of the file."""
+    found = fate_of(graph, written)
+    if found is None or any(name_among(written, names) is not None for names in bodies):
+        return written
+    if found[1].successor is None:
+        raise GraphstatError(f"{fate_in_words(*found)} Try --view file.")
+    return found[1].successor
 
 
 def _names_by_body(flows: Dataflows, needed: Needed | None) -> dict[str | None, Collection[str]]:

@@ -24,6 +24,14 @@ class Origin(NamedTuple):
     added_by: str
 
 
+class Fate(NamedTuple):
+    """What a rewrite did with a node."""
+
+    reason: str
+    successor: str | None = None
+    """The node that gives its result now."""
+
+
 @dataclass(frozen=True, slots=True)
 class Node:
     name: str
@@ -81,6 +89,24 @@ class Signature:
         return self.key.startswith("__")
 
 
+class SavedVariable(NamedTuple):
+    """A variable as a TF2 SavedModel's objects describe it."""
+
+    name: str
+    dtype: str | None
+    shape: Dims
+    role: str
+    """`trainable`, `optimizer` or `other`."""
+
+
+class SavedFunction(NamedTuple):
+    path: str
+    """The attributes that lead to it from the saved object."""
+    name: str
+    captures: tuple[SavedVariable | str | None, ...]
+    """For its last arguments: a variable, the name of a constant of the main graph, or None for another resource."""
+
+
 @dataclass(frozen=True)
 class Graph:
     nodes: tuple[Node, ...] = field(repr=False)
@@ -96,6 +122,13 @@ class Graph:
     file: str = field(default="", compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What the loader skipped or chose."""
+    tensorflow_version: str | None = None
+    saved_variables: tuple[SavedVariable, ...] = field(default=(), repr=False)
+    saved_functions: tuple[SavedFunction, ...] = field(default=(), repr=False)
+    trainable_nodes: frozenset[str] | None = field(default=None, repr=False)
+    """The variables that a TF1 MetaGraph lists as trainable."""
+    fates: Mapping[str, Fate] = field(default_factory=dict, repr=False, compare=False)
+    """In a view: by name, the nodes of the file that a rewrite removed or replaced."""
 
     @cached_property
     def all_functions(self) -> tuple[Function, ...]:

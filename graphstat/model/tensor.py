@@ -82,6 +82,10 @@ class Tensor:
         return hash((self.dtype, self.shape))
 
 
+def stored_values(tensor: Tensor) -> Stored:
+    return tensor._read()
+
+
 _Run = TypeVar("_Run", bytes, tuple[bytes, ...])
 
 

@@ -23,19 +23,22 @@ _PAGE = Path(__file__).with_name("page")
 _SCRIPTS = ("dom.js", "nodes.js", "table.js", "treemap.js", "main.js")
 
 
-def html_page(program: Program) -> str:
-    graph = program.graph
-    costs = cost.report(cost.answer(program))  # first, so that its notes are about its own shapes
-    overview = summary.report(summary.answer(program))
-    clustering, clusters_report = _clusters(program)
+def html_page(file: Program) -> str:
+    """Each section has the view that its command has by default, except that the ops and nodes are the model's."""
+    graph, model, optimized = file.graph, file.in_view("model"), file.in_view("optimized")
+    costs = cost.report(cost.answer(model))  # first, so that its notes are about its own shapes
+    overview = summary.report(summary.answer(file))
+    overview = overview._replace(notes=[*graph.notes, *overview.notes])
+    clustering, clusters_report = _clusters(optimized)
+    findings = check.answer(file.in_view("file"))
     data = {
-        "function": printable((clustering.function if clustering else program.selection.function) or ""),
-        "summary": section(overview._replace(notes=[*graph.notes, *overview.notes]), "inputs", "outputs", "devices"),
-        "ops": section(ops.report(ops.answer(program))),
+        "function": printable((clustering.function if clustering else model.selection.function) or ""),
+        "summary": section(overview, "inputs", "features", "outputs", "devices"),
+        "ops": section(ops.report(ops.answer(model))),
         "cost": section(costs),
         "clusters": section(clusters_report),
-        "findings": section(check.report([(graph.file, check.answer(program))], [], strict=False)),
-        "nodes": node_table(program, clustering),
+        "findings": section(check.report([(graph.file, findings)], [], strict=False)),
+        "nodes": node_table(model, clustering),
     }
     script = "\n".join((_PAGE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     return Template((_PAGE / "page.html").read_text(encoding="utf-8")).substitute(
@@ -44,7 +47,7 @@ def html_page(program: Program) -> str:
         style=(_PAGE / "page.css").read_text(encoding="utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        drawings=_drawings(program, ("scope", "cluster") if clustering and clustering.clusters else ("scope",)),
+        drawings=_drawings({"scope": model} | ({"cluster": optimized} if clustering and clustering.clusters else {})),
         data=_script_safe(data),
     )
 
@@ -67,11 +70,11 @@ def _script_safe(data: dict[str, Any]) -> str:
     return json.dumps(data, separators=(",", ":"), allow_nan=False, check_circular=False).replace("<", "\\u003c")
 
 
-def _drawings(program: Program, groupings: tuple[str, ...]) -> str:
+def _drawings(programs: dict[str, Program]) -> str:
     if not can_lay_out():
         return f'<p class="note">Drawings need pygraphviz. {html.escape(INSTALL_HINT)}</p>'
     figures = []
-    for by in groupings:
+    for by, program in programs.items():
         try:
             svg = to_image(to_dot(draw.answer(program, by)), "svg").decode()
         except GraphstatError as error:

@@ -31,7 +31,7 @@ def section(report: Report, *keys: str) -> dict[str, Any]:
     """With the tables of these keys, or all that people see."""
     tables = [table for table in cells.shown_tables(report.tables) if not keys or table.key in keys]
     return {
-        "headline": [[label, printable(text)] for label, text in report.headline],
+        "headline": [[label, printable(text)] for label, text in (*report.headline, *report.footer)],
         "tables": [_table(table) for table in tables],
         "notes": list(map(printable, report.notes)),
     }

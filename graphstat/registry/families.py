@@ -6,6 +6,7 @@ ARGUMENTS = frozenset({"_Arg", "_DeviceArg"})
 RETURNS = frozenset({"_Retval", "_DeviceRetval"})
 REF_VARIABLES = frozenset({"Variable", "VariableV2"})
 VARIABLES = REF_VARIABLES | {"VarHandleOp"}
+VARIABLE_READS = VARIABLES | {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
 
 SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
 MERGES = frozenset({"Merge", "RefMerge", "_XlaMerge"})

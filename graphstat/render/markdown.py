@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Sequence
 
 from graphstat.render import cells
 from graphstat.render.cells import Limit, printable
@@ -21,13 +22,16 @@ def render(report: Report, limit: Limit) -> str:
         text = "\n".join(map(printable, report.verbatim))
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         blocks.append(f"{fence}text\n{text}\n{fence}")
-    if report.headline:
-        lines = [(label and f"**{label}:** ") + escape(printable(text)) for label, text in report.headline]
-        blocks.append("\n".join(f"- {line}" for line in lines))
+    blocks += [_labelled(report.headline)] if report.headline else []
     for table in cells.shown_tables(report.tables):
         blocks += [f"### {table.title}"] if table.title else []
         blocks.append(_table(table, limit) if table.rows else table.when_empty or "")
+    blocks += [_labelled(report.footer)] if report.footer else []
     return "\n\n".join(blocks) + "\n"
+
+
+def _labelled(lines: Sequence[tuple[str, str]]) -> str:
+    return "\n".join(f"- {label and f'**{label}:** '}{escape(printable(text))}" for label, text in lines)
 
 
 def _table(table: Table, limit: Limit) -> str:

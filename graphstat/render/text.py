@@ -1,5 +1,7 @@
 """For a terminal."""
 
+from collections.abc import Sequence
+
 from graphstat.render import cells
 from graphstat.render.cells import Limit, printable
 from graphstat.reports.report import Report, Table
@@ -7,14 +9,17 @@ from graphstat.reports.report import Report, Table
 
 def render(report: Report, limit: Limit, *, bold: bool = False) -> str:
     blocks = ["\n".join(map(printable, report.verbatim))] if report.verbatim else []
-    if report.headline:
-        width = max(len(label) for label, _ in report.headline)
-        lines = (f"{label:{width}}  {text}" if label else text for label, text in report.headline)
-        blocks.append("\n".join(map(printable, lines)))
+    blocks += [_labelled(report.headline)] if report.headline else []
     for table in cells.shown_tables(report.tables):
         title = f"\x1b[1m{table.title}\x1b[0m" if bold and table.title else table.title
         blocks.append("\n".join(filter(None, [title, _table(table, limit) if table.rows else table.when_empty])))
+    blocks += [_labelled(report.footer)] if report.footer else []
     return "\n\n".join(blocks) + "\n"
+
+
+def _labelled(lines: Sequence[tuple[str, str]]) -> str:
+    width = max(len(label) for label, _ in lines)
+    return "\n".join(printable(f"{label:{width}}  {text}" if label else text) for label, text in lines)
 
 
 def _table(table: Table, limit: Limit) -> str:

@@ -49,6 +49,8 @@ class Report(NamedTuple):
     notes: Sequence[str] = ()
     verbatim: Sequence[str] = ()
     """Lines whose layout is fixed, which people see first."""
+    footer: Sequence[tuple[str, str]] = ()
+    """As the headline, but after the tables."""
     says_no: bool = False
     """The answer is no, so the exit code is 1."""
     is_incomplete: bool = False

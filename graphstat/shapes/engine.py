@@ -9,6 +9,7 @@ from graphstat.graph.calls import Call
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.model.graph import Node
 from graphstat.model.shape import Dims
+from graphstat.registry.families import PLACEHOLDERS
 from graphstat.registry.ports import Operation
 from graphstat.shapes.apply import apply_rule
 from graphstat.shapes.facts import UNKNOWN, Fact, InputChange
@@ -60,8 +61,13 @@ class Engine:
         find_rule: Callable[[str], Rule | None],
         run_call: Callable[[Call, Sequence[Fact]], BodyShapes | None],
         uncached_ops: Container[str],
+        trusts_inputs: bool = True,
     ) -> None:
-        """`uncached_ops` have rules that do more than turn attrs and inputs into outputs."""
+        """`uncached_ops` have rules that do more than turn attrs and inputs into outputs.
+
+        Without `trusts_inputs`, neither a placeholder's shape nor any shape that a tool noted is used.
+        """
+        self._trusts_inputs = trusts_inputs
         self._find_rule = find_rule
         self._run_call = run_call
         self._uncached_ops = uncached_ops
@@ -78,7 +84,10 @@ class Engine:
             result = results.get(key)
             if result is None:
                 facts, fault = ((passed[number],), None) if number in passed else self._apply_rule(body, number, inputs)
-                result = _with_recorded(flow, number, facts, fault)
+                is_trusted = self._trusts_inputs or flow.nodes[number].op not in PLACEHOLDERS
+                result = (
+                    _with_recorded(flow, number, facts, fault, self._trusts_inputs) if is_trusted else (facts, None)
+                )
                 if isinstance(key[0], Operation) and flow.nodes[number].op not in self._uncached_ops:
                     results[key] = result
             facts, fault = result
@@ -152,12 +161,14 @@ def _repeat_until_stable(body: BodyShapes, loop_heads: set[int], evaluate: Calla
                 heapq.heappush(pending, position[consumer])
 
 
-def _with_recorded(flow: Dataflow, number: int, inferred: Facts, fault: Fault | None) -> tuple[Facts, Fault | None]:
+def _with_recorded(
+    flow: Dataflow, number: int, inferred: Facts, fault: Fault | None, with_annotations: bool
+) -> tuple[Facts, Fault | None]:
     """Adds what the file states about the node's outputs."""
     facts = list(inferred)
     if problem := recording_fault(flow, number):
         fault = Fault("malformed-attr", problem)
-    for stated in (own_shapes(flow, number), annotated_shapes(flow, number)):
+    for stated in (own_shapes(flow, number), annotated_shapes(flow, number) if with_annotations else ()):
         for port, (fact, shape) in enumerate(zip(facts, stated, strict=False)):
             if fact.input_change is InputChange.OVERRIDDEN or fact.shape == shape.dims:
                 continue

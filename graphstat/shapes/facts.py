@@ -73,6 +73,15 @@ class Fact(NamedTuple):
 UNKNOWN = Fact()
 
 
+def with_named_sizes(fact: Fact, tensor: str) -> Fact:
+    """Each unknown size gets a name, so that it is known to equal itself wherever it goes."""
+    if not fact.shape or None not in fact.shape:
+        return fact
+    return fact._replace(
+        shape=tuple(f"{tensor}[{axis}]" if size is None else size for axis, size in enumerate(fact.shape))
+    )
+
+
 def _relax_contents(one: Contents, other: Contents) -> Contents:
     if isinstance(one, HandleData) and isinstance(other, HandleData) and len(one.shapes) == len(other.shapes):
         return HandleData(tuple(map(relax, one.shapes, other.shapes)))

@@ -230,6 +230,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Sub": operator.sub,
     "Neg": operator.neg,
     "Abs": abs,
+    "Reciprocal": lambda value: _divide(type(value)(1), value),
     "Square": lambda value: value * value,
     "Minimum": min,
     "Maximum": max,

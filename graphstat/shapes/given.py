@@ -6,18 +6,20 @@ from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lookup import find_nodes
-from graphstat.model.graph import TensorRef
+from graphstat.model.graph import Signature, TensorRef
 from graphstat.options import ShapeOptions
 from graphstat.registry.families import INPUTS
 from graphstat.shapes.engine import Adjustment, Facts
-from graphstat.shapes.facts import Fact, HandleData, InputChange
+from graphstat.shapes.facts import Fact, HandleData, InputChange, with_named_sizes
 from graphstat.shapes.recorded import recorded_dims
 from graphstat.shapes.sizes import Contradiction, format_sizes, merge
 from graphstat.shapes.variables import shape_as_read
 
 
 class GivenShapes:
-    def __init__(self, flows: Dataflows, options: ShapeOptions, function: str | None) -> None:
+    def __init__(
+        self, flows: Dataflows, options: ShapeOptions, function: str | None, signature: Signature | None
+    ) -> None:
         self._flows, self._batch, self._function = flows, options.batch, function
         self._shapes: dict[tuple[str | None, int], dict[int, tuple[int | None, ...]]] = {}
         self.changed: set[tuple[str | None, int, int]] = set()
@@ -26,15 +28,23 @@ class GivenShapes:
         """The function and the node of each input that took the batch size."""
         self.notes: dict[str, None] = {}
         for written, shape in options.inputs.items():
-            flow, number, port = self._find(written)
-            self._shapes.setdefault((flow.name, number), {})[port] = tuple(shape)
+            for flow, number, port in map(self._find, self._tensors_meant(written, signature)):
+                self._shapes.setdefault((flow.name, number), {})[port] = tuple(shape)
+
+    def _tensors_meant(self, written: str, signature: Signature | None) -> list[str]:
+        """A key of the chosen signature comes before a node's name. Other signatures with the same input follow it."""
+        flows, name = self._flows, TensorRef.parse(written).node
+        keyed = [tensor for own in flows.graph.signatures for tensor in own.inputs if tensor.key == written]
+        chosen = next((tensor for tensor in keyed if signature and tensor in signature.inputs), None)
+        if self._function and name in flows[self._function].index:
+            return [written]
+        if chosen:
+            return [tensor.name for tensor in keyed if (tensor.dtype, tensor.shape) == (chosen.dtype, chosen.shape)]
+        return [keyed[0].name if keyed and name not in flows[None].index else written]
 
     def _find(self, written: str) -> tuple[Dataflow, int, int]:
         flows, name = self._flows, TensorRef.parse(written).node
         inside = self._function if name in flows[self._function].index else None
-        if not inside and name not in flows[None].index:
-            inputs = (tensor for signature in flows.graph.signatures for tensor in signature.inputs)
-            written = next((tensor.name for tensor in inputs if tensor.key == written), written)
         flow, (number,) = find_nodes(flows, [written], inside)
         port = 0 if written in flow.index else TensorRef.parse(written).port or 0
         if port >= len(flow.output_dtypes(number)):
@@ -65,8 +75,7 @@ class GivenShapes:
                 fact = fact if as_read is None else fact._replace(contents=HandleData((as_read,)))
             # In a function a name would stand for different sizes in different calls, and in a loop in different turns.
             if flow.name is None and fact.shape and not flow.controls[number] and not _is_in_loop(flow, number):
-                named = (f"{name}[{axis}]" if size is None else size for axis, size in enumerate(fact.shape))
-                fact = fact._replace(shape=tuple(named))
+                fact = with_named_sizes(fact, name)
             adjusted.append(fact)
         return tuple(adjusted)
 

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 
 from graphstat.graph.calls import CALLING_OPS, Call, Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.signatures import Needed
+from graphstat.graph.signatures import Needed, default_signature
 from graphstat.model.graph import Function
 from graphstat.model.shape import Dims
 from graphstat.options import FILE_SHAPES, ShapeOptions, ShapeRule
 from graphstat.shapes.engine import BodyShapes, Engine, Facts
-from graphstat.shapes.facts import Fact
+from graphstat.shapes.facts import Fact, with_named_sizes
 from graphstat.shapes.given import GivenShapes
 from graphstat.shapes.rule import Context, Rule
 from graphstat.shapes.rules import control, find_rule
@@ -34,7 +34,9 @@ class Inference:
         self._flows = flows
         self._options = options
         self._needed = needed
-        self.given = GivenShapes(flows, options, function)
+        self.given = GivenShapes(
+            flows, options, function, needed.signature if needed else default_signature(flows.graph)
+        )
         uncached_ops = CALLING_OPS.union(options.rules, flows.graph.function_by_name)
         self._engine = Engine(self._find_rule, self._run_call, uncached_ops)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], BodyShapes] = {}
@@ -124,6 +126,17 @@ class Inference:
         if op in self._options.rules:
             return _from_user(self._options.rules[op])
         return control.call if op in self._flows.graph.function_by_name else find_rule(op)
+
+
+def shapes_for_any_input(flow: Dataflow) -> BodyShapes:
+    """What holds whatever is fed, which is all that TensorFlow's optimizer relies on. Calls aren't followed."""
+    # In a loop, a name would stand for different sizes in different turns.
+    naming = {} if flow.back_edges else {number: partial(_name_sizes, number) for number in range(len(flow.nodes))}
+    return Engine(find_rule, lambda call, arguments: None, (), trusts_inputs=False).run(flow, (), naming)
+
+
+def _name_sizes(number: int, facts: Facts) -> Facts:
+    return tuple([with_named_sizes(fact, f"{number}:{port}") for port, fact in enumerate(facts)])
 
 
 def _common_shapes(runs: tuple[Facts, ...]) -> tuple[Dims, ...]:

@@ -8,7 +8,15 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import dtype_name, many, one, text
 from graphstat.model.dtypes import DType
 from graphstat.model.shape import Dims, Shape, element_count
-from graphstat.registry.families import ARGUMENTS, ENTERS, IDENTITIES, PLACEHOLDERS, SWITCHES, VARIABLES
+from graphstat.registry.families import (
+    ARGUMENTS,
+    ENTERS,
+    IDENTITIES,
+    PLACEHOLDERS,
+    SAVER_FUNCTIONS,
+    SWITCHES,
+    VARIABLES,
+)
 from graphstat.shapes.recorded import declared_shape, recorded_dims, specificity
 
 _PASSES_HANDLE_ON = IDENTITIES | ENTERS | SWITCHES | {"Merge"}
@@ -40,6 +48,8 @@ def find_variables(flows: Dataflows, flow: Dataflow, *, with_arguments: bool = T
     variables = {}
     for number, node in enumerate(flow.nodes):
         if node.op in VARIABLES:
+            if _is_traced_copy(flow, number):
+                continue
             stated = declared_shape(flow, node)
             dtype, dims = dtype_name(node.attrs.get("dtype")), stated.dims if stated else None
             if node.op != "VarHandleOp":
@@ -53,6 +63,15 @@ def find_variables(flows: Dataflows, flow: Dataflow, *, with_arguments: bool = T
                 variables[number] = Variable(node.name, node.op, flow.name, *read)
     _size_optimizer_slots(flow, variables)
     return variables
+
+
+def _is_traced_copy(flow: Dataflow, number: int) -> bool:
+    """Saving a Keras 3 model makes a copy of each variable, which starts as the original and is only ever saved."""
+    read = flow.index.get(f"{flow.nodes[number].name}/Initializer/ReadVariableOp")
+    if read is None or not flow.graph.saved_variables:
+        return False
+    callees = [name for consumer, _ in flow.consumers[number] for name in flow.graph.callees(flow.nodes[consumer])]
+    return all(name.startswith(SAVER_FUNCTIONS) for name in callees)
 
 
 def storage(flow: Dataflow, number: int) -> tuple[str | None, ...]:

@@ -1,6 +1,7 @@
 """The clusters of one body: read from its marks or predicted, and the prediction that explains them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -33,7 +34,11 @@ class Explained(NamedTuple):
 
 
 class ClusterAnalysis:
-    def __init__(self, flows: Dataflows, flow: Dataflow, options: ClusterOptions) -> None:
+    def __init__(
+        self, flows: Dataflows, flow: Dataflow, options: ClusterOptions, fetched: Sequence[str] | None
+    ) -> None:
+        """`fetched` names the outputs of a graph that is as TensorFlow's passes get it. It is None for any other."""
+        self._fetched = fetched
         self._flows = flows
         self._options = options
         self.flow = flow
@@ -53,12 +58,12 @@ class ClusterAnalysis:
     def explained(self) -> Explained:
         """Raises GraphstatError for a graph that TensorFlow would refuse."""
         options = self._options
-        target = options.target_for(self.flow)
+        prediction = Prediction(self.flow, options.target_for(self.flow), self._fetched or ())
         if not self.is_predicted:
             # A graph with marks has had its constants cloned.
-            marked = run_passes(self._flows, self.flow, target, "mark", options.min_size, clone=False)
-            return self._explain_marks(marked)
-        prediction = run_passes(self._flows, self.flow, target, options.stage, options.min_size)
+            run_passes(self._flows, prediction, "mark", options.min_size, clone=False)
+            return self._explain_marks(prediction)
+        run_passes(self._flows, prediction, options.stage, options.min_size)
         clustering = to_clustering(prediction, options.stage)
         return Explained(replace(clustering, notes=tuple(self._prediction_notes(clustering))), prediction)
 
@@ -110,10 +115,11 @@ class ClusterAnalysis:
     def _prediction_notes(self, clustering: Clustering) -> list[str]:
         why = "" if self._options.source else "The file has no cluster marks. "
         device, flag = ("CPU", " --tf_xla_cpu_global_jit") if clustering.target == "cpu" else ("GPU", "")
-        notes = [f"{why}Predicted for TensorFlow 2.22 on a {device}.", _AS_WRITTEN.format(flag)]
+        notes = [f"{why}Predicted for TensorFlow 2.22 on a {device}."]
+        notes += [_AS_WRITTEN.format(flag)] if self._fetched is None else []
         if clustering.added_nodes:
             total, own = clustering.clustered_nodes + clustering.unclustered_nodes, len(self.flow.body)
-            counts = f"these are {total:,}, and the file has {own:,}"
+            counts = f"these are {total:,}, and the {'view' if self._fetched else 'file'} has {own:,}"
             notes.append(f"The passes add nodes, such as cloned constants: {counts}.")
         return notes + behind_calls(self._flows, self.flow)
 

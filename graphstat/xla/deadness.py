@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.frames import Frame
 from graphstat.registry.families import MERGES, NEXT_ITERATIONS, SWITCHES, V1_CONTROL_FLOW
 from graphstat.registry.ops import constant_of
 from graphstat.xla.conditions import ALWAYS, NEVER, Condition, Outcome, Turn, all_of, any_of, mentions, only
-from graphstat.xla.frames import Frame
 
 MAX_NESTING = 500
 """The time grows with the square of this, and real graphs have a handful."""

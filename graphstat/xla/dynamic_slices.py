@@ -38,7 +38,8 @@ def replace_dynamic_slices(prediction: Prediction) -> None:
     sizes_of = {number: sizes for number in clustered if (sizes := _constant_sizes(flow, number)) is not None}
     if sizes_of:
         editor = Editor(flow)
-        editor.replace_nodes({old: _add_rows(prediction, editor, old, sizes) for old, sizes in sizes_of.items()})
+        for old, sizes in sizes_of.items():
+            editor.replace_node(old, _add_rows(prediction, editor, old, sizes))
         prediction.apply(editor)
 
 

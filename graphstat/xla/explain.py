@@ -8,7 +8,6 @@ from graphstat.errors import shorten
 from graphstat.graph import walks
 from graphstat.registry.families import ENTERS, EXITS
 from graphstat.xla.conditions import ALWAYS, NEVER, Condition, describe
-from graphstat.xla.frames import find_frames
 from graphstat.xla.groups import READS, WRITES, Group, resource_access
 from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Reason
@@ -167,7 +166,7 @@ class Routes:
                 if units[source] != units[number]:
                     self._edges.setdefault((units[source], units[number]), (source, number))
         # No result leaves a loop before all its inputs have entered.
-        for number, frame in find_frames(flow).items():
+        for number, frame in prediction.frames().items():
             if flow.nodes[number].op in ENTERS:
                 self._edges[number, frame] = number, number
             elif flow.nodes[number].op in EXITS:

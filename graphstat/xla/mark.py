@@ -12,7 +12,6 @@ from graphstat.xla.candidates import find_candidates, is_requested
 from graphstat.xla.conditions import Condition
 from graphstat.xla.deadness import find_conditions
 from graphstat.xla.devices import Device, Placement
-from graphstat.xla.frames import find_frames
 from graphstat.xla.groups import Group, resource_access, takes_or_gives_resource, write_order
 from graphstat.xla.merging import Merger
 from graphstat.xla.prediction import Prediction
@@ -28,7 +27,7 @@ def mark_for_compilation(flows: Dataflows, prediction: Prediction, min_size: int
     candidates = find_candidates(flows, prediction, devices)
     if not candidates:
         return
-    frames = find_frames(flow)
+    frames = prediction.frames()
     merger = Merger(flow, frames)
     if merger.loop_conflict is not None:
         conflict = Exclusion(Reason.INTERDEPENDENT_LOOPS, evidence=(flow.nodes[merger.loop_conflict].name,))

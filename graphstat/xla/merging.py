@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.frames import Frame
 from graphstat.registry.families import ENTERS, EXITS, NEXT_ITERATIONS
 from graphstat.xla.contraction import OrderedGraph
-from graphstat.xla.frames import Frame
 from graphstat.xla.groups import Group
 
 

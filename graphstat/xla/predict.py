@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from graphstat.graph.calls import Dataflows
-from graphstat.graph.dataflow import Dataflow
 from graphstat.xla.clone_constants import clone_constants
 from graphstat.xla.clustering import AddedNode, Cluster, Clustering, Unclustered, cluster_order
 from graphstat.xla.decluster import partially_decluster
@@ -12,17 +11,13 @@ from graphstat.xla.mark import mark_for_compilation
 from graphstat.xla.prediction import Prediction
 
 
-def run_passes(
-    flows: Dataflows, flow: Dataflow, target: str, stage: str, min_size: int, *, clone: bool = True
-) -> Prediction:
-    prediction = Prediction(flow, target)
+def run_passes(flows: Dataflows, prediction: Prediction, stage: str, min_size: int, *, clone: bool = True) -> None:
     if clone:
         clone_constants(prediction)
     mark_for_compilation(flows, prediction, min_size)
     if stage == "final":
         replace_dynamic_slices(prediction)
         partially_decluster(flows, prediction)
-    return prediction
 
 
 def to_clustering(prediction: Prediction, stage: str) -> Clustering:

@@ -1,14 +1,15 @@
 """What the passes work on: the graph as TensorFlow imports it, and where each of its nodes has ended up so far."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from graphstat.errors import shorten
+from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor, in_order
+from graphstat.graph.frames import Frame, find_frames
 from graphstat.model.graph import Node
 from graphstat.registry.ports import Operation
 from graphstat.xla.devices import Device, place
-from graphstat.xla.frames import unpredictable
 from graphstat.xla.groups import Group
 from graphstat.xla.reasons import Exclusion
 
@@ -16,14 +17,15 @@ from graphstat.xla.reasons import Exclusion
 class Prediction:
     """A pass that edits the graph renumbers its nodes, so what is known of them is kept by name."""
 
-    def __init__(self, flow: Dataflow, target: str) -> None:
+    def __init__(self, flow: Dataflow, target: str, fetched: Sequence[str] = ()) -> None:
+        """`fetched` names the nodes of a main graph whose results are returned."""
         if fault := structural_fault(flow):
-            raise unpredictable(fault)
+            raise _unpredictable(fault)
         self.function = flow.name
         self.target = target
         self.implied: set[str] = set()
         """A function's arguments and results, which are nodes here but not in the file."""
-        self.flow = self._imported(flow)
+        self.flow = self._imported(flow, fetched)
         """Its nodes are in the order of TensorFlow's importer, which decides ties in the passes."""
         self.cluster_of: dict[str, str] = {}
         self.exclusions: dict[str, Exclusion] = {}
@@ -33,7 +35,7 @@ class Prediction:
         """For each node that a pass removed, the node that took its place."""
         self._devices: dict[tuple[Operation, str], Device] = {}
 
-    def _imported(self, flow: Dataflow) -> Dataflow:
+    def _imported(self, flow: Dataflow, fetched: Sequence[str]) -> Dataflow:
         editor = Editor(flow)
         for number, controls in enumerate(flow.controls):
             if len(controls) > 1:
@@ -42,15 +44,23 @@ class Prediction:
             argument = flow.nodes[number]
             if flow.index[argument.name] != number:
                 editor.put(number, replace(argument, name=editor.unused_name(argument.name)))
-        for position, output in enumerate(filter(None, flow.returns)):
+        numbers = [flow.index[name] for name in fetched if name in flow.index]
+        returned = [(number, port) for number in numbers for port in range(len(flow.output_dtypes(number)))]
+        for position, output in enumerate([*filter(None, flow.returns), *returned]):
             name = editor.unused_name(f"_retval_{position}")
             editor.add(Node(name, "_Retval", (), flow.nodes[output[0]].device, {}), [output])
         self.implied = {node.name for node in editor.nodes[len(flow.body) :]}
         results = range(len(flow.nodes), len(editor.nodes))
-        return in_order(editor.finish([*flow.arguments, *range(len(flow.body)), *results]))
+        return in_order(editor.finish_as_graph([*flow.arguments, *range(len(flow.body)), *results]))
 
     def apply(self, editor: Editor) -> None:
         self.flow = in_order(editor.finish())
+
+    def frames(self) -> dict[int, Frame]:
+        try:
+            return find_frames(self.flow)
+        except GraphstatError as error:
+            raise _unpredictable(str(error)) from None
 
     def device_of(self, number: int) -> Device:
         node = self.flow.nodes[number]
@@ -65,6 +75,11 @@ class Prediction:
     def exclude(self, name: str, exclusion: Exclusion) -> None:
         self.cluster_of.pop(name, None)
         self.exclusions[name] = exclusion
+
+
+def _unpredictable(problem: str) -> GraphstatError:
+    advice = "graphstat check lists its faults."
+    return GraphstatError(f"Can't predict clusters, as TensorFlow would refuse this graph: {problem}. {advice}")
 
 
 def structural_fault(flow: Dataflow) -> str | None:

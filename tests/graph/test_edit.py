@@ -35,7 +35,7 @@ def test_a_copy_gets_a_new_name_and_remembers_its_origin():
 
 def test_a_replaced_node_hands_over_its_ports_and_its_control_edges():
     editor = Editor(main(unary("old", "Unpack", num=2), unary("user", "Neg", "old:1", "^old")))
-    editor.replace_nodes({0: editor.add(Node("new", "Split", (), "", {}))})
+    editor.replace_node(0, editor.add(Node("new", "Split", (), "", {"num_split": 2})))
     assert written(in_order(editor.finish())) == {"new": (), "user": ("new:1", "^new")}
 
 
@@ -47,7 +47,7 @@ def test_a_node_that_takes_the_place_of_another_keeps_its_consumers():
 
 
 def test_an_edited_function_is_a_main_graph_with_flat_ports():
-    edited = Editor(Dataflows(case("named-output-refs"))["best"]).finish()
+    edited = Editor(Dataflows(case("named-output-refs"))["best"]).finish_as_graph()
     assert edited.function is None
     assert written(edited)["pick"] == ("top:1",)
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from tests.views.test_draw import HOSTILE
+from tests.pictures.test_draw import HOSTILE
 
 import graphstat
 from tests.build import floats, graph, node, placeholder, sample, unary

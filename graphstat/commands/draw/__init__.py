@@ -79,7 +79,7 @@ def answer(
     elif by == "cluster":
         analysis = program.clusters_of(flow)
         clustering, prediction = analysis.with_reasons
-        notes += [note for note in clustering.notes if note not in notes]
+        notes = list(dict.fromkeys([*notes, *clustering.notes]))
         cluster_of = clustering.cluster_of
         if prediction and clustering.added_nodes:  # a cloned constant's old edges would join unconnected clusters
             names = {flow.nodes[number].name for number in numbers}
@@ -116,7 +116,7 @@ def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[in
     """A drawing shows one body."""
     flows, selection = program.flows, program.selection
     if selection.upstream_of or selection.downstream_of:
-        flow, numbers, notes = flows[program.root.name], program.root.numbers, list[str]()
+        flow, numbers, notes = flows[program.root.name], program.root.numbers, program.notes
     else:
         flow, notes = program.entry
         is_wrapped = unwraps and selection.function is None and flow.function and not selection.clusters
@@ -127,6 +127,7 @@ def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[in
     numbers = program.matching(Part(flow.function, flow.nodes, numbers)).numbers
     if not numbers:
         hint = " For a function's nodes add --function; graphstat functions lists them." * bool(flows.graph.functions)
+        hint += " For what the model doesn't need, add --view file." * bool(program.view)
         raise GraphstatError(f"There is nothing to draw: no node of {flow.name or 'the main graph'} is selected.{hint}")
     return flow, numbers, list(dict.fromkeys([*notes, *(program.clustering.notes if selection.clusters else ())]))
 

@@ -22,7 +22,10 @@ class Frame:
 
 
 def find_frames(flow: Dataflow) -> dict[int, Frame]:
-    """Nodes outside any loop are left out. A loop's Enter and Exit nodes are inside it."""
+    """Nodes outside any loop are left out. A loop's Enter and Exit nodes are inside it.
+
+    Raises GraphstatError with what is wrong, if the loops are malformed.
+    """
     frames: dict[int, Frame] = {}
     known: dict[tuple[str, Frame | None], Frame] = {}
 
@@ -34,18 +37,13 @@ def find_frames(flow: Dataflow) -> dict[int, Frame]:
         node = flow.nodes[number]
         around = set(map(frame_after, flow.forward_predecessors[number]))
         if len(around) > 1:
-            raise unpredictable(f"{shorten(node.name)} has inputs from different loop frames")
+            raise GraphstatError(f"{shorten(node.name)} has inputs from different loop frames")
         frame = around.pop() if around else None
         if node.op in ENTERS:
             name = text(node.attrs.get("frame_name"))
             if not name:
-                raise unpredictable(f"{shorten(node.name)} has no frame_name")
+                raise GraphstatError(f"{shorten(node.name)} has no frame_name")
             frame = known.setdefault((name, frame), Frame(name, frame))
         if frame:
             frames[number] = frame
     return frames
-
-
-def unpredictable(problem: str) -> GraphstatError:
-    advice = "graphstat check lists its faults."
-    return GraphstatError(f"Can't predict clusters, as TensorFlow would refuse this graph: {problem}. {advice}")

@@ -5,23 +5,26 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from graphstat.commands import cost
+from graphstat.commands.cost import Cost
 from graphstat.commands.ops import OpCount, count_ops, ops_table
+from graphstat.commands.summary.features import Feature, find_features
+from graphstat.commands.summary.variables import distinct_variables, parameters_by_role
 from graphstat.cost.weights import constant_totals, total
-from graphstat.errors import shorten
-from graphstat.graph.calls import Dataflows
+from graphstat.errors import TooLarge, shorten
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.endpoints import Endpoint, auxiliary_roles, find_inputs, find_outputs
+from graphstat.graph.endpoints import Endpoint
 from graphstat.graph.selection import Part, needed_parts
 from graphstat.graph.signatures import public_signatures
 from graphstat.model.dtypes import proto_name
-from graphstat.model.graph import Signature, SignatureTensor, TensorRef
+from graphstat.model.graph import Graph, SignatureTensor, TensorRef
 from graphstat.model.shape import Dims
 from graphstat.program import Program
-from graphstat.registry.families import PLACEHOLDERS, VARIABLES
+from graphstat.registry.families import PLACEHOLDERS
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
 from graphstat.shapes.recorded import recorded_dims, specificity
-from graphstat.shapes.variables import Variable, find_variables, storage
+from graphstat.shapes.variables import Variable
 from graphstat.xla.clustering import Cluster
 
 _FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
@@ -34,7 +37,8 @@ _CONTAINERS = {
 }
 _FACTS = (
     "container producer tags signatures nodes data_edges control_edges depth functions function_nodes "
-    "variable_parameters constant_elements constant_bytes folded benchmark_flags"
+    "variable_parameters constant_elements constant_bytes folded benchmark_flags "
+    "tensorflow_version trainable_parameters optimizer_parameters"
 )
 
 
@@ -65,6 +69,19 @@ class MissingInput:
 
 
 @dataclass(frozen=True, slots=True)
+class ModelSummary:
+    """The model view, where the rest of a Summary is about the file."""
+
+    signature: str | None
+    nodes: int
+    parameters: int | None
+    """Each variable that it reads, once."""
+    flops: int | None
+    ops: tuple[OpCount, ...]
+    cost: Cost
+
+
+@dataclass(frozen=True, slots=True)
 class Summary:
     container: str
     producer: int | None
@@ -92,26 +109,34 @@ class Summary:
     benchmark_flags: str | None
     """The flags that TensorFlow's benchmark_model needs for this graph."""
     notes: tuple[str, ...]
-    signature_parameters: tuple[str, int | None] | None = None
-    """The signature that `cost` counts, and its parameters, where they aren't all of the file's."""
+    tensorflow_version: str | None = None
+    trainable_parameters: int | None = None
+    optimizer_parameters: int | None = None
+    model: ModelSummary | None = None
+    """None if its calls can't be inlined."""
+    features: tuple[Feature, ...] = ()
 
 
-def answer(program: Program) -> Summary:
-    graph, flows = program.graph, program.flows
-    flow = flows[program.selection.function]
+def answer(file: Program) -> Summary:
+    program = file.in_view("file")
+    graph, flow = program.graph, program.flows[program.selection.function]
     parts = [Part.whole(graph, flow.function)] if flow.function else needed_parts(graph, None)
-    signatures = [program.needed.signature] if program.needed else public_signatures(graph)
-    own_variables = find_variables(flows, flow)
-    variables = _distinct_variables(flows, flow, own_variables)
-    inputs, outputs, folded = _terminals(flow, [] if flow.function else signatures, own_variables)
-    if _is_worth_inferring(program, inputs + outputs):
-        inputs, outputs = ([_with_inferred_shape(program, flow, each) for each in side] for side in (inputs, outputs))
+    try:
+        model, notes = program if program.view or flow.function else file.as_view("model"), [*program.notes]
+    except TooLarge as error:
+        model, notes = None, [f"{error} So this is only about the file."]
+    variables = distinct_variables(program, flow)
+    trainable, optimizer = parameters_by_role(program, flow, variables)
+    described = program
+    if model and model.graph.signatures and model.view and not public_signatures(graph):
+        described, notes = model, [*model.notes]  # which has the inputs and outputs of a saved function
+    inputs, outputs, folded = _terminals(described)
     parameters = total(variable.parameters for variable in variables)
     elements, nbytes = constant_totals(node for part in parts for node in part.nodes)
     control_edges = sum(written.startswith("^") for node in flow.body for written in node.inputs)
     devices = sorted(Counter(node.device for node in flow.body).items(), key=lambda item: (-item[1], item[0]))
     ops = count_ops(parts)
-    notes = parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
+    notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
     return Summary(
         container=graph.container,
         producer=graph.producer,
@@ -136,41 +161,41 @@ def answer(program: Program) -> Summary:
         missing_inputs=tuple(MissingInput(flow.nodes[number].name, written) for number, written in flow.missing),
         benchmark_flags=_benchmark_flags(inputs, outputs) if graph.container == "graphdef" and not flow.name else None,
         notes=(*notes, *_faults(flow, ops)),
-        signature_parameters=_signature_parameters(program, parameters.known) if variables else None,
+        tensorflow_version=graph.tensorflow_version,
+        trainable_parameters=trainable,
+        optimizer_parameters=optimizer,
+        model=_model_summary(model, graph) if model else None,
+        features=_features(model) if model else (),
     )
 
 
-def _signature_parameters(program: Program, in_file: int | None) -> tuple[str, int | None] | None:
-    if program.cost_signature is None or program.selection.function:
-        return None
-    needed = total(weight.elements for weight in program.weights if not weight.is_constant).known
-    return None if needed == in_file else (program.cost_signature.signature.key, needed)
+def _model_summary(model: Program, file: Graph) -> ModelSummary:
+    costs, ops = cost.answer(model), count_ops(model.selected)
+    signature = next((own.key for own in model.graph.signatures if model.view and public_signatures(file)), None)
+    nodes = sum(row.count for row in ops)
+    return ModelSummary(signature, nodes, costs.variable_parameters, costs.flops, ops, costs)
 
 
-def _distinct_variables(flows: Dataflows, flow: Dataflow, own: dict[int, Variable]) -> list[Variable]:
-    distinct = {storage(flow, number): variable for number, variable in reversed(own.items())}
-    for function in () if flow.function else flows.graph.all_functions:
-        if any(node.op in VARIABLES for node in function.nodes):
-            inner = flows.of(function)
-            for number, variable in find_variables(flows, inner, with_arguments=False).items():
-                distinct.setdefault(storage(inner, number), variable)
-    return list(distinct.values())
+def _features(model: Program) -> tuple[Feature, ...]:
+    flows = (model.flows.of(part.function) for part in model.selected)
+    return tuple(dict.fromkeys(feature for flow in flows for feature in find_features(flow)))
 
 
-def _terminals(
-    flow: Dataflow, signatures: list[Signature], variables: dict[int, Variable]
-) -> tuple[list[Terminal], list[Terminal], dict[str, int]]:
-    inputs = [_declared(flow, s.key, tensor) for s in signatures for tensor in s.inputs]
-    outputs = [_declared(flow, s.key, tensor) for s in signatures for tensor in s.outputs]
-    if outputs and (inputs or flow.graph.container != "tfjs"):  # TF.js converters may leave the inputs out
-        return inputs, outputs, {}
-    roles = auxiliary_roles(flow)
-    fed = find_inputs(flow, roles, variables)
-    return (
-        inputs or [_guessed(flow, endpoint) for endpoint in fed],
-        outputs or [_guessed(flow, endpoint) for endpoint in find_outputs(flow, roles, fed)],
-        dict(sorted(Counter(roles.values()).items())),
-    )
+def _terminals(program: Program) -> tuple[list[Terminal], list[Terminal], dict[str, int]]:
+    """The inputs, the outputs, and the counts of auxiliary nodes."""
+    flow = program.flows[program.selection.function]
+    signatures = [program.needed.signature] if program.needed else public_signatures(program.graph)
+    signatures = list(program.graph.signatures) if program.view else signatures
+    inputs = [_declared(flow, own.key, tensor) for own in signatures for tensor in own.inputs if not flow.function]
+    outputs = [_declared(flow, own.key, tensor) for own in signatures for tensor in own.outputs if not flow.function]
+    roles: Mapping[int, str] = {}
+    if not outputs or (not inputs and flow.graph.container == "tfjs"):  # TF.js converters may leave the inputs out
+        roles, fed, fetched = program.endpoints(flow)
+        inputs = inputs or [_guessed(flow, endpoint) for endpoint in fed]
+        outputs = outputs or [_guessed(flow, endpoint) for endpoint in fetched]
+    if _is_worth_inferring(program, inputs + outputs):
+        inputs, outputs = ([_with_inferred_shape(program, flow, each) for each in side] for side in (inputs, outputs))
+    return inputs, outputs, dict(sorted(Counter(roles.values()).items()))
 
 
 def _declared(flow: Dataflow, signature: str, tensor: SignatureTensor) -> Terminal:
@@ -229,16 +254,24 @@ def report(answer: Summary) -> Report:
     is_placed = any(row.device for row in answer.devices)
     devices = [Column("device", missing="(none)"), NODES]
     variables = [NAME, OP._replace(readers="programs"), FUNCTION, DTYPE, SHAPE, Column("parameters", "count")]
+    features = [NAME, DTYPE, SHAPE, Column("kind"), Column("required")]
+    model_ops = ops_table((answer.model or answer).ops)._replace(
+        key="model_ops", title="Ops", screen_rows=6, is_fact=True
+    )
     tables = [
         _terminal_table("inputs", "Inputs", answer.inputs),
+        Table("features", "Features of each tf.Example", features, answer.features, 8),
         _terminal_table("outputs", "Outputs" if has_signature else "Likely outputs", answer.outputs),
+        model_ops,
         Table("variables", "Largest variables", variables, answer.variables, 3, totals=["parameters"]),
         Table("devices", "Devices" if is_placed else None, devices, answer.devices, 4, totals=["nodes"]),
-        ops_table(answer.ops)._replace(title="Ops", screen_rows=6),
+        ops_table(answer.ops)._replace(title=None),
         Table("clusters", None, [NAME, Column("kind"), Column("size", "count")], answer.clusters),
         Table("missing_inputs", "Missing inputs", [Column("node"), Column("input")], answer.missing_inputs, 3),
     ]
-    return Report("summary", facts_of(answer, _FACTS), _headline(answer), tables, answer.notes)
+    facts = facts_of(answer, _FACTS)
+    facts["model"] = answer.model and facts_of(answer.model, "signature nodes parameters flops")
+    return Report("summary", facts, _model_lines(answer), tables, answer.notes, footer=_file_lines(answer))
 
 
 def _terminal_table(key: str, title: str, rows: Sequence[Terminal]) -> Table:
@@ -251,19 +284,34 @@ def _terminal_table(key: str, title: str, rows: Sequence[Terminal]) -> Table:
     return Table(key, title, columns, rows, 12 if is_declared else 5, when_empty="None found.")
 
 
-def _headline(answer: Summary) -> list[tuple[str, str]]:
+def _model_lines(answer: Summary) -> list[tuple[str, str]]:
+    model = answer.model
+    if model is None:
+        return []
+    parameters = words.count(model.parameters)
+    if model.parameters == 0 and model.cost.constant_elements:
+        parameters = f"none in variables; {words.counted(model.cost.constant_elements, 'element')} in constants"
+    flops = cost.flops_in_words(model.cost) + (
+        " at a batch size of 1" if model.cost.assumes_batch and model.flops else ""
+    )
+    name = f"{model.signature}, " if model.signature else ""
+    return [("Model", name + words.counted(model.nodes, "node")), ("Parameters", parameters), ("FLOPs", flops)]
+
+
+def _file_lines(answer: Summary) -> list[tuple[str, str]]:
     counted = words.counted
     kind = [_CONTAINERS[answer.container]]
+    kind += [f"written by TensorFlow {answer.tensorflow_version}"] if answer.tensorflow_version else []
     kind += [f"producer {answer.producer}"] if answer.producer else []
     kind += [f"tagged {','.join(answer.tags)}"] if answer.tags else []
     edges = f"{counted(answer.data_edges, 'data edge')}, {counted(answer.control_edges, 'control edge')}"
     variables = f"{len(answer.variables):,}, with {counted(answer.variable_parameters, 'parameter')}"
-    if answer.signature_parameters:
-        key, needed = answer.signature_parameters
-        variables += f", of which signature {key} needs {words.count(needed)}"
+    if answer.trainable_parameters is not None:
+        variables += f": {answer.trainable_parameters:,} trainable"
+        variables += f", {answer.optimizer_parameters:,} of optimizer state" if answer.optimizer_parameters else ""
     clustered = counted(sum(cluster.size for cluster in answer.clusters), "node")
     lines = {
-        "Format": ", ".join(kind),
+        "File": ", ".join(kind),
         "Signatures": ", ".join(answer.signatures),
         "Graph": f"{counted(answer.nodes, 'node')}, {edges}, depth {answer.depth:,}",
         "Functions": answer.functions and f"{answer.functions:,}, with {counted(answer.function_nodes, 'node')}",

@@ -1,4 +1,4 @@
-"""The commands that write a picture or a page. Each imports its command when it runs."""
+"""The commands that write a file: a picture, a page or a graph. Each imports its command when it runs."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +11,7 @@ from graphstat.cli.output import Artifact, require_safe_target
 from graphstat.errors import GraphstatError
 
 DrawBy = StrEnum("DrawBy", ["scope", "cluster", "node"])
+_IS_TEXT = {".pbtxt": True, ".txtpb": True, ".pb": False}
 _OUT = ("--output", "-o")
 _FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
 
@@ -42,7 +43,7 @@ def draw(
         raise GraphstatError(f"{output}: the name must end in .svg, .png or .dot, to say which to write.")
     if kind != "dot":
         require_layout()
-    program = reader.program(file, select, how)
+    program = reader.program(file, "optimized" if by == "cluster" else "model", select, how)
     drawing = answer(program, by, depth, every_arrow, max_boxes)
     content = to_dot(drawing).encode() if kind == "dot" else to_image(to_dot(drawing), kind)
     return Artifact(output, content, [*program.graph.notes, *drawing.notes])
@@ -65,9 +66,36 @@ def report(
     from graphstat.pictures.html import html_page
 
     require_safe_target(output, file)
-    program = reader.program(file, within, how, inputs)
+    program = reader.program(file, None, within, how, inputs)
     notes = [] if can_lay_out() else [f"The page has no drawings, as they need pygraphviz. {INSTALL_HINT}"]
     return Artifact(output, html_page(program).encode(), [*program.graph.notes, *notes])
 
 
-COMMANDS = (draw, report)
+def extract(
+    file: File,
+    output: Annotated[str, typer.Option(*_OUT, metavar="OUT", help="A .pbtxt or .pb file, or - to print text.")],
+    select: Select,
+    how: Clusters,
+    inputs: Inputs,
+    reader: Reader,
+    strip: Annotated[bool, typer.Option("--strip", help="Drop the values of large constants.")] = False,
+) -> Artifact:
+    """Give me this view or selection as a GraphDef of its own.
+
+    \b
+    graphstat extract saved_model/ -o model.pbtxt --strip
+    graphstat extract model.pb --upstream-of logits --hops 3 -o part.pb
+    """
+    from graphstat.commands.extract import answer
+    from graphstat.formats.write import to_bytes
+
+    require_safe_target(output, file)
+    as_text = output == "-" or _IS_TEXT.get(Path(output).suffix.lower())
+    if as_text is None:
+        raise GraphstatError(f"{output}: the name must end in .pbtxt or .pb, to say which to write.")
+    program = reader.program(file, None, select, how, inputs)
+    graph = answer(program, strip=strip)
+    return Artifact(output, to_bytes(graph, as_text=as_text), [*program.graph.notes, *graph.notes])
+
+
+COMMANDS = (draw, report, extract)

@@ -1,0 +1,89 @@
+"""Give me this view or selection as a graph of its own."""
+
+from dataclasses import replace
+
+from graphstat.errors import GraphstatError, shorten
+from graphstat.graph.dataflow import Dataflow, Output
+from graphstat.graph.edit import Editor
+from graphstat.model.dtypes import DType
+from graphstat.model.graph import Graph, Node
+from graphstat.model.shape import Shape
+from graphstat.model.tensor import Tensor
+from graphstat.program import Program
+from graphstat.registry.families import ARGUMENTS, RETURNS
+from graphstat.reports import words
+from graphstat.rewrites.inputs import placeholder
+from graphstat.rewrites.prune import drop_lost_colocations
+
+MAX_KEPT_VALUES = 64
+"""With `strip`, a constant with more elements loses its values. Shapes, axes and paddings have fewer."""
+
+
+def answer(file: Program, *, strip: bool = False) -> Graph:
+    """Its notes say what was changed so that it stands alone."""
+    program = file.in_view("model")
+    if program.view_name == "optimized" and not program.selection.clusters:
+        program = file.as_view("optimized", with_values_only=True)
+    root = program.matching(program.root)
+    if not root.numbers:
+        raise GraphstatError(f"There is nothing to extract: no node of {root.name or 'the main graph'} is selected.")
+    flow, cut = _cut_out(program, program.flows.of(root.function), set(root.numbers))
+    called = program.flows.reachable_functions(flow.nodes)
+    functions = [function for function in program.graph.functions if function.name in called]
+    graph = Graph(flow.body, tuple(functions), program.graph.producer, gradients=program.graph.gradients)
+    notes = [*program.selection_notes(), *([f"Edges that were cut are Placeholders now: {cut:,}."] if cut else [])]
+    if lacking := _count_without_values(graph):
+        notes.append(f"The file lacks the values of {words.counted(lacking, 'constant')}, which are zeros here.")
+    if strip:
+        stripped = tuple(replace(function, nodes=tuple(map(_stripped, function.nodes))) for function in functions)
+        graph = replace(graph, nodes=tuple(map(_stripped, graph.nodes)), functions=stripped)
+        notes.append(
+            f"Constants whose values were dropped, and are zeros now: {_count_without_values(graph) - lacking:,}."
+        )
+    return replace(graph, notes=tuple(notes))
+
+
+def _cut_out(program: Program, flow: Dataflow, selected: set[int]) -> tuple[Dataflow, int]:
+    """Also returns how many tensors came from outside the selection."""
+    if lost := [written for number, written in flow.missing if number in selected]:
+        raise GraphstatError(f"The input {shorten(lost[0])} names no node, so TensorFlow would refuse the result.")
+    outside = sorted({output for n in selected for output in flow.data_inputs(n) if output[0] not in selected})
+    editor = Editor(flow)
+    editor.remove(set(range(len(flow.nodes))) - selected)
+    stand_ins: dict[Output | None, Output] = {}
+    for source, port in outside:
+        name = editor.unused_name(f"{flow.nodes[source].name}/output_{port}") if port else flow.nodes[source].name
+        stand_ins[source, port] = editor.add(_stand_in(program, flow, name, (source, port))), 0
+    for number in selected:
+        node = flow.nodes[number]
+        inputs = [stand_ins.get(output and (output[0], output[1] or 0), output) for output in flow.inputs[number]]
+        controls = [source for source in flow.controls[number] if source in selected]
+        if node.op in ARGUMENTS:
+            node, inputs = _stand_in(program, flow, node.name, (number, 0)), []
+        elif node.op in RETURNS:
+            node = replace(node, op="Identity", attrs={"T": flow.output_dtype(next(iter(flow.inputs[number]), None))})
+        if node.name.startswith("_"):  # as in dumps, but TensorFlow doesn't import such a name
+            node = replace(node, name=editor.unused_name(node.name.lstrip("_") or "node"))
+        editor.put(number, node, inputs, controls)
+    return drop_lost_colocations(editor.finish_as_graph()), len(outside)
+
+
+def _stand_in(program: Program, flow: Dataflow, name: str, output: Output) -> Node:
+    source, dtype = flow.nodes[output[0]], flow.output_dtype(output)
+    shape = program.shapes.body_of(flow.function).shape(output)
+    if dtype.is_ref:  # only a variable gives a reference
+        return Node(name, "VariableV2", (), "", {"dtype": DType(dtype.name), "shape": Shape(shape)})
+    handle = {key: value for key, value in source.attrs.items() if key.startswith("_handle")}
+    return placeholder(name, dtype, shape, **handle)
+
+
+def _count_without_values(graph: Graph) -> int:
+    values = (value for _, nodes in graph.bodies() for node in nodes for value in node.attrs.values())
+    return sum(isinstance(value, Tensor) and value.stored_bytes is None for value in values)
+
+
+def _stripped(node: Node) -> Node:
+    tensor = node.attrs.get("value")
+    if not isinstance(tensor, Tensor) or (tensor.size or 0) <= MAX_KEPT_VALUES:
+        return node
+    return replace(node, attrs={**node.attrs, "value": Tensor(tensor.dtype, tensor.shape, lambda: None)})

@@ -1,0 +1,118 @@
+"""How many turns a loop takes, where constants or the given shapes decide that.
+
+Its condition must compare values that each start at a known number and change by a fixed step.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from graphstat.graph.dataflow import Output
+from graphstat.registry.families import ENTERS, IDENTITIES, MERGES, NEXT_ITERATIONS, SWITCHES
+from graphstat.shapes.engine import BodyShapes
+
+_HANDS_ON = IDENTITIES | ENTERS | SWITCHES | NEXT_ITERATIONS | {"LoopCond", "Cast", "Squeeze", "StopGradient"}
+# Which input must be the larger, and by how much at least.
+_COMPARISONS = {"Less": (1, 1), "LessEqual": (1, 0), "Greater": (0, 1), "GreaterEqual": (0, 0)}
+_MAX_DEPTH = 12  # of the arithmetic that is followed
+
+
+class Progression(NamedTuple):
+    """A value that is `start` in the first turn, and `step` more in each after it."""
+
+    start: int
+    step: int
+
+
+Variables: TypeAlias = Callable[[int], Progression | None]
+"""From a node's number to its progression, if it is a loop variable that has one."""
+
+
+def while_turns(outer: BodyShapes, number: int) -> int | None:
+    if len(outer.callees.get(number, ())) != 2:
+        return None
+    (condition, body), inputs = outer.callees[number], outer.flow.inputs[number]
+    if not (len(condition.flow.arguments) == len(body.flow.arguments) == len(body.flow.returns) == len(inputs)):
+        return None
+
+    def variables(argument: int) -> Progression | None:
+        if argument not in condition.flow.arguments:
+            return None
+        slot = condition.flow.arguments.index(argument)
+        return _variable(_constant(outer, inputs[slot]), body, body.flow.arguments[slot], body.flow.returns[slot])
+
+    return _finite(_turns(condition, next(iter(condition.flow.returns), None), variables))
+
+
+def frame_turns(body: BodyShapes, loop_cond: int) -> int | None:
+    """Of a loop of Switch and Merge nodes."""
+    flow = body.flow
+
+    def variables(merge: int) -> Progression | None:
+        inputs = list(flow.data_inputs(merge))
+        if flow.nodes[merge].op not in MERGES or len(inputs) != 2:
+            return None
+        entering, returning = sorted(inputs, key=lambda output: flow.is_back_edge(output[0], merge))
+        return _variable(_constant(body, entering), body, merge, returning)
+
+    return _finite(_turns(body, (loop_cond, 0), variables))
+
+
+def _finite(turns: float | None) -> int | None:
+    return None if turns is None or turns == math.inf else int(turns)
+
+
+def _constant(body: BodyShapes, output: Output | None) -> int | None:
+    values = body.fact(output).values
+    return values[0] if values and len(values) == 1 and isinstance(values[0], int) else None
+
+
+def _variable(start: int | None, body: BodyShapes, current: int, following: Output | None) -> Progression | None:
+    """Were the variable to count the turns, its next value would have to be that count plus a constant."""
+    change = _progression(body, following, {current: Progression(0, 1)}.get)
+    return None if start is None or change is None or change.step != 1 else Progression(start, change.start)
+
+
+def _source(body: BodyShapes, output: Output | None) -> int | None:
+    """The node that computes a value, past those that only hand it on."""
+    flow = body.flow
+    for _ in flow.nodes:  # a cycle must end too
+        if output is None or flow.nodes[output[0]].op not in _HANDS_ON or not flow.inputs[output[0]]:
+            break
+        output = flow.inputs[output[0]][0]
+    return output and output[0]
+
+
+def _progression(body: BodyShapes, output: Output | None, variables: Variables, depth: int = 0) -> Progression | None:
+    if (value := _constant(body, output)) is not None:
+        return Progression(value, 0)
+    number = _source(body, output)
+    if number is None or depth > _MAX_DEPTH:
+        return None
+    op, inputs = body.flow.nodes[number].op, body.flow.inputs[number]
+    if op not in ("Add", "AddV2", "Sub") or len(inputs) != 2:
+        return variables(number)
+    left, right = (_progression(body, side, variables, depth + 1) for side in inputs)
+    sign = -1 if op == "Sub" else 1
+    return Progression(left.start + sign * right.start, left.step + sign * right.step) if left and right else None
+
+
+def _turns(body: BodyShapes, condition: Output | None, variables: Variables, depth: int = 0) -> float | None:
+    """For how many turns the condition holds, which may be for ever."""
+    if (value := _constant(body, condition)) is not None:
+        return math.inf if value else 0
+    number = _source(body, condition)
+    if number is None or depth > _MAX_DEPTH or len(body.flow.inputs[number]) != 2:
+        return None
+    op, inputs = body.flow.nodes[number].op, body.flow.inputs[number]
+    if op == "LogicalAnd":
+        first, second = (_turns(body, side, variables, depth + 1) for side in inputs)
+        return None if first is None or second is None else min(first, second)
+    if op not in _COMPARISONS:
+        return None
+    larger_slot, margin = _COMPARISONS[op]
+    larger, smaller = (_progression(body, inputs[slot], variables) for slot in (larger_slot, 1 - larger_slot))
+    if larger is None or smaller is None:
+        return None
+    lead, closing = larger.start - smaller.start - margin, smaller.step - larger.step
+    return 0 if lead < 0 else math.inf if closing <= 0 else lead // closing + 1

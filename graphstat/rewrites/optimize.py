@@ -1,0 +1,32 @@
+"""The rewrites that TensorFlow's runtime makes before it clusters, in its order. docs/views.md has them in words."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from graphstat.graph.calls import Dataflows
+from graphstat.graph.dataflow import Dataflow
+from graphstat.rewrites.arithmetic import simplify
+from graphstat.rewrites.expand import expand
+from graphstat.rewrites.fold import fold_constants
+from graphstat.rewrites.merge import merge_repeats
+from graphstat.rewrites.prune import prune
+from graphstat.rewrites.trim import bypass_idle, drop_implied_controls, drop_unread
+from graphstat.shapes.infer import shapes_for_any_input
+
+_ROUNDS = 2
+
+
+def optimize(flows: Dataflows, flow: Dataflow, keep: Collection[str], *, with_values_only: bool = False) -> Dataflow:
+    shapes_of = lru_cache(1)(shapes_for_any_input)
+
+    def fold(flow: Dataflow) -> Dataflow:
+        return prune(fold_constants(shapes_of(flow), keep, with_values_only=with_values_only), keep, "folded")
+
+    flow = prune(expand(flows, flow, keep), keep)
+    for _ in range(_ROUNDS):
+        flow = fold(merge_repeats(flow, keep))
+        simplified = simplify(shapes_of(flow), keep)
+        flow = flow if simplified is flow else fold(prune(simplified, keep, "simplified"))
+        for _ in range(_ROUNDS):
+            flow = bypass_idle(drop_unread(drop_implied_controls(flow), keep), keep)
+    return prune(drop_implied_controls(flow), keep)

@@ -1,0 +1,93 @@
+"""Removes what only hands things on: identities, NoOps, and control edges that other edges imply."""
+
+from collections.abc import Collection
+
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.edit import Editor, Redirect
+from graphstat.model.graph import Node
+from graphstat.registry import families
+from graphstat.registry.families import CONSTANTS, MERGES, RETURNS, SWITCHES, VARIABLE_READS
+from graphstat.rewrites.merge import is_pure
+
+_CHANGES_FRAME = families.ENTERS | families.EXITS | families.NEXT_ITERATIONS
+_HANDS_ON = {"Identity", "StopGradient", "PreventGradient"}
+# An Identity after one of these takes a snapshot, or marks where a tensor arrives.
+_NEEDS_ITS_IDENTITY = families.VARIABLES | {"ReadVariableOp", "_Recv", "_HostRecv"}
+_RUNS_FOR_ITS_OWN_SAKE = families.V1_CONTROL_FLOW | families.INPUTS | RETURNS | {"CheckNumerics", "ControlTrigger"}
+
+
+def drop_implied_controls(flow: Dataflow) -> Dataflow:
+    """An edge is implied by a path, but not by one through a Merge or into another turn of a loop."""
+    editor = Editor(flow)
+    # A bit for each node that something waits for.
+    bits = {source: 1 << place for place, source in enumerate({s for controls in flow.controls for s in controls})}
+    upstream = [0] * len(flow.nodes)
+    for number in flow.order if bits else ():
+        op = flow.nodes[number].op
+        sources = [s for s in flow.predecessors[number] if flow.nodes[s].op not in MERGES | _CHANGES_FRAME]
+        indirect = 0
+        for source in sources if op not in _CHANGES_FRAME else ():
+            indirect |= upstream[source]
+        if flow.controls[number]:
+            read = {output[0] for output in flow.inputs[number] if output} if op not in MERGES else ()
+            waits = [s for s in flow.controls[number] if not (indirect & bits[s] or s in read)]
+            # A constant that waits for nothing is there from the start.
+            editor.set_controls(number, [s for s in waits if flow.predecessors[s] or flow.nodes[s].op not in CONSTANTS])
+        for source in sources:
+            indirect |= bits.get(source, 0)
+        upstream[number] = indirect
+    return editor.finish()
+
+
+def drop_unread(flow: Dataflow, keep: Collection[str]) -> Dataflow:
+    """A node that is only waited for becomes a NoOp, unless running it has an effect."""
+    editor = Editor(flow)
+    reads = list(map(len, flow.consumers))
+    for number in reversed(flow.order):
+        node, inputs = flow.nodes[number], flow.inputs[number]
+        if reads[number] or node.name in keep or node.op == "NoOp" or node.op in _RUNS_FOR_ITS_OWN_SAKE:
+            continue
+        is_idle = is_pure(flow, number) or (node.op in VARIABLE_READS and node.op not in families.VARIABLES)
+        is_pivot = node.op == "Identity" and _reads_switch(editor, number)
+        if is_idle and not is_pivot:
+            waits = [*(editor.waitable(output) for output in inputs if output), *flow.controls[number]]
+            editor.record(number, "unread")
+            editor.put(number, Node(node.name, "NoOp", (), node.device, {}), (), waits)
+            for source, _ in flow.data_inputs(number):
+                reads[source] -= flow.nodes[source].op not in SWITCHES
+    return editor.finish()
+
+
+def bypass_idle(flow: Dataflow, keep: Collection[str]) -> Dataflow:
+    """An Identity or a NoOp goes if that leaves no more edges than there were."""
+    editor = Editor(flow)
+    for number in flow.order:
+        node = flow.nodes[number]
+        is_identity = node.op in _HANDS_ON or (node.op == "IdentityN" and len(flow.inputs[number]) == 1)
+        if not (is_identity or node.op == "NoOp") or node.name in keep:
+            continue
+        editor.update(number)
+        inputs, waits = editor.inputs[number], editor.controls[number]
+        edges_in, edges_out = len(inputs) + len(waits), len(set(flow.successors[number]))
+        if edges_in * edges_out > edges_in + edges_out or (is_identity and _is_needed(editor, number)):
+            continue
+        sources = [output[0] for output in inputs if output]
+        editor.record(number, "bypassed", sources[0] if sources else None)
+        editor.redirect(number, Redirect(inputs, [*sources, *waits], waits))
+    return editor.finish()
+
+
+def _is_needed(editor: Editor, identity: int) -> bool:
+    flow, (output,) = editor.flow, editor.inputs[identity]
+    if output is None or editor.dtype(output).is_ref:
+        return True
+    source, consumers = editor.nodes[output[0]], flow.consumers[identity]
+    is_waited_for = len(flow.successors[identity]) > len(consumers)
+    # A Merge takes any live input, so control edges moved to it would no longer guard this one.
+    guards_merge = editor.controls[identity] and any(flow.nodes[n].op in MERGES | RETURNS for n, _ in consumers)
+    moves = flow.nodes[identity].device not in ("", source.device)
+    return bool(source.op in _NEEDS_ITS_IDENTITY or guards_merge or moves or (is_waited_for and source.op in SWITCHES))
+
+
+def _reads_switch(editor: Editor, number: int) -> bool:
+    return any(output and editor.nodes[output[0]].op in SWITCHES for output in editor.inputs[number])
