@@ -73,8 +73,9 @@ def test_the_summary_says_which_parameters_cost_counts():
     variables = [node(name, "VariableV2", dtype=FLOAT, shape=shape([size])) for name, size in (("w", 20), ("step", 1))]
     model = served(placeholder("x"), *variables, unary("y", "Mul", "x", "w"), fed="x")
     assert graphstat.count_cost(model).variable_parameters == 20
-    line = dict(page_data(model)["summary"]["headline"])["Variables"]
-    assert line == "2, with 21 parameters, of which signature serve needs 20"
+    summary = graphstat.summarize(model)
+    assert (summary.model.parameters, summary.variable_parameters) == (20, 21)
+    assert dict(page_data(model)["summary"]["headline"])["Parameters"] == "20"
 
 
 def test_a_batch_size_reaches_the_whole_page():

@@ -1,6 +1,6 @@
 """Times whole processes side by side, and prints ratios of medians against their targets.
 
-Usage: bench.py FOLDER [GROUP...], where the folder has bench/ and corpus/. RUNS sets the number of runs.
+Usage: bench.py FOLDER [GROUP...], where the folder has bench/, corpus/, models/ and oracle/. RUNS sets the number of runs.
 """
 
 import os
@@ -130,6 +130,18 @@ def networkx(inputs):
         ratio(f"transformer: {command[0]}, {walk} by networkx / our own", costs["other"], costs["own"], least=1.2)
 
 
+def exported(inputs):
+    """The other way to learn a model's clusters is to run it."""
+    python = ROOT / ".venv-tf/bin/python"
+    for model in (inputs.shared / "models/k3_mobilenet", ROOT / "build/models/DenseNet121"):
+        if not (python.exists() and model.exists()):
+            print(f"{model.name}: skipped, as it needs what `make compare-runs` sets up")
+            continue
+        real_run = Job([python, inputs.shared / "oracle/as_run.py", model, inputs.scratch / "run.pbtxt.gz"])
+        costs = measure(run=real_run, clusters=graphstat("clusters", model, "--target", "cpu"))
+        ratio(f"{model.name}: clusters / a run in TensorFlow", costs["clusters"], costs["run"], most=0.33)
+
+
 def gnmt(inputs):
     path = inputs.gnmt
     costs = measure(
@@ -238,7 +250,7 @@ def report(inputs):
     row("transformer: report, seconds to open, search and click", seconds, most=3)
 
 
-GROUPS = [transformer, networkx, gnmt, questions, scanning, chain, frozen, small, growth, report]
+GROUPS = [transformer, networkx, exported, gnmt, questions, scanning, chain, frozen, small, growth, report]
 
 
 def main(shared, *only):

@@ -60,7 +60,9 @@ def with_controls(tensors, build):
 
 def loop(turns, start, step):
     shapes = [tf.TensorShape([]), tf.TensorShape([None, 4])]
-    return tf.while_loop(lambda turn, _: turn < turns, lambda turn, x: (turn + 1, step(x)), (0, start), tuple(shapes))[1]
+    return tf.while_loop(lambda turn, _: turn < turns, lambda turn, x: (turn + 1, step(x)), (0, start), tuple(shapes))[
+        1
+    ]
 
 
 def random_body(seed, values, depth):
@@ -85,12 +87,18 @@ def frozen_model(name):
         MODELS[name](folder)
         model = tf.saved_model.load(folder)
         frozen = convert_variables_to_constants_v2(model.signatures["serving_default"], lower_control_flow=False)
-    return frozen.graph.as_graph_def(), [tensor for tensor in frozen.inputs if tensor.dtype != tf.resource], frozen.outputs
+    return (
+        frozen.graph.as_graph_def(),
+        [tensor for tensor in frozen.inputs if tensor.dtype != tf.resource],
+        frozen.outputs,
+    )
 
 
 def run(graph_def, feeds, outputs):
     config = v1.ConfigProto()
-    config.graph_options.rewrite_options.constant_folding = 2  # off, so that it can't hide or make a difference
+    # TensorFlow's own rewrites are off, so that they can't hide or make a difference.
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
     with tf.Graph().as_default() as graph, v1.Session(config=config) as session:
         tf.import_graph_def(graph_def, name="")
         names = {operation.name for operation in graph.get_operations()}
@@ -98,7 +106,7 @@ def run(graph_def, feeds, outputs):
 
 
 def differences(graph_def, inputs, outputs):
-    """The views whose outputs differ, each with what is wrong."""
+    """The views whose outputs differ, each with what is wrong. Raises OpError if the graph itself doesn't run."""
     numbers = np.random.default_rng(0)
     feeds = {}
     for tensor in inputs:
@@ -118,12 +126,18 @@ def differences(graph_def, inputs, outputs):
 
 
 def compare(title, names, build):
-    wrong = 0
+    ran = wrong = 0
     for name in names:
-        if found := list(differences(*build(name))):
+        try:
+            found = list(differences(*build(name)))
+        except tf.errors.OpError:
+            print(name, "is left out, as TensorFlow can't run the original")
+            continue
+        ran += 1
+        if found:
             wrong += 1
             print(name, *found, sep="\n    ", flush=True)
-    print(f"{title}: {len(names) - wrong} of {len(names)} give the same outputs in both views", flush=True)
+    print(f"{title}: {ran - wrong} of {ran} give the same outputs in both views", flush=True)
     return wrong
 
 

@@ -1,6 +1,6 @@
 """Scores graphstat against TensorFlow's recorded answers. Exits with 1 if a score falls short.
 
-Usage: conformance.py FOLDER, where the folder has corpus/, clusters/ and shapes/.
+Usage: conformance.py FOLDER, where the folder has corpus/, clusters/, models/ and shapes/.
 """
 
 import gzip
@@ -11,6 +11,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from google.protobuf import text_format
+from run_scores import are_good, score
 
 import graphstat
 from graphstat.cli.main import run
@@ -163,6 +164,42 @@ def costs(shared):
             yield f"{path.name}: FLOPs", flops.items() >= expected["flops_at_batch_1"].items()
 
 
+def exported_models(shared):
+    """The name, the folder and the recorded answers of each."""
+    for path in sorted((shared / "models").glob("*.expected.json")):
+        name, expected = path.name.removesuffix(".expected.json"), json.loads(path.read_text())
+        yield name, shared / expected.get("folder", f"models/{name}"), expected
+
+
+def real_runs(shared):
+    """models: the predicted clusters are like those of real runs"""
+    dumps = {folder: shared / f"models/{name}.run.pbtxt.gz" for name, folder, _ in exported_models(shared)}
+    yield "overlap and counts", are_good([score(folder, dump) for folder, dump in dumps.items() if dump.exists()])
+
+
+def model_parameters(shared):
+    """models: the parameters that a run reads, and the trainable ones"""
+    for name, folder, expected in exported_models(shared):
+        summary = graphstat.summarize(graphstat.load(folder))
+        found = {"parameters": summary.model.parameters, "trainable_parameters": summary.trainable_parameters}
+        for key in sorted(found.keys() & expected.keys()):
+            yield f"{name}: {key} {found[key]} for {expected[key]}", found[key] == expected[key]
+
+
+def loop_costs(shared):
+    """models: the FLOPs of matrix products, over all turns of their loops"""
+    products = graphstat.Selection(ops=["MatMul", "BatchMatMul*", "Einsum"])
+    cases = [("k3_lstm", {}, 55_716), ("module_decoder", {}, 20_992)]
+    bigru = graphstat.load(shared / "models/k2_bigru")
+    (tokens,) = graphstat.summarize(bigru).inputs
+    cases += [("k2_bigru", {tokens.key: (1, count)}, 3_960 * count + 36) for count in (1, 50)]
+    for name, inputs, expected in cases:
+        cost = graphstat.count_cost(
+            graphstat.load(shared / "models" / name), products, graphstat.ShapeOptions(inputs=inputs)
+        )
+        yield f"{name} {inputs}: {cost.flops} for {expected}", cost.flops == expected
+
+
 def run_quietly(*arguments):
     """The exit code. Any exception but the expected ones passes through."""
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
@@ -178,6 +215,7 @@ def every_command(shared):
         answering = [["summary"], ["ops", "--by", "scope"], ["shapes"], ["cost"], ["nodes"], ["functions"], ["scan"]]
         # These may say no, or refuse a broken graph.
         others = [["check"], ["clusters", "--detail"], ["draw"], ["draw", "--by", "cluster"]]
+        others += [["shapes", "--view", "optimized"], ["extract", "-o", "-", "--strip"]]
         if len(graph.nodes) < 1000:  # a larger one adds time, and no new case
             others.append(["report", "-o", "-"])
         if graph.nodes:
@@ -211,6 +249,9 @@ CHECKS = [
     explained_marks,
     inferred_shapes,
     costs,
+    real_runs,
+    model_parameters,
+    loop_costs,
     every_command,
     reachable_ops,
 ]

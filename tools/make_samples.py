@@ -10,7 +10,8 @@ os.environ["TF_DUMP_GRAPH_PREFIX"] = str(DUMPS)
 os.environ["TF_XLA_FLAGS"] = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_xla_clustering_debug"
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # its rewrites depend on the processor
 
-import tensorflow as tf  # noqa: E402 (it reads the flags on import)
+import keras  # noqa: E402 (TensorFlow reads the flags on import)
+import tensorflow as tf  # noqa: E402
 from google.protobuf import text_format  # noqa: E402
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -20,6 +21,18 @@ v1 = tf.compat.v1
 def write(name, graph_def):
     graph_def.ClearField("debug_info")  # it holds local paths
     (SAMPLES / name).write_text(text_format.MessageToString(graph_def))
+
+
+def sentiment():
+    """A Keras export with its variables, which is what most people have. It is untrained."""
+    keras.utils.set_random_seed(0)
+    words = keras.Input([20], dtype="int32", name="words")
+    vectors = keras.layers.Embedding(100, 8, name="embedding")(words)
+    state = keras.layers.LSTM(8, name="lstm")(vectors)
+    scores = keras.layers.Dense(3, "softmax", name="scores")(state)
+    shutil.rmtree(SAMPLES / "sentiment", ignore_errors=True)
+    keras.Model(words, scores, name="sentiment").export(SAMPLES / "sentiment", verbose=False)
+    shutil.rmtree(SAMPLES / "sentiment/assets")
 
 
 def convnet():
@@ -90,6 +103,6 @@ def saved_model():
 
 
 if __name__ == "__main__":
-    for make in (convnet, clustered_dump, functional_while, saved_model):
+    for make in (convnet, clustered_dump, functional_while, saved_model, sentiment):
         make()
     shutil.rmtree(DUMPS)

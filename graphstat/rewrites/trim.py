@@ -10,6 +10,7 @@ from graphstat.registry.families import CONSTANTS, MERGES, RETURNS, SWITCHES, VA
 from graphstat.rewrites.merge import is_pure
 
 _CHANGES_FRAME = families.ENTERS | families.EXITS | families.NEXT_ITERATIONS
+_SUMS = {"Add", "AddV2", "AddN"}
 _HANDS_ON = {"Identity", "StopGradient", "PreventGradient"}
 # An Identity after one of these takes a snapshot, or marks where a tensor arrives.
 _NEEDS_ITS_IDENTITY = families.VARIABLES | {"ReadVariableOp", "_Recv", "_HostRecv"}
@@ -86,7 +87,16 @@ def _is_needed(editor: Editor, identity: int) -> bool:
     # A Merge takes any live input, so control edges moved to it would no longer guard this one.
     guards_merge = editor.controls[identity] and any(flow.nodes[n].op in MERGES | RETURNS for n, _ in consumers)
     moves = flow.nodes[identity].device not in ("", source.device)
-    return bool(source.op in _NEEDS_ITS_IDENTITY or guards_merge or moves or (is_waited_for and source.op in SWITCHES))
+    marks_branch = source.op in SWITCHES and (is_waited_for or _is_added_to_itself(editor, identity))
+    return bool(source.op in _NEEDS_ITS_IDENTITY or guards_merge or moves or marks_branch)
+
+
+def _is_added_to_itself(editor: Editor, identity: int) -> bool:
+    """TensorFlow 2.22 can't run a sum whose terms are all one output of a Switch: it moves it to the other branch."""
+    sums = [consumer for consumer, _ in editor.flow.consumers[identity] if editor.nodes[consumer].op in _SUMS]
+    for number in sums:
+        editor.update(number)
+    return any(set(editor.inputs[number]) <= {(identity, 0), *editor.inputs[identity]} for number in sums)
 
 
 def _reads_switch(editor: Editor, number: int) -> bool:

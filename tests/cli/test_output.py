@@ -61,7 +61,7 @@ def test_csv_prints_the_chosen_table(cli):
         cli(CASES / "queue-fed-no-placeholder.pbtxt", "--format", "csv", "--table", "devices").out
         == "device,nodes\n,3\n"
     )
-    assert "inputs, outputs" in cli(CONVNET, "--table", "nope").err
+    assert "inputs, features, outputs" in cli(CONVNET, "--table", "nope").err
 
 
 def test_mlir_notation(cli):

@@ -41,7 +41,7 @@ def test_what_cannot_be_counted_is_listed_and_never_zero(cli, saved):
     assert reasons == {"Relu": "unknown-shape", "MyOp": "unknown-op", "Qr": "no-formula"}
 
 
-def test_a_conditional_counts_its_dearer_branch_and_a_loop_one_turn():
+def test_a_conditional_counts_its_dearer_branch_and_a_loop_its_turns():
     cheap = function("cheap", ONE, {"t:y:0": FLOAT}, unary("t", "Tanh", "a"))
     dear = function("dear", ONE, {"t:softmax:0": FLOAT}, unary("t", "Softmax", "a"))
     choice = node(
@@ -54,8 +54,7 @@ def test_a_conditional_counts_its_dearer_branch_and_a_loop_one_turn():
         assert cost.flops == 20
         assert any("dearer branch" in note for note in cost.notes)
     looped = graphstat.count_cost(sample("while_loop.pbtxt"))
-    assert {row.group: row.flops for row in looped.costs}["Tanh"] == 3
-    assert any("one turn" in note for note in looped.notes)
+    assert {row.group: row.flops for row in looped.costs}["Tanh"] == 5 * 3
 
 
 @pytest.mark.parametrize("by", ["op", "scope", "cluster", "node"])

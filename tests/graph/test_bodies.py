@@ -33,7 +33,7 @@ def test_a_type_reaches_the_arguments_and_the_calls_inside():
     outer = generic("outer", node("out", "PartitionedCall", "a", f=passed_on, Tin=[FLOAT], Tout=[FLOAT]))
     for dtype, reason in ((INT32, "too-small"), (STRING, "uncompilable-function")):
         model = graph(placeholder("x", dtype=dtype), node("it", "outer", "x", T=dtype), inner, outer)
-        assert graphstat.explain(model, "it").reason == reason
+        assert graphstat.explain(model, "it", view="file").reason == reason
 
 
 def test_stated_result_types_serve_for_an_op_that_nobody_knows():

@@ -46,10 +46,10 @@ def test_cost_names_only_the_inputs_that_it_counts():
     assert "Assumed a batch size of 1 for x. Set another with --batch." in graphstat.count_cost(saved_model()).notes
 
 
-def test_draw_looks_past_the_wrapper_and_clusters_names_it():
-    assert [box.title for box in graphstat.draw(saved_model()).boxes] == ["t", "u", "a"]
-    assert graphstat.find_clusters(saved_model()).function == "wrapper"
+def test_in_the_file_view_draw_looks_past_the_wrapper_and_clusters_names_it():
+    assert [box.title for box in graphstat.draw(saved_model(), Selection(view="file")).boxes] == ["t", "u", "a"]
+    assert graphstat.find_clusters(saved_model(), view="file").function == "wrapper"
 
 
 def test_two_nodes_say_which_function_is_meant():
-    assert graphstat.explain(saved_model(), "t", "u").evidence == ("t", "u")
+    assert graphstat.explain(saved_model(), "t", "u", view="file").evidence == ("t", "u")

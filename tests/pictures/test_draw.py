@@ -19,12 +19,15 @@ def layers(names):
     )
 
 
+FILE = graphstat.Selection(view="file")
+
+
 def titles(drawing):
     return [box.title for box in drawing.boxes]
 
 
 def test_a_depth_folds_by_scope_and_arrows_carry_shapes():
-    drawing = graphstat.draw(sample("convnet.pbtxt"), depth=1)
+    drawing = graphstat.draw(sample("convnet.pbtxt"), FILE, depth=1)
     assert titles(drawing) == ["images", "conv1", "conv2", "dense", "probabilities"]
     assert sum(box.nodes for box in drawing.boxes) == 54
     assert [arrow.shape for arrow in drawing.arrows] == [
@@ -89,7 +92,7 @@ def test_a_cloned_constant_draws_no_arrow_between_clusters():
 def test_the_arrows_of_a_hub_are_thinned_and_counted():
     steps = [unary(f"s{n + 1}/t", "Tanh", f"s{n}/t") for n in range(30)]
     model = graph(placeholder("s0/t"), *steps, *(node(f"end/{n}", "NoOp", f"^s{n}/t") for n in range(30)))
-    thin, whole = graphstat.draw(model, depth=1), graphstat.draw(model, depth=1, every_arrow=True)
+    thin, whole = graphstat.draw(model, FILE, depth=1), graphstat.draw(model, FILE, depth=1, every_arrow=True)
     assert len(thin.arrows) + thin.arrows_left_out == len(whole.arrows) == 60
     assert (sum(not arrow.is_control for arrow in thin.arrows), thin.arrows_left_out > 20) == (30, True)
 

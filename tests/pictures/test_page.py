@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from tests.pictures.test_draw import HOSTILE
 
 import graphstat
 from tests.build import floats, graph, node, placeholder, sample, unary
+from tests.pictures.test_draw import HOSTILE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -67,7 +67,7 @@ def test_tables_sort_by_value(opened):
     cost.get_by_role("button", name="op", exact=True).click()
     expect(first_cells(page, "cost").first).to_have_text("AddV2")
     cost.get_by_role("button", name="op", exact=True).click()
-    expect(first_cells(page, "cost").first).to_have_text("VarIsInitializedOp")
+    expect(first_cells(page, "cost").first).to_have_text("VarHandleOp")
 
 
 def test_drill_down_by_keyboard_with_the_terminals_numbers(opened):

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 
 import pytest
 
@@ -28,6 +29,10 @@ from tests.build import (
     tensor,
     unary,
 )
+
+# These tests are about the clustering passes, so no rewrite may change a graph first.
+explain = partial(graphstat.explain, view="file")
+find_clusters = partial(graphstat.find_clusters, view="file")
 
 X, N, V = placeholder("x"), placeholder("n", dtype=INT32), placeholder("v", dtype=RESOURCE)
 
@@ -73,8 +78,8 @@ UNCLUSTERED = {
 @pytest.mark.parametrize("reason", UNCLUSTERED)
 def test_why_a_node_is_unclustered(reason):
     model = graph(X, N, V, *UNCLUSTERED[reason])
-    assert {row.name: row.reason for row in graphstat.find_clusters(model).unclustered}["it"] == reason
-    answer = graphstat.explain(model, "it:0")
+    assert {row.name: row.reason for row in find_clusters(model).unclustered}["it"] == reason
+    answer = explain(model, "it:0")
     assert (answer.reason, answer.evidence[0]) == (reason, "it")
 
 
@@ -109,14 +114,14 @@ APART = {
 @pytest.mark.parametrize("reason", APART)
 def test_why_two_nodes_are_apart(reason):
     parts, evidence = APART[reason]
-    answer = graphstat.explain(graph(X, V, *A, *parts), "a", "b")
+    answer = explain(graph(X, V, *A, *parts), "a", "b")
     assert (answer.reason, answer.evidence) == (reason, evidence)
-    assert graphstat.explain(graph(X, V, *A, *parts), "b", "a").reason == reason
+    assert explain(graph(X, V, *A, *parts), "b", "a").reason == reason
 
 
 def test_scopes_keep_nodes_apart():
     model = graph(X, *chain("a", "x", _XlaInternalScope="one"), *chain("b", "a", _XlaInternalScope="two"))
-    assert graphstat.explain(model, "a", "b").reason == "different-scopes"
+    assert explain(model, "a", "b").reason == "different-scopes"
 
 
 def test_the_path_between_clusters_names_what_blocks_it(cli):
@@ -126,38 +131,38 @@ def test_the_path_between_clusters_names_what_blocks_it(cli):
 
 
 def test_a_function_is_blamed_on_the_node_inside():
-    answer = graphstat.explain(graph(X, call("it", "f", "x"), NOISY), "it")
+    answer = explain(graph(X, call("it", "f", "x"), NOISY), "it")
     assert answer.evidence == ("it", "c")
     assert "CheckNumerics" in answer.message
-    assert graphstat.explain(graph(X, call("it", "f", "x"), NOISY), "c").reason == "assertion"
+    assert explain(graph(X, call("it", "f", "x"), NOISY), "c").reason == "assertion"
 
 
 def test_recursion_and_a_missing_function_are_uncompilable():
     for library in ([RECURSIVE], []):
-        assert graphstat.explain(graph(X, call("it", "f", "x"), *library), "it").reason == "uncompilable-function"
+        assert explain(graph(X, call("it", "f", "x"), *library), "it").reason == "uncompilable-function"
 
 
 def test_added_nodes_are_listed_counted_and_explained():
     model = graph(X, ints("k", [1]), unary("r", "Reshape", "x", "k"), unary("s", "Reshape", "x", "k"), *chain("a", "r"))
-    found = graphstat.find_clusters(model)
+    found = find_clusters(model)
     (clone,) = found.added_nodes
     assert (clone.op, clone.origin, clone.added_by) == ("Const", "k", "clone-constants")
     assert found.clustered_nodes + found.unclustered_nodes == len(model.nodes) + 1
     assert any("add nodes" in note for note in found.notes)
-    assert graphstat.explain(model, clone.name).reason == "clustered"
+    assert explain(model, clone.name).reason == "clustered"
 
 
 def test_a_rewritten_slice_still_answers_to_its_name():
     model = graph(X, N, ints("k", [2]), unary("cut", "Slice", "x", "n", "k", Index=INT32), *chain("a", "cut"))
-    assert graphstat.explain(model, "cut", "a").reason == "same-cluster"
-    assert graphstat.find_clusters(model).cluster_of["cut"] == "cluster_0"
+    assert explain(model, "cut", "a").reason == "same-cluster"
+    assert find_clusters(model).cluster_of["cut"] == "cluster_0"
 
 
 def test_options():
     model = graph(X, unary("a", "Tanh", "x", device="/cpu:0"), unary("b", "Tanh", "a"))
 
     def clustered(**options):
-        return sorted(graphstat.find_clusters(model, ClusterOptions(**options)).cluster_of)
+        return sorted(find_clusters(model, ClusterOptions(**options)).cluster_of)
 
     assert (clustered(), clustered(min_size=1), clustered(min_size=2, target="cpu")) == ([], ["b"], ["a", "b"])
     with pytest.raises(GraphstatError, match="target must be one of"):
@@ -185,24 +190,24 @@ def test_a_graph_that_cannot_be_predicted(cli, saved, parts, cause):
 
 
 def test_recorded_marks_are_explained_and_compared():
-    agreed = graphstat.find_clusters(sample("scorer_marked.pbtxt"), detail=True)
+    agreed = find_clusters(sample("scorer_marked.pbtxt"), detail=True)
     assert (agreed.source, agreed.detail.differences) == ("recorded", ())
     assert [(row.op, row.between_clusters) for row in agreed.detail.left_out[:2]] == [
         ("AsString", 1),
         ("StringToNumber", 1),
     ]
     model = graph(X, *chain("a", "x", _XlaCluster="cluster_7"), unary("b", "Tanh", "a"))
-    found = graphstat.find_clusters(model, detail=True)
+    found = find_clusters(model, detail=True)
     assert [(row.name, row.recorded, row.predicted) for row in found.detail.differences] == [("b", None, "cluster_7")]
     assert any("disagrees" in note for note in found.notes)
-    assert graphstat.explain(model, "b").reason == "prediction-differs"
-    assert graphstat.find_clusters(model, ClusterOptions(source="predicted")).clustered_nodes == 5
+    assert explain(model, "b").reason == "prediction-differs"
+    assert find_clusters(model, ClusterOptions(source="predicted")).clustered_nodes == 5
 
 
 def test_detail_follows_the_golden_layout(cli):
     plain, detailed = (cli("clusters", SAMPLES / "scorer.pbtxt", *flags) for flags in ([], ["--detail"]))
     assert detailed.out.startswith(plain.out)
-    assert "before_mark_for_compilation" in plain.err
+    assert "as written" not in plain.err  # a dump is the exact input
     rows = cli("clusters", SAMPLES / "scorer.pbtxt", "--detail", "--json").json["boundary_tensors"]
     assert [row["tensor"] for row in rows if row["direction"] == "out"] == ["Tanh:0", "Softmax:0"]
 
@@ -210,8 +215,8 @@ def test_detail_follows_the_golden_layout(cli):
 def test_a_note_names_the_function_that_holds_the_ops():
     body = [unary(f"t{n}", "Tanh", "a") for n in range(5)]
     model = graph(X, call("c", "big", "x"), function("big", {"a": FLOAT}, {"t0:y:0": FLOAT}, *body))
-    assert any("--function big" in note for note in graphstat.find_clusters(model).notes)
-    assert graphstat.find_clusters(model, function="big").unclustered_nodes == 5
+    assert any("--function big" in note for note in find_clusters(model).notes)
+    assert find_clusters(model, function="big").unclustered_nodes == 5
 
 
 def test_the_docs_list_every_reason():
@@ -226,11 +231,11 @@ def test_conditionals_nested_past_the_limit_are_refused(monkeypatch):
         for part in (placeholder(f"p{n}", dtype=BOOL), unary(f"s{n + 1}", "Switch", f"s{n}", f"p{n}"))
     ]
     with pytest.raises(GraphstatError, match="more than 3 conditions"):
-        graphstat.find_clusters(graph(placeholder("s0"), *nested, unary("y", "Tanh", "s6")))
+        find_clusters(graph(placeholder("s0"), *nested, unary("y", "Tanh", "s6")))
 
 
 def reasons_in(*parts):
-    return {row.name: row.reason for row in graphstat.find_clusters(graph(*parts)).unclustered}
+    return {row.name: row.reason for row in find_clusters(graph(*parts)).unclustered}
 
 
 @pytest.mark.parametrize(
@@ -248,7 +253,7 @@ def test_other_ways_to_the_same_reason(op, attrs, reason):
 
 
 def test_the_reasons_of_loops():
-    loop = graphstat.find_clusters(case("while-loop-cycle"))
+    loop = find_clusters(case("while-loop-cycle"))
     assert {row.name: row.reason for row in loop.unclustered}["loop/body"] == "loop-pivot"
     first = unary("in1", "Enter", "x", frame_name="one"), unary("out1", "Exit", "in1")
     second = unary("in2", "Enter", "out1", frame_name="two"), unary("out2", "Exit", "in2")
@@ -272,7 +277,7 @@ def test_a_result_that_is_wanted_on_the_host_is_computed_again_outside():
 )
 def test_the_cause_inside_a_function(inside, label):
     body = function("f", {"v": RESOURCE}, {}, *inside)
-    answer = graphstat.explain(graph(V, call("it", "f", "v", Tin=[RESOURCE], Tout=[]), body), "it")
+    answer = explain(graph(V, call("it", "f", "v", Tin=[RESOURCE], Tout=[]), body), "it")
     assert answer.reason == "uncompilable-function"
     assert label in answer.message
 
@@ -285,7 +290,7 @@ def test_a_loop_needs_a_constant_only_if_its_body_hands_it_on_unchanged(next_siz
     cond = function("cond", state, {"c:y:0": BOOL}, unary("c", "IsNan", "a"))
     loop = node("loop", "While", "x", "it", T=[FLOAT, INT32], cond=func("cond"), body=func("body"))
     model = graph(X, V, node("it", "ReadVariableOp", "v", dtype=INT32), loop, body, cond)
-    assert graphstat.explain(model, "it").reason == reason
+    assert explain(model, "it").reason == reason
 
 
 SWITCHED = [placeholder("p", dtype=BOOL), unary("s", "Switch", "x", "p"), *chain("b", "s:1")]
@@ -306,24 +311,24 @@ SWITCHED = [placeholder("p", dtype=BOOL), unary("s", "Switch", "x", "p"), *chain
     ],
 )
 def test_the_particulars_of_what_keeps_two_apart(parts, reason, ending):
-    answer = graphstat.explain(graph(X, V, *chain("a", "x", _XlaInternalScope="one"), *parts), "a", "b")
+    answer = explain(graph(X, V, *chain("a", "x", _XlaInternalScope="one"), *parts), "a", "b")
     assert (answer.reason, answer.message[-len(ending) :]) == (reason, ending)
 
 
 def test_a_cluster_by_its_name_and_marks_that_the_prediction_would_join():
     model = graph(X, *chain("a", "x", _XlaCluster="cluster_0"), *chain("b", "a", _XlaCluster="cluster_1"))
-    answer = graphstat.explain(model, "1")
+    answer = explain(model, "1")
     assert (answer.reason, answer.evidence) == ("clustered", ("b0", "b1", "b2", "b"))
-    assert graphstat.explain(model, "0", "1").reason == "prediction-differs"
+    assert explain(model, "0", "1").reason == "prediction-differs"
 
 
 def test_the_cause_is_the_innermost_one():
     outer = function("outer", {"a": FLOAT}, {"o:output:0": FLOAT}, call("o", "f", "a"))
-    answer = graphstat.explain(graph(X, call("it", "outer", "x"), outer, NOISY), "it")
+    answer = explain(graph(X, call("it", "outer", "x"), outer, NOISY), "it")
     assert answer.evidence == ("it", "o", "c")
-    assert "whole: calls are recursive" in graphstat.explain(graph(X, call("it", "f", "x"), RECURSIVE), "it").message
+    assert "whole: calls are recursive" in explain(graph(X, call("it", "f", "x"), RECURSIVE), "it").message
 
 
 def test_causes_come_before_groups_that_are_merely_too_small():
     model = graph(X, unary("a", "Tanh", "x"), unary("b", "Tanh", "a"), unary("s", "AsString", "b"))
-    assert graphstat.find_clusters(model, detail=True).detail.left_out[-1].reason == "too-small"
+    assert find_clusters(model, detail=True).detail.left_out[-1].reason == "too-small"
