@@ -8,7 +8,7 @@ TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 .PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-release
 
 demo: .venv/installed
-	$(BIN)/graphstat samples/convnet.pbtxt
+	$(BIN)/graphstat samples/sentiment
 
 test: .venv/dev-installed
 	$(BIN)/pytest -q -rs

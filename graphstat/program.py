@@ -27,6 +27,7 @@ if TYPE_CHECKING:  # each is imported on first use, so that no command waits for
     from graphstat.xla.clustering import Clustering
 
 T = TypeVar("T")
+_SMALL_PART = 2 / 3
 
 
 class Program:
@@ -106,7 +107,7 @@ class Program:
             return []
         needed = sum(len(part.nodes) for part in needed_parts(self.graph, self.needed_by_default))
         in_file = sum(len(nodes) for _, nodes in self.graph.bodies())
-        if 2 * needed > in_file:
+        if needed > _SMALL_PART * in_file:
             return []
         return [f"This is the whole file, and the model is {needed:,} of its {in_file:,} nodes. Try --view model."]
 

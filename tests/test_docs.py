@@ -80,7 +80,7 @@ def test_the_json_keys_are_documented(cli, tmp_path, line):
     command, *words = line.replace("FILE", "samples/scorer_marked.pbtxt").split()
     result = cli(command, *words, "--json").json
     facts, tables = next(row[1:] for row in rows("docs/json.md") if row[0] == command)
-    assert result.keys() - {"schema", "command", "file", "notes"} == set(re.findall(r"`(\w+)`", facts + tables))
+    assert result.keys() - {"schema", "command", "file", "view", "notes"} == set(re.findall(r"`(\w+)`", facts + tables))
     first_rows = [
         table[0] for table in result.values() if isinstance(table, list) and table and isinstance(table[0], dict)
     ]

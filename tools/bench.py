@@ -1,6 +1,6 @@
 """Times whole processes side by side, and prints ratios of medians against their targets.
 
-Usage: bench.py FOLDER [GROUP...], where the folder has bench/, corpus/, models/ and oracle/. RUNS sets the number of runs.
+Usage: bench.py FOLDER [GROUP...], where the folder has the test data. RUNS sets the number of runs.
 """
 
 import os

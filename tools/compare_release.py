@@ -6,6 +6,7 @@ that match the regular expression are run. Exits with 1 on a difference that cor
 
 import difflib
 import hashlib
+import json
 import os
 import re
 import shlex
@@ -103,8 +104,28 @@ def output_files(folder, lines):
     return {line: folder / hashlib.sha256(line.encode()).hexdigest()[:20] for line in lines}
 
 
+def without_new_keys(new, old):
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: without_new_keys(new[key], old[key]) for key in old if key in new}
+    if isinstance(new, list) and isinstance(old, list) and old:
+        return [without_new_keys(item, old[min(index, len(old) - 1)]) for index, item in enumerate(new)]
+    return new
+
+
+def comparable_lines(old, new):
+    """A later release may add keys to JSON, so there only the old keys count, each on a line."""
+    texts = [file.read_text(errors="replace") for file in (old, new)]
+    if all(text.startswith("{") for text in texts):
+        (old_value, old_end), (new_value, new_end) = map(json.JSONDecoder().raw_decode, texts)
+        texts = [
+            json.dumps(old_value, indent=0) + texts[0][old_end:],
+            json.dumps(without_new_keys(new_value, old_value), indent=0) + texts[1][new_end:],
+        ]
+    return [text.splitlines() for text in texts]
+
+
 def changed_lines(old, new):
-    old_lines, new_lines = (file.read_text(errors="replace").splitlines() for file in (old, new))
+    old_lines, new_lines = comparable_lines(old, new)
     changes = difflib.unified_diff(old_lines, new_lines, n=0, lineterm="")
     return [line for line in islice(changes, 2, None) if not line.startswith("@@")]
 
@@ -114,6 +135,12 @@ def corrections_for(line, changes, corrections):
     listed = [correction for correction in corrections if re.search(correction["command"], line)]
     covering = [next((c["what"] for c in listed if re.search(c["output"], change)), None) for change in changes]
     return set() if None in covering else set(covering)
+
+
+def as_released(line, commit):
+    """With the options that ask for the release's answer, where a default has changed since."""
+    changes = CORRECTIONS.get("defaults", {}).get(commit, [])
+    return " ".join([line, *(change["options"] for change in changes if re.search(change["command"], line))])
 
 
 def main(commit, shared, pattern=""):
@@ -127,14 +154,14 @@ def main(commit, shared, pattern=""):
     lines = [line for line in lines if re.search(pattern, line)]
     old, new = output_files(release / "outputs", lines), output_files(SCRATCH / "outputs", lines)
     record(release, {line: file for line, file in old.items() if not file.exists()})
-    record(ROOT, new)
+    record(ROOT, {as_released(line, commit): file for line, file in new.items()})
 
     tally = Counter()
     for line in old:
-        if old[line].read_bytes() == new[line].read_bytes():
+        changes = old[line].read_bytes() != new[line].read_bytes() and changed_lines(old[line], new[line])
+        if not changes:
             tally["the same"] += 1
             continue
-        changes = changed_lines(old[line], new[line])
         corrected = corrections_for(line, changes, CORRECTIONS.get(commit, []))
         tally.update([f"corrected: {what}" for what in corrected] or ["DIFFERENT"])
         if not corrected:

@@ -39,7 +39,7 @@ def random_value(rng, values, depth):
         lambda: with_controls([y, z], lambda: tf.identity(x) + tf.constant(1.0)),
     ]
     # A function is traced more than once, and must come out the same each time.
-    first, second, third = (lambda *own, seed=rng.random(): random_body(seed, [*own], depth + 1) for _ in range(3))
+    first, second, third = (body_from(rng.random(), depth + 1) for _ in range(3))
     test = rng.choice([tf.reduce_sum(x) > 0, tf.reduce_sum(y) < 0, tf.constant(True)])
     nested = [
         lambda: tf.cond(test, lambda: first(x, y), lambda: second(z)),
@@ -51,6 +51,10 @@ def random_value(rng, values, depth):
     ]
     value = rng.choice(simple + (nested if depth < 2 else []))()
     return tf.ensure_shape(rng.choice([tf.tanh, tf.sin])(value), [None, 4])
+
+
+def body_from(seed, depth):
+    return lambda *values: random_body(seed, [*values], depth)
 
 
 def with_controls(tensors, build):

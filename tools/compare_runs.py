@@ -1,4 +1,4 @@
-"""Exports the models of example_models.py, runs each in TensorFlow, and scores the predicted clusters against the run's.
+"""Exports the models of example_models.py, runs each in TensorFlow, and scores the predicted clusters.
 
 Usage: compare_runs.py FOLDER, where the folder has oracle/as_run.py. The exports and their dumps are kept in build/.
 """

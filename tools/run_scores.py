@@ -39,7 +39,5 @@ def score(model, dump):
 
 def are_good(scores):
     overlaps, right = [own.overlap for own in scores], sum(own.predicted == own.real for own in scores)
-    print(
-        f"mean overlap {mean(overlaps):.3f}, lowest {min(overlaps):.3f}, cluster count right for {right} of {len(scores)}"
-    )
+    print(f"overlap: mean {mean(overlaps):.3f}, lowest {min(overlaps):.3f}; right count: {right} of {len(scores)}")
     return mean(overlaps) >= 0.95 and min(overlaps) >= 0.8 and right >= 0.9 * len(scores)

@@ -76,6 +76,7 @@ def _detail_tables(answer: Clustering, detail: ClusterDetail) -> list[Table]:
         Column("inputs", "count", lambda row: len(row.inputs)),
         Column("varying_inputs", "count", lambda row: sum(tensor.varies for tensor in row.inputs)),
         Column("outputs", "count", lambda row: len(row.outputs)),
+        Column("scope", missing="", optional=True),
     ]
     reasons = [
         *(Column("reason"), OP, NODES, Column("between_clusters", "count")),

@@ -134,7 +134,9 @@ class Editor:
 
     def record(self, number: int, reason: str, successor: int | None = None) -> None:
         """What became of the node, for a user who asks about it."""
-        self.fates[self.nodes[number].name] = Fate(reason, None if successor is None else self.nodes[successor].name)
+        name = self.nodes[number].name
+        if self.flow.graph.fates.get(name) != Fate("unread"):  # which says more than that its NoOp went too
+            self.fates[name] = Fate(reason, None if successor is None else self.nodes[successor].name)
 
     def update(self, number: int) -> None:
         """Applies the redirects so far to the node's inputs."""

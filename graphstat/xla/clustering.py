@@ -71,6 +71,8 @@ class Boundary:
     device: str
     inputs: tuple[BoundaryTensor, ...]
     outputs: tuple[BoundaryTensor, ...]
+    scope: str | None = None
+    """The innermost one that has most of its work, which is usually a layer."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,8 @@
 """What goes into and out of each cluster, and what is left between them."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from graphstat.graph import walks
@@ -11,6 +12,8 @@ from graphstat.model.shape import Dims
 from graphstat.xla.clustering import Boundary, BoundaryTensor, LeftOut
 from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Reason
+
+_IDLE = {"Const", "Identity", "IdentityN", "NoOp"}
 
 
 class Surroundings(NamedTuple):
@@ -35,9 +38,11 @@ def find_boundaries(
     flow, clusters = prediction.flow, prediction.clusters_by_number()
     inputs: dict[str | None, dict[BoundaryTensor, None]] = defaultdict(dict)
     outputs: dict[str | None, dict[BoundaryTensor, None]] = defaultdict(dict)
-    devices = defaultdict(set)
+    devices, working = defaultdict(set), defaultdict(list)
     for number, cluster in enumerate(clusters):
         devices[cluster].add(prediction.device_of(number))
+        if flow.nodes[number].op not in _IDLE:
+            working[cluster].append(flow.nodes[number].name)
         for output in flow.inputs[number]:
             if output and clusters[output[0]] != cluster:
                 source, port = output[0], output[1] or 0
@@ -48,8 +53,14 @@ def find_boundaries(
     for name in dict.fromkeys(names):
         if devices[name]:
             device = min(devices[name], key=lambda device: (device.kind == "CPU", device))
-            boundaries.append(Boundary(name, str(device), tuple(inputs[name]), tuple(outputs[name])))
+            scope = _main_scope(working[name])
+            boundaries.append(Boundary(name, str(device), tuple(inputs[name]), tuple(outputs[name]), scope))
     return tuple(boundaries)
+
+
+def _main_scope(names: Sequence[str]) -> str | None:
+    counts = Counter(scope for name in names for scope in accumulate(name.split("/")[:-1], "{}/{}".format))
+    return max((scope for scope, count in counts.items() if 2 * count > len(names)), key=len, default=None)
 
 
 def group_left_out(prediction: Prediction, surroundings: Surroundings) -> tuple[LeftOut, ...]:

@@ -142,3 +142,11 @@ def test_an_unreadable_file_stops_no_other(cli, saved):
 def test_the_docs_list_every_code():
     rows = re.findall(r"(?m)^\| `([a-z-]+)` \| (\w+) \|", (ROOT / "docs/check.md").read_text())
     assert dict(rows) == {code: severity for code, (severity, _) in CODES.items()}
+
+
+def test_a_saver_is_a_risk_only_if_the_model_runs_it():
+    names = [placeholder(f"save/{name}", dtype=STRING) for name in "abc"]
+    restore = node("save/RestoreV2", "RestoreV2", "save/a", "save/b", "save/c", dtypes=[FLOAT])
+    assert not graphstat.check(graph(*names, restore))
+    (risk,) = graphstat.check(graph(*names, restore, unary("y", "Tanh", "save/RestoreV2")))
+    assert (risk.code, risk.node) == ("touches-files", "save/RestoreV2")

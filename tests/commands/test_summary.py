@@ -1,5 +1,23 @@
+from dataclasses import replace
+
+import graphstat
 from graphstat import summarize
-from tests.build import FLOAT, RESOURCE, call, case, floats, function, graph, node, placeholder, sample, shape, unary
+from tests.build import (
+    FLOAT,
+    RESOURCE,
+    SAMPLES,
+    STRING,
+    call,
+    case,
+    floats,
+    function,
+    graph,
+    node,
+    placeholder,
+    sample,
+    shape,
+    unary,
+)
 
 
 def names(terminals):
@@ -86,3 +104,51 @@ def test_a_broken_graph_is_reported_on():
     answer = summarize(graph(unary("a", "Neg", "gone"), node("a", "Acme", "^a"), unary("b", "Neg", "b", T=3)))
     assert (answer.nodes, answer.data_edges, answer.control_edges) == (3, 2, 1)
     assert [note.split()[0] for note in answer.notes] == ["Duplicate", "Missing", "Ops", "A"]
+
+
+def test_an_export_leads_with_the_model_and_counts_each_variable_once(cli):
+    parameters = 100 * 8 + (8 + 8 + 1) * 32 + (8 + 1) * 3
+    result = cli(SAMPLES / "sentiment", "--json").json
+    assert (result["model"]["parameters"], result["trainable_parameters"]) == (parameters, parameters)
+    assert result["variable_parameters"] == parameters + 2  # the state of the LSTM's random seed
+    assert (result["optimizer_parameters"], result["tensorflow_version"]) == (0, "2.22.0")
+    assert result["model"]["flops"] == cli("cost", SAMPLES / "sentiment", "--json").json["flops"]
+    assert cli(SAMPLES / "sentiment").out.startswith("Model ")
+
+
+def test_an_export_with_no_signature_is_answered_from_its_saved_function():
+    export = sample("sentiment")
+    assert summarize(replace(export, signatures=())).model.flops == summarize(export).model.flops
+
+
+def test_an_input_key_is_that_of_the_chosen_signature():
+    for signature in (None, "serve"):
+        products = graphstat.Selection(names="sentiment/scores/MatMul", signature=signature)
+        cost = graphstat.count_cost(sample("sentiment"), products, graphstat.ShapeOptions(inputs={"words": (5, 20)}))
+        assert cost.flops == 5 * 2 * 8 * 3
+
+
+def test_what_an_optimizer_updates_is_trainable_and_what_it_keeps_is_its_state():
+    variables = [node(name, "VariableV2", dtype=FLOAT, shape=shape([6])) for name in ("w", "w/Momentum", "other")]
+    update = unary("step", "ApplyMomentum", "w", "w/Momentum", "x", "x", "x")
+    summary = summarize(graph(placeholder("x"), *variables, update))
+    assert (summary.variable_parameters, summary.trainable_parameters, summary.optimizer_parameters) == (18, 6, 6)
+    assert summarize(graph(*variables)).trainable_parameters is None
+
+
+def test_the_features_of_a_parsed_example():
+    defaults = floats("none", [0]), floats("zero", [1])
+    attrs = {"dense_keys": ["age", "height"], "Tdense": [FLOAT, FLOAT], "dense_shapes": [shape([1]), shape([1])]}
+    attrs |= {"num_sparse": 1, "sparse_keys": ["tags"], "sparse_types": [STRING]}
+    parser = node("parse", "ParseSingleExample", "record", "none", "zero", **attrs)
+    features = summarize(graph(placeholder("record", [], STRING), *defaults, parser)).features
+    assert [(row.name, row.dtype, row.shape, row.kind, row.required) for row in features] == [
+        ("age", "float32", (1,), "dense", True),
+        ("height", "float32", (1,), "dense", False),
+        ("tags", "string", None, "sparse", False),
+    ]
+
+
+def test_a_node_that_is_only_waited_for_is_no_output():
+    model = graph(placeholder("x"), unary("aside", "Exp", "x"), unary("y", "Tanh", "x", "^aside"))
+    assert [row.name for row in summarize(model).outputs] == ["y:0"]

@@ -18,7 +18,7 @@ from graphstat.reports.report import FUNCTION, Column, Report, Table
 GRAPH_CHECKS = (structure.library, structure.signatures, risks.size)
 BODY_CHECKS = (
     *(structure.names, structure.edges, structure.inputs, structure.references, structure.returns),
-    *(attributes.attributes, attributes.unknown_ops, risks.risky_ops),
+    *(attributes.attributes, attributes.unknown_ops),
 )
 _SEVERITIES = ("error", "warning", "info")
 
@@ -37,6 +37,7 @@ def answer(program: Program) -> tuple[Finding, ...]:
 def _body_findings(program: Program, part: Part) -> Iterator[Finding]:
     flow = program.flows.of(part.function)
     found = [finding for run in BODY_CHECKS for finding in run(flow)]
+    found += risks.risky_ops(program.flows, flow)
     with_bad_attrs = {finding.node for finding in found if finding.code in ("missing-attr", "invalid-attr")}
     in_shapes = shape_findings(program.shapes.runs_of(part.function), part.numbers)
     found += (finding for finding in in_shapes if finding.node not in with_bad_attrs)

@@ -5,9 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from graphstat.commands.findings import Finding, finding
+from graphstat.graph import walks
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.endpoints import auxiliary_roles
 from graphstat.model.graph import Graph
 from graphstat.model.tensor import Tensor
+from graphstat.registry.families import SAVER_FUNCTIONS
 
 _RISKS = re.compile(
     r"(?P<python>(Eager)?PyFunc(Stateless)?)"
@@ -18,15 +22,18 @@ _RISKS = re.compile(
     r"|(Experimental)?DatasetToTFRecord|DistributedSave|FileSystemSetConfiguration|Skipgram"
     r"|Debug(Identity|NanCount|NumericSummary)(V2|V3)?)"
 )
+_CHECKPOINT_OPS = {"Save", "SaveV2", "SaveSlices", "Restore", "RestoreV2", "RestoreSlice", "MergeV2Checkpoints"}
 _LIMIT = 2**31
 _NEAR = 0.75 * _LIMIT
 _BYTES_PER_NODE = 100  # about what a node takes beside its names and its values
 
 
-def risky_ops(flow: Dataflow) -> Iterator[Finding]:
+def risky_ops(flows: Dataflows, flow: Dataflow) -> Iterator[Finding]:
     """One finding for each op, at its first node."""
-    uses = defaultdict(list)
+    uses, saving = defaultdict(list), _ordinary_saver(flows, flow)
     for number, node in enumerate(flow.nodes):
+        if number in saving:
+            continue
         stream = node.attrs.get("output_stream") if node.op == "PrintV2" else None
         prints_to_file = isinstance(stream, bytes) and stream.startswith(b"file:")
         uses["PrintV2 to a file" if prints_to_file else node.op].append(number)
@@ -37,6 +44,21 @@ def risky_ops(flow: Dataflow) -> Iterator[Finding]:
             yield finding("runs-python", flow, first, f"{op} runs Python code.{more}")
         elif match or op == "PrintV2 to a file":
             yield finding("touches-files", flow, first, f"{op} can read or write files.{more}")
+
+
+def _ordinary_saver(flows: Dataflows, flow: Dataflow) -> set[int]:
+    """The checkpoint ops that every export has. They run only when the user saves or restores."""
+    checkpoint_ops = set(flow.numbers_of(_CHECKPOINT_OPS))
+    if not checkpoint_ops or (flow.name and not flow.name.startswith(SAVER_FUNCTIONS)):
+        return set()
+    main = flows[None]
+    roles = auxiliary_roles(main)
+    served = [main.resolve(tensor.name) for signature in main.graph.signatures for tensor in signature.outputs]
+    others = [number for number in range(len(main.nodes)) if roles.get(number) != "saver"]
+    used = walks.ancestors(main.digraph, [*others, *(output[0] for output in served if output)])
+    if flow.name is None:
+        return checkpoint_ops - used
+    return set() if flow.name in flows.reachable_functions(main.nodes[number] for number in used) else checkpoint_ops
 
 
 def size(graph: Graph) -> Iterator[Finding]:

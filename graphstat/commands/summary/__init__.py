@@ -251,7 +251,8 @@ def _faults(flow: Dataflow, ops: tuple[OpCount, ...]) -> list[str]:
 
 def report(answer: Summary) -> Report:
     has_signature = any(row.signature for row in answer.outputs)
-    is_placed = any(row.device for row in answer.devices)
+    placed_by_saver = 1 if answer.container == "savedmodel" else 0  # TensorFlow puts one constant on the CPU
+    is_placed = sum(row.nodes for row in answer.devices if row.device) > placed_by_saver
     devices = [Column("device", missing="(none)"), NODES]
     variables = [NAME, OP._replace(readers="programs"), FUNCTION, DTYPE, SHAPE, Column("parameters", "count")]
     features = [NAME, DTYPE, SHAPE, Column("kind"), Column("required")]

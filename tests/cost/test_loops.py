@@ -1,0 +1,49 @@
+import pytest
+
+import graphstat
+from graphstat import Selection, ShapeOptions
+from tests.build import BOOL, FLOAT, INT32, func, function, graph, ints, node, placeholder, unary
+
+STATE = {"i": INT32, "n": INT32, "a": FLOAT}
+
+
+def loop(*inputs, test="Less", step=1):
+    """From `start` while `i TEST n`, with one Tanh of 4 elements in each turn."""
+    counts = ints("k", step), unary("next", "AddV2", "i", "k:output:0", T=INT32)
+    body = function("body", STATE, {"next:z:0": INT32, "n": INT32, "t:y:0": FLOAT}, *counts, unary("t", "Tanh", "a"))
+    cond = function("cond", STATE, {"c:z:0": BOOL}, unary("c", test, "i", "n", T=INT32))
+    attrs = {"T": [INT32, INT32, FLOAT], "cond": func("cond"), "body": func("body"), "_lower_using_switch_merge": True}
+    turning = node("loop", "While", "start", "n", "x", **attrs)
+    return graph(placeholder("x", [4]), *inputs, turning, unary("y", "Identity", "loop:2"), body, cond)
+
+
+def cost_of(model, view="model", **inputs):
+    return graphstat.count_cost(model, Selection(ops="Tanh", view=view, fetch="y"), ShapeOptions(inputs=inputs))
+
+
+@pytest.mark.parametrize("view", ["model", "optimized"])
+@pytest.mark.parametrize(
+    ("start", "test", "end", "step", "turns"),
+    [
+        (0, "Less", 7, 1, 7),
+        (0, "LessEqual", 7, 1, 8),
+        (1, "Less", 8, 3, 3),
+        (9, "Greater", 0, -2, 5),
+        (5, "Less", 5, 1, 0),
+    ],
+)
+def test_constants_decide_the_turns(view, start, test, end, step, turns):
+    cost = cost_of(loop(ints("start", start), ints("n", end), test=test, step=step), view)
+    assert ([row.turns for row in cost.loops], cost.flops) == ([turns], 4 * turns)
+
+
+def test_a_given_shape_decides_the_turns_and_else_one_is_counted_and_marked():
+    model = loop(ints("start", 0), placeholder("tokens", [None, None]), unary("n", "Size", "tokens"))
+    assert cost_of(model, tokens=(1, 6)).flops == 24
+    unknown = cost_of(model)
+    assert (unknown.loops[0].turns, unknown.flops) == (None, 4)
+    assert any("one turn" in note for note in unknown.notes)
+
+
+def test_a_loop_that_never_ends_has_unknown_turns():
+    assert cost_of(loop(ints("start", 0), ints("n", 3), step=-1)).loops[0].turns is None
