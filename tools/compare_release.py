@@ -1,4 +1,4 @@
-"""Holds the working tree to a released commit: the same Python interface, and the same bytes from every command.
+"""Holds the working tree to a released commit: the same Python interface, and the same result from every command.
 
 Usage: compare_release.py COMMIT FOLDER [PATTERN], where the folder has corpus/ and models/. Only the command lines
 that match the regular expression are run. Exits with 1 on a difference that corrections.toml doesn't list.
@@ -113,10 +113,11 @@ def without_new_keys(new, old):
 
 
 def comparable_lines(old, new):
-    """A later release may add keys to JSON, so there only the old keys count, each on a line."""
-    texts = [file.read_text(errors="replace") for file in (old, new)]
+    """Notes are advice for people, and may change. JSON may gain keys, so only the old ones count, each on a line."""
+    texts = [re.sub(r"(?m)^note: .*\n", "", file.read_text(errors="replace")) for file in (old, new)]
     if all(text.startswith("{") for text in texts):
         (old_value, old_end), (new_value, new_end) = map(json.JSONDecoder().raw_decode, texts)
+        del old_value["notes"]
         texts = [
             json.dumps(old_value, indent=0) + texts[0][old_end:],
             json.dumps(without_new_keys(new_value, old_value), indent=0) + texts[1][new_end:],
@@ -130,9 +131,9 @@ def changed_lines(old, new):
     return [line for line in islice(changes, 2, None) if not line.startswith("@@")]
 
 
-def corrections_for(line, changes, corrections):
+def corrections_for(line, output, changes, corrections):
     """The listed corrections for this command line, if together they cover all that changed in its output."""
-    listed = [correction for correction in corrections if re.search(correction["command"], line)]
+    listed = [c for c in corrections if re.search(c["command"], line) and re.search(c.get("when", ""), output)]
     covering = [next((c["what"] for c in listed if re.search(c["output"], change)), None) for change in changes]
     return set() if None in covering else set(covering)
 
@@ -162,7 +163,7 @@ def main(commit, shared, pattern=""):
         if not changes:
             tally["the same"] += 1
             continue
-        corrected = corrections_for(line, changes, CORRECTIONS.get(commit, []))
+        corrected = corrections_for(line, new[line].read_text(errors="replace"), changes, CORRECTIONS.get(commit, []))
         tally.update([f"corrected: {what}" for what in corrected] or ["DIFFERENT"])
         if not corrected:
             print(f"DIFFERENT graphstat {line}", *(change[:200] for change in changes[:6]), sep="\n    ")
