@@ -5,13 +5,20 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-release
+.PHONY: demo test test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-release
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/sentiment
 
 test: .venv/dev-installed
 	$(BIN)/pytest -q -rs
+
+# With the lowest version of each dependency that pyproject.toml allows.
+test-lowest: .venv/dev-installed
+	$(BIN)/pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[draw]" "pytest>=8" "playwright>=1.50"
+	.venv-lowest/bin/pytest -q
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -56,6 +63,9 @@ compare-shapes: .venv-tf/installed
 
 compare-check: .venv-tf/installed
 	$(TF) tools/compare_check.py $(FILES)
+
+compare-damaged: .venv-tf/installed
+	$(TF) tools/compare_damaged.py $(or $(COUNT),2000) $(wildcard samples/*.pbtxt) $(FILES)
 
 compare-release: .venv/dev-installed
 	$(BIN)/python tools/compare_release.py $(RELEASE) $(SHARED) '$(ONLY)'

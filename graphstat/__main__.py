@@ -5,12 +5,15 @@ import os
 import signal
 import sys
 
+from graphstat.cli.streams import reopen_standard_streams
+
 
 def main() -> None:
     # A closed pipe or Ctrl-C ends the process at once and quietly, as it does other Unix tools.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    reopen_standard_streams()
     # A graph is millions of objects that all live to the end: neither search them for cycles nor free them.
     gc.disable()
     from graphstat.cli.main import run

@@ -1,7 +1,8 @@
 """Everything that `graphstat` exports, and so promises to keep. Each function makes a Program and asks a command."""
 
+import os
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from graphstat.commands import check as check_command
 from graphstat.commands import clusters, cost, diff, functions, nodes, ops, path, shapes, show, summary, why
@@ -46,18 +47,24 @@ __all__ += ["check", "count_cost", "count_ops", "diff_graphs", "draw", "explain"
 __all__ += ["html_report", "list_functions", "list_nodes", "list_shapes", "show_node", "summarize"]
 __all__ += ["extract", "to_dot", "to_graph_def", "to_networkx"]
 
+GraphOrPath: TypeAlias = Graph | str | os.PathLike[str]
 
-def to_networkx(graph: Graph, function: str | None = None) -> "MultiDiGraph[str]":
+
+def _loaded(graph: GraphOrPath) -> Graph:
+    return graph if isinstance(graph, Graph) else load(graph)
+
+
+def to_networkx(graph: GraphOrPath, function: str | None = None) -> "MultiDiGraph[str]":
     """The main graph, or one function with its arguments, keyed by node name.
 
     A node has `op`, `device` and `node`. An edge has `control`, `back_edge`, and for data its source's `port` and
     its target's `slot`. An input that names no node has no edge.
     """
-    return Program(graph).flows[function].by_name()
+    return Program(_loaded(graph)).flows[function].by_name()
 
 
 def summarize(
-    graph: Graph,
+    graph: GraphOrPath,
     *,
     function: str | None = None,
     signature: str | None = None,
@@ -66,11 +73,11 @@ def summarize(
 ) -> Summary:
     """Describe the main graph, or one function. With `signature`, list only its inputs and outputs."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return summary.answer(Program(graph, selection))
+    return summary.answer(Program(_loaded(graph), selection))
 
 
 def count_ops(
-    graph: Graph,
+    graph: GraphOrPath,
     selection: Selection = EVERYTHING,
     *,
     by: str | None = None,
@@ -81,7 +88,9 @@ def count_ops(
 ) -> OpHistogram:
     """Count each op, with each function body counted once. An offender is outside `allow` or inside `deny`."""
     return ops.answer(
-        Program(graph, selection, FILE_SHAPES, cluster_options).in_view("optimized" if by == "cluster" else "file"),
+        Program(_loaded(graph), selection, FILE_SHAPES, cluster_options).in_view(
+            "optimized" if by == "cluster" else "file"
+        ),
         by,
         depth,
         allow,
@@ -90,7 +99,7 @@ def count_ops(
 
 
 def find_clusters(
-    graph: Graph,
+    graph: GraphOrPath,
     options: ClusterOptions = DEFAULT_CLUSTERING,
     *,
     detail: bool = False,
@@ -101,11 +110,11 @@ def find_clusters(
 ) -> Clustering:
     """The clusters that the file records, or those that TensorFlow would make, in the main graph or one function."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return clusters.answer(Program(graph, selection, FILE_SHAPES, options).in_view("optimized"), detail=detail)
+    return clusters.answer(Program(_loaded(graph), selection, FILE_SHAPES, options).in_view("optimized"), detail=detail)
 
 
 def explain(
-    graph: Graph,
+    graph: GraphOrPath,
     node: str,
     other: str | None = None,
     options: ClusterOptions = DEFAULT_CLUSTERING,
@@ -117,11 +126,11 @@ def explain(
 ) -> Explanation:
     """`node` and `other` each name a node, one that the passes add, or a cluster."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return why.answer(Program(graph, selection, FILE_SHAPES, options).in_view("optimized"), node, other)
+    return why.answer(Program(_loaded(graph), selection, FILE_SHAPES, options).in_view("optimized"), node, other)
 
 
 def list_shapes(
-    graph: Graph,
+    graph: GraphOrPath,
     selection: Selection = EVERYTHING,
     options: ShapeOptions = FILE_SHAPES,
     *,
@@ -129,11 +138,13 @@ def list_shapes(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Shapes:
     """With `recorded`, only the tensors whose shape the file states. A function has what holds for all its calls."""
-    return shapes.answer(Program(graph, selection, options, cluster_options).in_view("file"), recorded=recorded)
+    return shapes.answer(
+        Program(_loaded(graph), selection, options, cluster_options).in_view("file"), recorded=recorded
+    )
 
 
 def count_cost(
-    graph: Graph,
+    graph: GraphOrPath,
     selection: Selection = EVERYTHING,
     options: ShapeOptions = FILE_SHAPES,
     *,
@@ -143,21 +154,23 @@ def count_cost(
 ) -> Cost:
     """Of what runs: all that the signature needs, else the main graph, with the functions that they call."""
     return cost.answer(
-        Program(graph, selection, options, cluster_options).in_view("optimized" if by == "cluster" else "model"),
+        Program(_loaded(graph), selection, options, cluster_options).in_view(
+            "optimized" if by == "cluster" else "model"
+        ),
         by,
         depth,
     )
 
 
 def list_nodes(
-    graph: Graph, selection: Selection = EVERYTHING, *, cluster_options: ClusterOptions = DEFAULT_CLUSTERING
+    graph: GraphOrPath, selection: Selection = EVERYTHING, *, cluster_options: ClusterOptions = DEFAULT_CLUSTERING
 ) -> Nodes:
     """In the file's order. A cluster is a recorded one, unless the selection or the options ask for clusters."""
-    return nodes.answer(Program(graph, selection, FILE_SHAPES, cluster_options).in_view("file"))
+    return nodes.answer(Program(_loaded(graph), selection, FILE_SHAPES, cluster_options).in_view("file"))
 
 
 def show_node(
-    graph: Graph,
+    graph: GraphOrPath,
     node: str,
     *,
     function: str | None = None,
@@ -166,11 +179,11 @@ def show_node(
     fetch: Sequence[str] = (),
 ) -> NodeDetail:
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return show.answer(Program(graph, selection).in_view("file"), node)
+    return show.answer(Program(_loaded(graph), selection).in_view("file"), node)
 
 
 def find_path(
-    graph: Graph,
+    graph: GraphOrPath,
     start: str,
     end: str,
     *,
@@ -181,11 +194,11 @@ def find_path(
 ) -> NodePath:
     """A shortest path over data edges, else a shortest one over any."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return path.answer(Program(graph, selection).in_view("file"), start, end)
+    return path.answer(Program(_loaded(graph), selection).in_view("file"), start, end)
 
 
 def list_functions(
-    graph: Graph,
+    graph: GraphOrPath,
     *,
     function: str | None = None,
     signature: str | None = None,
@@ -194,12 +207,12 @@ def list_functions(
 ) -> Functions:
     """With `function` or `signature`, the tree starts there, and `reachable` means from there."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return functions.answer(Program(graph, selection).in_view("file"))
+    return functions.answer(Program(_loaded(graph), selection).in_view("file"))
 
 
 def diff_graphs(
-    old: Graph,
-    new: Graph,
+    old: GraphOrPath,
+    new: GraphOrPath,
     *,
     ignore_attrs: Collection[str] = (),
     function: str | None = None,
@@ -210,11 +223,13 @@ def diff_graphs(
     """Nodes are paired by name. `ignore_attrs` are glob patterns. `function` is a name in either graph."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
     ignored = [ignore_attrs] if isinstance(ignore_attrs, str) else ignore_attrs
-    return diff.answer(Program(old, selection).in_view("file"), Program(new, selection).in_view("file"), ignored)
+    return diff.answer(
+        Program(_loaded(old), selection).in_view("file"), Program(_loaded(new), selection).in_view("file"), ignored
+    )
 
 
 def check(
-    graph: Graph,
+    graph: GraphOrPath,
     *,
     function: str | None = None,
     signature: str | None = None,
@@ -223,11 +238,11 @@ def check(
 ) -> tuple[Finding, ...]:
     """Every fault of the main graph and of each function, or of one function. Errors come first."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return check_command.answer(Program(graph, selection).in_view("file"))
+    return check_command.answer(Program(_loaded(graph), selection).in_view("file"))
 
 
 def draw(
-    graph: Graph,
+    graph: GraphOrPath,
     selection: Selection = EVERYTHING,
     *,
     by: str | None = None,
@@ -237,14 +252,14 @@ def draw(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Drawing:
     """`by` is `scope`, `cluster` or `node`. By default, a small selection is drawn by node and all else by scope."""
-    program = Program(graph, selection, FILE_SHAPES, cluster_options).in_view(
+    program = Program(_loaded(graph), selection, FILE_SHAPES, cluster_options).in_view(
         "optimized" if by == "cluster" else "model"
     )
     return draw_command.answer(program, by, depth, every_arrow, max_boxes)
 
 
 def html_report(
-    graph: Graph,
+    graph: GraphOrPath,
     shape_options: ShapeOptions = FILE_SHAPES,
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
     *,
@@ -255,11 +270,11 @@ def html_report(
 ) -> str:
     """One self-contained page. It has drawings if pygraphviz is installed."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return html_page(Program(graph, selection, shape_options, cluster_options))
+    return html_page(Program(_loaded(graph), selection, shape_options, cluster_options))
 
 
 def extract(
-    graph: Graph,
+    graph: GraphOrPath,
     selection: Selection = EVERYTHING,
     options: ShapeOptions = FILE_SHAPES,
     *,
@@ -267,9 +282,9 @@ def extract(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Graph:
     """The view or selection as a graph of its own. With `strip`, large constants lose their values."""
-    return extract_command.answer(Program(graph, selection, options, cluster_options), strip=strip)
+    return extract_command.answer(Program(_loaded(graph), selection, options, cluster_options), strip=strip)
 
 
-def to_graph_def(graph: Graph, *, as_text: bool = False) -> bytes:
+def to_graph_def(graph: GraphOrPath, *, as_text: bool = False) -> bytes:
     """A serialized GraphDef, with the main graph and the library."""
-    return to_bytes(graph, as_text=as_text)
+    return to_bytes(_loaded(graph), as_text=as_text)

@@ -13,7 +13,7 @@ from graphstat.graph.selection import NodeTest, Part, called_parts, needed_parts
 from graphstat.graph.signatures import Needed, default_signature, entry_body, find_signature, needed_by
 from graphstat.model.graph import Graph, Node
 from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
-from graphstat.registry.families import ARGUMENTS, RETURNS
+from graphstat.registry.families import ARGUMENTS, RETURNS, TABLES
 from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 
 if TYPE_CHECKING:  # each is imported on first use, so that no command waits for an analysis that it doesn't need
@@ -145,6 +145,13 @@ class Program:
 
         return self._once(find_endpoints, flow, lambda: find_endpoints(flow, self.variables(flow)))
 
+    def scope_of(self, function: str | None, node: Node) -> str:
+        from graphstat.graph.scopes import node_scopes
+
+        flow = self.flows[function if function in self.graph.function_by_name else None]
+        scopes, number = self._once(node_scopes, flow, lambda: node_scopes(flow)), flow.index.get(node.name)
+        return node.name.rpartition("/")[0] if number is None else scopes[number]
+
     def _once(self, analysis: object, flow: Dataflow, compute: Callable[[], T]) -> T:
         if (analysis, flow) not in self._of_bodies:
             self._of_bodies[analysis, flow] = compute()
@@ -267,14 +274,19 @@ class Program:
 
     @cached_property
     def cost_shapes(self) -> "Inference":
-        """As `shapes`, except that a batch size that nobody has given is 1."""
+        """As `shapes`, except that a batch size that nobody has given is assumed."""
+        from graphstat.shapes.batch import with_likely_batch
         from graphstat.shapes.given import may_take_batch
 
         options, function = self.shape_options, self.cost_root.name
         may_assume_batch = options.batch is None and (options.inputs or function or may_take_batch(self.flows[None]))
         if not may_assume_batch and function == self.selection.function:
             return self.shapes
-        return self._infer(replace(options, batch=1 if options.batch is None else options.batch), function)
+        if options.batch is not None:
+            return self._infer(options, function)
+        return with_likely_batch(
+            lambda size: self._infer(replace(options, batch=size), function), self.cost_root.function
+        )
 
     @cached_property
     def plan(self) -> "Plan":
@@ -284,9 +296,16 @@ class Program:
 
     @cached_property
     def weights(self) -> "list[Weight]":
-        from graphstat.cost.weights import find_weights
+        from graphstat.cost.weights import constant_weight, find_weights
+        from graphstat.rewrites.tables import table_constants
 
         root = self.cost_root
         called = sorted(self.flows.reachable_functions(root.nodes) - {root.name})
         parts = [root, *(Part.whole(self.graph, self.graph.function_by_name[name]) for name in called)]
-        return find_weights(self.flows, list(map(self.matching, parts)), lambda: self.plan.root)
+        weights = find_weights(self.flows, list(map(self.matching, parts)), lambda: self.plan.root)
+        if tables := [node for part in parts for node in part.nodes if node.op in TABLES]:
+            counted = {(weight.function, weight.node.name) for weight in weights}
+            for function, node in table_constants(self.view.file if self.view else self.flows, tables):
+                if (function, node.name) not in counted and all(test(function, node) for test in self._tests):
+                    weights.append(constant_weight(function, node))
+        return weights

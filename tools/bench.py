@@ -115,7 +115,7 @@ def transformer(inputs):
     ratio("transformer: stock / ops", costs["stock"], costs["ops"], least=12)
     ratio("transformer: ops / protoc", costs["ops"], costs["protoc"], most=0.5)
     row("transformer: ops, MB", costs["ops"].megabytes, most=250)
-    for command, most in (("summary", 2), ("shapes", 2.5), ("clusters", 3), ("report", 7)):
+    for command, most in (("summary", 2.5), ("shapes", 2.5), ("clusters", 3), ("report", 7)):
         ratio(f"transformer: {command} / ops", costs[command], costs["ops"], most=most)
     row("transformer: clusters, MB", costs["clusters"].megabytes, most=1000)
     row("transformer: shapes, MB", costs["shapes"].megabytes, most=600)

@@ -12,7 +12,7 @@ import native  # noqa: E402
 import tensorflow as tf  # noqa: E402
 
 STAGES = {
-    "mark": ("CloneConstantsForBetterClusteringPass", "MarkForCompilationPass"),
+    "mark": ("CloneConstantsForBetterClusteringPass", "ClusterScopingPass", "MarkForCompilationPass"),
     "final": ("IncreaseDynamismForAutoJitPass", "PartiallyDeclusterPass"),
 }
 _library = native.load("xla_oracle.cc")

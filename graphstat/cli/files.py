@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from graphstat.cli.artifact import Artifact, require_safe_target
 from graphstat.cli.options import Clusters, File, Inputs, Reader, Select, Within
-from graphstat.cli.output import Artifact, require_safe_target
 from graphstat.errors import GraphstatError
 
 DrawBy = StrEnum("DrawBy", ["scope", "cluster", "node"])

@@ -9,7 +9,7 @@ import typer
 
 from graphstat import __version__
 from graphstat.cli import describe, explore, files
-from graphstat.cli.output import Artifact
+from graphstat.cli.artifact import Artifact
 from graphstat.cli.wiring import as_command
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.render.cells import printable

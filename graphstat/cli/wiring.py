@@ -7,8 +7,9 @@ from typing import Any
 
 import typer
 
+from graphstat.cli.artifact import Artifact, save
 from graphstat.cli.options import Reader
-from graphstat.cli.output import Artifact, Output, print_notes, save
+from graphstat.cli.output import Output, print_notes
 from graphstat.cli.progress import status
 from graphstat.reports.report import Report
 

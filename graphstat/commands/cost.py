@@ -54,8 +54,8 @@ class Cost:
     duplicates: tuple[Duplicate, ...]
     notes: tuple[str, ...]
     loops: tuple[Loop, ...] = ()
-    assumes_batch: bool = False
-    """Whether a batch size of 1 was assumed for some input."""
+    assumed_batch: int | None = None
+    """The batch size, if one was assumed for some input."""
 
 
 class _Tally(NamedTuple):
@@ -80,19 +80,23 @@ def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
     notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
     every_tally = list(chain.from_iterable(tallies.groups.values()))
     notes += total(size for tally in every_tally for size in tally.output_bytes).notes("Outputs of unknown size")
+    rows = tallies.rows()
+    flops = _known_flops([tally.flops for tally in every_tally])
+    if by == "scope" and flops and rows[0].group and rows[0].flops == flops and rows[0].group.count("/") + 1 == depth:
+        notes.append(f"All the FLOPs are in {shorten(rows[0].group)}. Try --depth {depth + 1}.")
     return Cost(
         by=by,
-        flops=_known_flops([tally.flops for tally in every_tally]),
+        flops=flops,
         variable_parameters=parameters.known,
         constant_elements=elements.known,
         constant_bytes=nbytes.known,
-        costs=tallies.rows(),
+        costs=rows,
         uncounted=tuple(Uncounted(op, nodes, reason) for (op, reason), nodes in uncounted),
         constants=tuple(largest),
         duplicates=tuple(duplicates),
         notes=tuple(dict.fromkeys(notes)),
         loops=program.plan.loops,
-        assumes_batch=_batched_inputs(program) is not None,
+        assumed_batch=program.cost_shapes.batch if _batched_inputs(program) else None,
     )
 
 
@@ -125,9 +129,8 @@ class Tallies:
                     node, turns = flow.nodes[number], outer_turns * repeats.get(number, 1)
                     group = cluster or self._group_of(flow.name, node)
                     for callee in step.callees:
-                        calls[callee][group if self.by == "cluster" else None, turns * counted_turns(step.turns)] += (
-                            times
-                        )
+                        inner_turns = turns * counted_turns(step.turns)
+                        calls[callee][group if self.by == "cluster" else None, inner_turns] += times
                     if number not in selected:
                         continue
                     key = group, flow.name if self.by == "node" else None
@@ -170,7 +173,7 @@ def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
     if tallies.by == "cluster" or program.selection.clusters:
         yield from program.clustering.notes
     if inputs := _batched_inputs(program):
-        yield f"Assumed a batch size of 1 for {inputs}. Set another with --batch."
+        yield f"Assumed a batch size of {program.cost_shapes.batch} for {inputs}. Set another with --batch."
     yield from program.cost_shapes.notes
     if max(tallies.runs_of_function.values()) > 1:
         yield "A function counts once for each call."
@@ -211,12 +214,15 @@ def report(answer: Cost) -> Report:
         Column("names", readers="programs"),
         Column("such_as", value=lambda row: row.names[:2], readers="people"),
     ]
+    title = "Identical constants, and the room that their copies take"
+    large_copies = [row for row in answer.duplicates if row.bytes >= NOTABLE_BYTES * (len(row.names) - 1)]
     tables = [
         Table("costs", "", columns, answer.costs, 20, totals=(*sums, "share")),
         Table("loops", "Loops", loops, answer.loops, 8),
         Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
         _by_size("constants", "Largest constants", constants, answer.constants),
-        _by_size("duplicates", "Identical constants, and the room that their copies take", copies, answer.duplicates),
+        Table("duplicates", None, copies, answer.duplicates, totals=["bytes", "stored_bytes"]),
+        _by_size("large_duplicates", title, copies, large_copies)._replace(is_fact=True),
     ]
     headline = [
         ("FLOPs", flops_in_words(answer)),

@@ -1,7 +1,7 @@
 """Something that is wrong with a graph. The codes are stable, and docs/check.md lists them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from graphstat.graph.dataflow import Dataflow
@@ -29,12 +29,17 @@ CODES = {
     "missing-function": ("error", "Export the graph with its function library."),
     "duplicate-function": ("error", "Rename one of them."),
     "missing-return": ("error", "Return a tensor of the function's body."),
+    "function-signature": ("error", "Make the function's signature and its body agree."),
+    "call-signature": ("error", "Give the call the types of the function's arguments and results."),
+    "wrong-version": ("error", "Use the TensorFlow version that wrote the file."),
+    "malformed-device": ("error", "Write it like /device:GPU:0, or clear it."),
     "malformed-attr": ("error", "Correct or remove the attr."),
     "shape-contradiction": ("error", "Correct the shapes of its inputs."),
     "recorded-shape-contradiction": ("error", "Remove the stale _output_shapes attr, or export the graph again."),
     "dangling-colocation": ("warning", "Remove the name from the _class attr."),
     "dangling-signature": ("warning", "Export the model again."),
     "unknown-op": ("warning", "Load the library that defines it before importing the graph."),
+    "layout-on-cpu": ("warning", "Build the model in NHWC, or place it on a GPU."),
     "touches-files": ("warning", "Run the graph only if you trust its author."),
     "runs-python": ("warning", "It runs only in the process that defined it. Use TensorFlow ops instead."),
     "near-size-limit": ("warning", "Keep large weights in variables, which are stored apart from the graph."),
@@ -51,15 +56,17 @@ class Finding:
     node: str | None
     function: str | None
     message: str
+    own_remedy: str | None = field(default=None, repr=False)
+    """Where its code's usual one doesn't fit."""
 
     @property
     def remedy(self) -> str:
-        return CODES[self.code][1]
+        return self.own_remedy or CODES[self.code][1]
 
 
-def finding(code: str, flow: Dataflow | None, number: int | None, message: str) -> Finding:
+def finding(code: str, flow: Dataflow | None, number: int | None, message: str, remedy: str | None = None) -> Finding:
     node = flow.nodes[number].name if flow and number is not None else None
-    return Finding(CODES[code][0], code, node, flow.name if flow else None, message)
+    return Finding(CODES[code][0], code, node, flow.name if flow else None, message, remedy)
 
 
 def shape_findings(runs: Sequence["BodyShapes"], numbers: Iterable[int]) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from graphstat.errors import GraphstatError
+from graphstat.graph.scopes import outer_scope
 from graphstat.model.attrs import dtype_name
 from graphstat.model.graph import Node
 from graphstat.program import Program
@@ -22,7 +23,7 @@ def grouper(program: Program, by: str, depth: int) -> Grouper:
     groupers: dict[str, Grouper] = {
         "op": lambda function, node: node.op,
         "node": lambda function, node: node.name,
-        "scope": lambda function, node: scope_of(node.name, depth),
+        "scope": lambda function, node: outer_scope(program.scope_of(function, node), depth),
         "device": lambda function, node: node.device or None,
         "dtype": lambda function, node: _dtype(program, node),
         "cluster": program.cluster_of,
@@ -33,11 +34,6 @@ def grouper(program: Program, by: str, depth: int) -> Grouper:
 
 def group_column(by: str) -> Column:
     return Column(by, value=lambda row: row.group, missing=_NO_GROUP.get(by, "(none)"))
-
-
-def scope_of(name: str, depth: int) -> str | None:
-    """The first parts of the name, short of its last."""
-    return "/".join(name.split("/", depth)[:-1]) or None
 
 
 def _dtype(program: Program, node: Node) -> str | None:

@@ -1,25 +1,25 @@
 """Counts the operations of a run, and finds which nodes a run of the graph takes in."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from graphstat.cost.flops import FORMULAS, NO_ARITHMETIC, NO_ARITHMETIC_PREFIXES, formula_flops
+from graphstat.cost.branches import cheaper_branches
+from graphstat.cost.flops import formula_flops, formula_of
+from graphstat.cost.free import is_free
 from graphstat.cost.loops import frame_turns, while_turns
 from graphstat.errors import GraphstatError
 from graphstat.graph.calls import runs_functions
-from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.frames import find_frames
 from graphstat.model.dtypes import element_size
 from graphstat.model.shape import element_count
-from graphstat.registry.families import CASES, ENTERS, EXITS, IFS, MERGES, SWITCHES, WHILES
+from graphstat.registry.families import CASES, ENTERS, EXITS, IFS, SWITCHES, WHILES
 from graphstat.shapes.engine import BodyShapes
 from graphstat.shapes.rule import Context
 
 UNKNOWN_SHAPE, NO_FORMULA, UNKNOWN_OP, NOT_FOLLOWED = "unknown-shape", "no-formula", "unknown-op", "call-not-followed"
-_REAL_NUMBERS = ("float", "bfloat", "complex", "qint", "quint")
 
 _Work: TypeAlias = tuple[int, bool]
 """The FLOPs that can be counted, and whether some can't."""
@@ -79,7 +79,7 @@ class Plan:
                 if flow.nodes[number].op in WHILES:
                     loops[number] = Loop(flow.nodes[number].name, flow.name, turns, _known(per_turn))
         ops = {flow.nodes[number].op for number in numbers}
-        skipped = _cheaper_branches(flow, {n: own[0] for n, own in work.items()}) if ops & SWITCHES else set()
+        skipped = cheaper_branches(flow, {n: own[0] for n, own in work.items()}) if ops & SWITCHES else set()
         self.has_branches |= bool(skipped) or not ops.isdisjoint(IFS | CASES)
         work = {number: own for number, own in work.items() if number not in skipped}
         self.repeats[body] = repeats = _frame_repeats(body, work, loops) if "LoopCond" in ops else {}
@@ -153,18 +153,15 @@ def _frame_repeats(body: BodyShapes, work: dict[int, _Work], loops: dict[int, Lo
 def _flops(body: BodyShapes, number: int) -> int | str:
     flow = body.flow
     node, operation = flow.nodes[number], flow.operations[number]
-    if node.op in FORMULAS:
+    if formula_of(node.op):
         ctx = Context(node, body.inputs(number), operation.ports, len(body.facts[number]), flow.graph, lambda *_: [])
         flops = formula_flops(ctx, body.fact((number, 0)).shape)
         return UNKNOWN_SHAPE if flops is None else flops
-    if node.op in NO_ARITHMETIC or node.op.startswith(NO_ARITHMETIC_PREFIXES) or number in body.callees:
+    if number in body.callees:
         return 0
-    if runs_functions(flow.graph, node) or flow.graph.callees(node):
+    if runs_functions(flow.graph, node) or flow.graph.callees(node) or node.op == "XlaCallModule":
         return NOT_FOLLOWED
-    if operation.spec is None:
-        return UNKNOWN_OP
-    computes = any(dtype.name is None or dtype.name.startswith(_REAL_NUMBERS) for dtype in operation.ports.dtypes)
-    return NO_FORMULA if computes or "PyFunc" in node.op else 0
+    return 0 if is_free(operation) else UNKNOWN_OP if operation.spec is None else NO_FORMULA
 
 
 def _output_bytes(body: BodyShapes, number: int) -> Iterator[int | None]:
@@ -178,36 +175,3 @@ def _output_bytes(body: BodyShapes, number: int) -> Iterator[int | None]:
             yield elements * width
         elif dtype.name not in ("resource", "variant") and (port == 0 or port in read_ports):
             yield None
-
-
-def _cheaper_branches(flow: Dataflow, costs: dict[int, int]) -> set[int]:
-    """The nodes behind Switch nodes that aren't on the costliest side of their predicate."""
-    guards: list[frozenset[tuple[Output, int]]] = [frozenset()] * len(flow.nodes)
-
-    def guard(source: int, port: int | None) -> frozenset[tuple[Output, int]]:
-        predicate = flow.inputs[source][1:2] if flow.nodes[source].op in SWITCHES and port is not None else None
-        if predicate and predicate[0] and flow.nodes[predicate[0][0]].op != "LoopCond":
-            return guards[source] | {(predicate[0], port or 0)}
-        return guards[source]
-
-    for number in flow.order:
-        forward = [output for output in flow.inputs[number] if output and not flow.is_back_edge(output[0], number)]
-        inputs = {guard(*output) for output in forward}
-        if flow.nodes[number].op in MERGES:
-            guards[number] = frozenset.intersection(*inputs) if inputs else frozenset()
-        else:
-            inputs.update(guards[source] for source in flow.controls[number])
-            guards[number] = inputs.pop() if len(inputs) == 1 else frozenset().union(*inputs)
-    guarded: dict[Output, list[tuple[int, int]]] = defaultdict(list)
-    for number in costs:
-        for predicate, side in guards[number]:
-            guarded[predicate].append((number, side))
-    skipped: set[int] = set()
-    # Inner conditionals first, so that an outer branch counts only their costlier sides.
-    for predicate in sorted(guarded, key=lambda p: (-min(len(guards[number]) for number, _ in guarded[p]), p)):
-        sides = Counter[int]()
-        for number, side in guarded[predicate]:
-            sides[side] += 0 if number in skipped else costs[number]
-        costliest = max(sides, key=lambda side: (sides[side], side))
-        skipped.update(number for number, side in guarded[predicate] if side != costliest)
-    return skipped

@@ -2,12 +2,18 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
+from itertools import product
 from typing import TypeAlias
 
+from graphstat.cost.recurrent import block_cell, cudnn_rnn
+from graphstat.model.shape import element_count
 from graphstat.registry import families
+from graphstat.registry.variants import variant_of
 from graphstat.shapes.rule import Context, Malformed
 from graphstat.shapes.rules.linear_algebra import matmul_operand, read_einsum
 from graphstat.shapes.rules.signal import transform_rank
+from graphstat.shapes.rules.xla import ConvolutionAxes, contracted_sizes
 from graphstat.shapes.sizes import Contradiction, Size, Sizes, after, count, minus, plus, ranked, size_at, times
 
 Formula: TypeAlias = Callable[[Context, Sizes], Size]
@@ -15,12 +21,27 @@ Formula: TypeAlias = Callable[[Context, Sizes], Size]
 
 
 def formula_flops(ctx: Context, output: Sizes) -> int | None:
-    """None if a shape that matters is unknown, or the node is faulty."""
+    """None if a shape that matters is unknown or can't exist, or the node is faulty."""
+    formula = formula_of(ctx.node.op)
+    if formula is None or any(map(_is_too_large, [output, *(fact.shape for fact in ctx.inputs)])):
+        return None
     try:
-        flops = FORMULAS[ctx.node.op](ctx, output) if ctx.node.op in FORMULAS else None
-    except (Contradiction, Malformed, IndexError):
+        flops = formula(ctx, output)
+    except (Contradiction, Malformed, IndexError, ValueError):
         return None
     return flops if isinstance(flops, int) and flops >= 0 else None
+
+
+def _is_too_large(shape: Sizes) -> bool:
+    return element_count(tuple(size for size in shape or () if isinstance(size, int))) is None
+
+
+@lru_cache(4096)
+def formula_of(op: str) -> Formula | None:
+    variant = variant_of(op)
+    if op in FORMULAS or variant is None or variant.plain not in FORMULAS:
+        return FORMULAS.get(op)
+    return _fused(FORMULAS[variant.plain], variant.steps)
 
 
 def _per_output(flops: int) -> Formula:
@@ -50,8 +71,37 @@ def _product(ctx: Context, output: Sizes) -> Size:
     return times(2, count(output), inner if isinstance(inner, int) else matmul_operand(ctx, 1, ctx.shape(1))[1])
 
 
-def _fused(formula: Formula) -> Formula:
-    return lambda ctx, out: plus(formula(ctx, out), times(len(ctx.attr_list("fused_ops", bytes)), count(out)))
+def _fused(formula: Formula, named_steps: int = 0) -> Formula:
+    def fused(ctx: Context, output: Sizes) -> Size:
+        steps = [step for step in ctx.attr_list("fused_ops", bytes, ()) if b"uantize" not in step]
+        return plus(formula(ctx, output), times(named_steps + len(steps), count(output)))
+
+    return fused
+
+
+def _padded_convolution(ctx: Context, output: Sizes) -> Size:
+    weights, (batch, _, _, channels) = ranked(ctx.shape(-1), 4), ranked(ctx.shape(0), 4)
+    resized = times(batch, count(ctx.as_shape(1, 2)), channels) if ctx.named("size") else 0
+    return plus(times(2, count(output), *weights[:-1]), times(9, resized))
+
+
+def _xla_convolution(ctx: Context, output: Sizes) -> Size:
+    weights = ctx.shape(1)
+    if weights is None:
+        return None
+    return times(2, count(output), *(weights[axis] for axis in ConvolutionAxes(ctx, len(weights)).kernel[1:]))
+
+
+def _factorisation(cubes: float, squares: int = 0) -> Formula:
+    """For each n by n matrix: so many times n cubed, and so many times n squared for each column to solve."""
+
+    def formula(ctx: Context, output: Sizes) -> Size:
+        size, elements = size_at(ctx.shape(0), -1), count(ctx.shape(0))
+        if not (isinstance(size, int) and isinstance(elements, int)):
+            return None
+        return plus(round(cubes * size * elements), times(squares, size, count(output)))
+
+    return formula
 
 
 def _einsum(ctx: Context, output: Sizes) -> Size:
@@ -112,38 +162,67 @@ _OPTIMIZER_STEPS = {
     "RMSProp": 11,
     "Adam": 12,
 }
-_SEGMENTS = " ".join(f"{kind}Segment{how}" for kind in ("", "Unsorted") for how in ("Sum", "Min", "Max", "Prod"))
+
+
+def _joined(*parts: str) -> str:
+    """Every name that has one choice from each part. A bar parts the choices."""
+    return " ".join(map("".join, product(*(part.split("|") for part in parts))))
+
+
+_SEGMENTS = _joined("Segment|UnsortedSegment", "Sum|Min|Max|Prod", "|V2")
+_SCATTERS = _joined("Scatter|ScatterNd|ResourceScatter|ResourceScatterNd|TensorScatter", "Add|Sub|Mul|Div|Min|Max")
 
 FORMULAS: Mapping[str, Formula] = {
     **_each(families.UNARY_MATH | families.BINARY_MATH | families.GRADIENT_MATH, _per_output(1)),
     **_each("Equal NotEqual ApproximateEqual BiasAdd BiasAddV1 AssignAdd AssignSub Cumsum Cumprod", _per_output(1)),
+    **_each("Prelu Invert PopulationCount Betainc", _per_output(1)),
+    **_each("SparseDenseCwiseAdd SparseDenseCwiseMul SparseDenseCwiseDiv SparseTensorDenseAdd", _per_input(1, slot=1)),
     **_each("Rsqrt SquaredDifference ClipByValue", _per_output(2)),
     **_each("AssignAddVariableOp AssignSubVariableOp", _per_input(1, slot=1)),
     **_each("AddN AccumulateNV2", lambda ctx, output: times(len(ctx.inputs) - 1, count(output))),
     "_UnaryOpsComposition": lambda ctx, output: times(len(ctx.attr_list("op_names", bytes)), count(output)),
     **_each("Sum Prod Min Max All Any ArgMin ArgMax BiasAddGrad", _combined),
     **_each(f"Mean SegmentMean {_SEGMENTS}", _per_input(1)),
-    **_each("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", _sparse_segments),
-    **_each("ScatterAdd ScatterSub ResourceScatterAdd ResourceScatterSub TensorScatterAdd", _per_input(1, slot=2)),
+    **_each(_joined("SparseSegment", "Sum|Mean|SqrtN", "|WithNumSegments|Grad|GradV2"), _sparse_segments),
+    **_each(f"{_SCATTERS} ScatterNdNonAliasingAdd InplaceAdd InplaceSub", _per_input(1, slot=2)),
     "EuclideanNorm": _per_input(2),
     "L2Loss": _l2_loss,
     **_each("Softmax LogSoftmax", _per_input(5)),
     **_each("SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", _per_input(8)),
     **_each("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx", _batch_norm),
-    **_each("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", _per_output(9)),
+    **_each("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx", _per_output(9)),
     "BatchNormWithGlobalNormalization": _per_output(2),
     **_each("MaxPool MaxPoolV2 MaxPool3D MaxPoolWithArgmax AvgPool AvgPool3D", _pool),
-    **_each("MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad AvgPoolGrad AvgPool3DGrad", _pool),
+    **_each("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax MaxPool3DGrad AvgPoolGrad AvgPool3DGrad", _pool),
     **_each("Conv Conv2D Conv3D DepthwiseConv2dNative", _convolution),
-    **_each("Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput", _convolution),
-    **_each("Conv2DBackpropFilter Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter", _convolution),
-    **_each("_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative", _fused(_convolution)),
+    **_each(
+        "Conv2DBackpropInput Conv2DBackpropInputV2 Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput",
+        _convolution,
+    ),
+    **_each(
+        "Conv2DBackpropFilter Conv2DBackpropFilterV2 Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter",
+        _convolution,
+    ),
+    **_each("_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative FusedDepthwiseConv2dNative", _fused(_convolution)),
+    **_each("FusedPadConv2D FusedResizeAndPadConv2D", _padded_convolution),
+    **_each("XlaConv XlaConvV2 UniformQuantizedConvolution UniformQuantizedConvolutionHybrid", _xla_convolution),
+    **_each("XlaDot XlaDotV2", lambda ctx, output: times(2, count(output), count(contracted_sizes(ctx)))),
+    "Dilation2D": lambda ctx, output: times(2, count(output), *ranked(ctx.shape(1), 3)[:2]),
+    "LRN": lambda ctx, output: times(4 * ctx.attr("depth_radius", int) + 5, count(output)),
+    **_each("LSTMBlockCell GRUBlockCell BlockLSTM BlockLSTMV2", block_cell),
+    **_each(_joined("CudnnRNN", "|Backprop", "|V2|V3"), cudnn_rnn),
+    "Cholesky": _factorisation(1 / 3),
+    **_each("Lu MatrixDeterminant LogMatrixDeterminant", _factorisation(2 / 3)),
+    "MatrixInverse": _factorisation(2),
+    "MatrixSolve": _factorisation(2 / 3, 2),
+    "MatrixTriangularSolve": _factorisation(0, 1),
     **_each("MatMul SparseMatMul BatchMatMul BatchMatMulV2 BatchMatMulV3", _product),
+    **_each("UniformQuantizedDot UniformQuantizedDotHybrid", _product),
     "_FusedMatMul": _fused(_product),
     "SparseTensorDenseMatMul": lambda ctx, output: times(2, count(ctx.shape(1)), size_at(output, 1)),
     **_each("Einsum XlaEinsum", _einsum),
-    "ResizeBilinear": _per_output(9),
-    **_each(" ".join(f"{kind}FFT{rank}" for kind in ("", "I", "R", "IR") for rank in ("", "2D", "3D")), _transform),
+    **_each("ResizeBilinear CropAndResize", _per_output(9)),
+    **_each(_joined("|I|R|IR", "FFT", "|2D|3D"), _transform),
     **{
         f"{resource}{sparse}Apply{name}": _optimizer(flops)
         for name, flops in _OPTIMIZER_STEPS.items()
@@ -151,21 +230,3 @@ FORMULAS: Mapping[str, Formula] = {
         for sparse in ("", "Sparse")
     },
 }
-
-# Ops that only hold, move, choose or convert numbers.
-_MOVES = """
-    Assert Assign AssignVariableOp BatchToSpace BatchToSpaceND Bitcast BroadcastTo Cast CheckNumerics Complex Concat
-    ConcatV2 DeepCopy DepthToSpace DestroyTemporaryVariable Diag DiagPart DynamicPartition DynamicStitch Empty
-    EmptyTensorList EnsureShape ExpandDims ExtractImagePatches FakeParam Fill Gather GatherNd GatherV2 IdentityN
-    Imag IsVariableInitialized MatrixBandPart MatrixDiag MatrixDiagPartV3 MatrixDiagV3 MatrixSetDiagV3 MirrorPad
-    OneHot OnesLike OptionalFromValue OptionalGetValue Pack Pad PadV2 PreventGradient Print ReadVariableOp Real
-    Reshape ResizeNearestNeighbor ResourceGather ResourceGatherNd ResourceScatterUpdate RestoreV2 Reverse
-    ReverseSequence ReverseV2 Roll SaveV2 ScatterNd ScatterUpdate Select SelectV2 ShapeN Slice Snapshot SpaceToBatch
-    SpaceToBatchND SpaceToDepth SparseFillEmptyRows SparseToDense Split SplitV Squeeze StopGradient StridedSlice
-    StridedSliceGrad TemporaryVariable TensorScatterUpdate Tile Transpose Unpack Where ZerosLike _Send _HostSend
-"""
-NO_ARITHMETIC = frozenset(_MOVES.split()).union(
-    *(families.CONSTANTS, families.INPUTS, families.RETURNS, families.VARIABLES, families.IDENTITIES),
-    *(families.V1_CONTROL_FLOW, families.SHAPE_READERS),
-)
-NO_ARITHMETIC_PREFIXES = ("TensorList", "TensorArray", "StackP", "QueueEnqueue", "Parse", "LookupTable")

@@ -52,6 +52,11 @@ def constant_totals(nodes: Iterable[Node]) -> tuple[Total, Total]:
     return total(t.size if t else None for t in tensors), total(t.nbytes if t else None for t in tensors)
 
 
+def constant_weight(function: str | None, node: Node) -> Weight:
+    tensor = constant_of(node)
+    return Weight(function, node, True, tensor.size if tensor else None)
+
+
 def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[[], "BodyShapes"]) -> list[Weight]:
     """Each once, in every branch. The first part calls the others. Its shapes are asked for only if they are needed."""
     weights, seen = [], set()
@@ -61,7 +66,7 @@ def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[
         for number in part.numbers:
             node = flow.nodes[number]
             if node.op in CONSTANTS:
-                weights.append(Weight(flow.name, node, True, tensor.size if (tensor := constant_of(node)) else None))
+                weights.append(constant_weight(flow.name, node))
             elif number in variables and storage(flow, number) not in seen:
                 seen.add(storage(flow, number))
                 elements = variables[number].parameters

@@ -1,4 +1,4 @@
-"""A binary GraphDef, MetaGraph or SavedModel."""
+"""A binary GraphDef, MetaGraph, SavedModel or function."""
 
 from typing import IO
 
@@ -10,9 +10,12 @@ from graphstat.formats.source import Source
 
 # Any of these messages parses as any other, so each is known by the field numbers on the way to an op or a name.
 _PATHS = (
+    ("SavedModel", (2, 2, 1, 2)),  # meta_graphs.graph_def.node.op
     ("MetaGraphDef", (2, 1, 2)),  # graph_def.node.op
     ("MetaGraphDef", (2, 2, 1, 1, 1)),  # graph_def.library.function.signature.name
-    ("SavedModel", (2, 2, 1, 2)),  # meta_graphs.graph_def.node.op
+    ("FunctionDef", (1, 3, 1), (3, 2)),  # signature.output_arg.name and node_def.op
+    ("FunctionDef", (1, 2, 1), (3, 2)),  # the same with input_arg
+    ("FunctionDefLibrary", (1, 1, 1), (1, 3, 1), (1, 3, 2)),  # function.signature.name, and a node's name and op
 )
 
 
@@ -31,9 +34,12 @@ def _require_parseable_size(size: int) -> None:
 def _message_name(file: IO[bytes], size: int) -> str:
     if file.read(1) == wire.tag(1, wire.VARINT):  # saved_model_schema_version
         return "SavedModel"
-    second = next((field for field in wire.fields(file, 0, size) if field.number == 2), None)
-    names = (name for name, path in _PATHS if second and wire.has_path(file, second.start, second.end, path))
-    return next(names, "GraphDef")
+    firsts = {field.number: field for field in reversed([*wire.fields(file, 0, size)])}
+
+    def has(path: tuple[int, ...]) -> bool:
+        return path[0] in firsts and wire.has_path(file, firsts[path[0]].start, firsts[path[0]].end, path)
+
+    return next((name for name, *paths in _PATHS if all(map(has, paths))), "GraphDef")
 
 
 def read_message(source: Source, start: int, end: int, name: str) -> Parsed:

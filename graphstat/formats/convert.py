@@ -48,6 +48,8 @@ class Converter:
             saved_variables=saved_variables,
             saved_functions=saved_functions,
             trainable_nodes=trainable_nodes(meta),
+            min_consumer=proto.versions.min_consumer,
+            bad_consumers=tuple(proto.versions.bad_consumers),
         )
 
     def _nodes(self, protos: schema.Message) -> tuple[Node, ...]:

@@ -1,11 +1,20 @@
 """A TensorBoard event file: records of a length, its checksum, an Event and the Event's checksum."""
 
+from collections.abc import Iterator
+from typing import IO
+
 from graphstat.formats import binary, wire
 from graphstat.formats.reading import Parsed, Unreadable
 from graphstat.formats.source import Source
 
 _HEADER, _FOOTER = 12, 4
 _GRAPH_FIELDS = {4: "GraphDef", 9: "MetaGraphDef"}
+# What tf.summary.trace_export writes is a string in a summary of one of TensorBoard's plugins.
+_SUMMARY = 5
+_SMALLEST_TRACE = 100  # bytes; most summaries are scalars, which are smaller
+_TRACE_PLUGINS = (b"graph_run_metadata_graph", b"graph_run_metadata")
+_PLUGIN_NAME = (9, 1, 1)  # metadata.plugin_data.plugin_name
+_TRACED_GRAPHS = (8, 8, 4, 2)  # tensor.string_val, which is a RunMetadata: function_graphs.pre_optimization_graph
 
 
 def is_record_header(header: bytes) -> bool:
@@ -20,7 +29,7 @@ def is_record_header(header: bytes) -> bool:
 
 
 def read(source: Source) -> Parsed:
-    graphs: list[wire.Field] = []
+    graphs: list[tuple[str, wire.Field]] = []
     position = 0
     with source.open() as file:
         while position + _HEADER <= source.size:
@@ -32,7 +41,7 @@ def read(source: Source) -> Parsed:
                 event = list(wire.fields(file, position + _HEADER, end))
             except Unreadable:
                 break
-            graphs += [field for field in event if field.number in _GRAPH_FIELDS and field.wire_type == wire.LENGTH]
+            graphs += _graphs(file, event)
             position = end + _FOOTER
     notes = []
     if position < source.size:
@@ -41,7 +50,19 @@ def read(source: Source) -> Parsed:
         advice = "is an event file, or another file of TFRecords, with no graph. Try the run's other event files."
         raise Unreadable(" ".join([advice, *notes]))
     if len(graphs) > 1:
-        notes.append(f"The file has {len(graphs)} graphs; this is the last.")
-    last = graphs[-1]
-    parsed = binary.read_message(source, last.value, last.end, _GRAPH_FIELDS[last.number])
+        notes.append(f"The file has {len(graphs)} graphs; this is the last, and of a trace's the largest.")
+    message_name, last = graphs[-1]
+    parsed = binary.read_message(source, last.value, last.end, message_name)
     return parsed._replace(container="events", notes=tuple(notes))
+
+
+def _graphs(file: IO[bytes], event: list[wire.Field]) -> Iterator[tuple[str, wire.Field]]:
+    for field in event:
+        if field.number in _GRAPH_FIELDS and field.wire_type == wire.LENGTH:
+            yield _GRAPH_FIELDS[field.number], field
+        elif field.number == _SUMMARY and field.end - field.value > _SMALLEST_TRACE:
+            for value in wire.along(file, field, (1,)):
+                if any(wire.content(file, name) in _TRACE_PLUGINS for name in wire.along(file, value, _PLUGIN_NAME)):
+                    # A trace also has a small graph for each eager op, so its largest comes last.
+                    traced = sorted(wire.along(file, value, _TRACED_GRAPHS), key=lambda graph: graph.end - graph.value)
+                    yield from (("GraphDef", graph) for graph in traced)

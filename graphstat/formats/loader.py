@@ -5,13 +5,15 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Protocol
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from google.protobuf.message import DecodeError
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.formats import binary, events, position, schema, signs, text, text_skim
+from graphstat.formats import binary, events, live, position, schema, signs, text, text_skim, wire
 from graphstat.formats.convert import Converter
+from graphstat.formats.folders import graph_file
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Parsed, Progress, Refused, Unreadable
 from graphstat.formats.source import Source, open_source
 from graphstat.formats.values import Values
@@ -22,26 +24,32 @@ _HEAD = 2**16
 _CUT_STRING = rb'"(?:[^"\\\0-\x1f]++|\\[ -~]?)*+\Z'
 _CONTROL_OUTSIDE_STRINGS = re.compile(text_skim.STRING + b"|" + _CUT_STRING + rb"|([\0-\x08\x0e-\x1f])")
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+_FROM_BYTES = "<bytes>"
+# Functions are read as a GraphDef that has nothing else. These are the message and the field that hold each.
+_HOLDERS = {"FunctionDef": ("FunctionDefLibrary", 1), "FunctionDefLibrary": ("GraphDef", 2)}
 
-
-class Serializable(Protocol):
-    def SerializeToString(self) -> bytes: ...
+Loadable: TypeAlias = Any
+"""A path, bytes, or one of TensorFlow's objects, whose types can't be named without importing it."""
 
 
 def load(
-    source: str | os.PathLike[str] | bytes | Serializable,
+    source: Loadable,
     *,
     tags: Collection[str] | None = None,
     max_bytes: int = DEFAULT_MAX_BYTES,
     progress: Progress | None = None,
 ) -> Graph:
-    """Read a graph from a path ("-" for standard input), from bytes, or from a protobuf message.
+    """Read a graph from a path ("-" for standard input), from bytes, from a protobuf message, or from a
+    tf.Graph, a concrete function or a Keras model.
 
     `tags` picks a SavedModel's MetaGraph. Input that unpacks to more than `max_bytes` is refused.
     `progress` is called with the name of a stage and the share of it that is done.
     """
+    source = live.traced(source)
+    if live.is_concrete_function(source):
+        return live.with_signature(load(source.graph), source)
     given = _path_or_bytes(source)
-    name = given if isinstance(given, str) else "<bytes>"
+    name = given if isinstance(given, str) else _FROM_BYTES
     with _reported(name, None):
         opened = open_source(given, max_bytes)
     with _reported(name, opened):
@@ -64,7 +72,10 @@ def _path_or_bytes(source: object) -> str | bytes:
         return bytes(source)
     if serialize := getattr(source, "SerializeToString", None):
         return bytes(serialize())
-    raise GraphstatError(f"Can't load a {type(source).__name__}: give a path, bytes or a message such as a GraphDef.")
+    if as_graph_def := getattr(source, "as_graph_def", None):
+        return bytes(as_graph_def(add_shapes=True).SerializeToString())
+    choices = "a path, bytes, a message such as a GraphDef, a tf.Graph, a concrete function or a Keras model"
+    raise GraphstatError(f"Can't load a {type(source).__name__}: give {choices}.")
 
 
 @contextmanager
@@ -116,22 +127,32 @@ def _to_graph(parsed: Parsed, source: Source, name: str, tags: Collection[str] |
             return type(tensor).FromString(b"".join([tensor.SerializeToString(), *parts]))
 
     notes = list(parsed.notes)
-    message = schema.message_class(parsed.message_name, raw_attrs=True).FromString(parsed.wire)
-    if parsed.message_name == "GraphDef":
-        graph_def, meta = message, schema.message_class("MetaGraphDef")()
-    else:
-        meta = _pick(message.meta_graphs if parsed.message_name == "SavedModel" else [message], tags, notes)
-        graph_def = meta.graph_def
-    values = Values(fill)
+    (graph_def, meta), values = _graph_and_meta(parsed, tags, notes), Values(fill)
     graph = Converter(values, parsed.node_runs).graph(graph_def, meta)
     _require_graph(graph, graph_def, parsed)
+    if parsed.manifest and name not in ("-", _FROM_BYTES):
+        from graphstat.formats.tfjs_weights import read_manifest, with_values
+
+        weights, problems = read_manifest(parsed.manifest, graph_file(Path(name)).absolute().parent)
+        graph = with_values(graph, weights)
+        notes += [f"The values of some constants are unknown, as {problems[0]}."] if problems else []
     if skipped := sorted(parsed.skipped | {f"dtype {number}" for number in values.unknown_dtypes}):
         notes.append(f"Skipped what TensorFlow 2.22's schema lacks: {shorten(', '.join(skipped), 200)}.")
     if not graph.nodes:
         notes.append("The main graph has no nodes.")
-    if tags is not None and parsed.message_name == "GraphDef":
-        notes.append("The file has no MetaGraphs, so the tags are ignored.")
     return replace(graph, container=parsed.container, file=name, notes=tuple(notes))
+
+
+def _graph_and_meta(parsed: Parsed, tags: Collection[str] | None, notes: list[str]) -> tuple[schema.Message, ...]:
+    name, data = parsed.message_name, parsed.wire
+    while name in _HOLDERS:
+        name, data = _HOLDERS[name][0], wire.delimited(_HOLDERS[name][1], data)
+    message = schema.message_class(name, raw_attrs=True).FromString(data)
+    if name == "GraphDef":
+        notes += [] if tags is None else ["The file has no MetaGraphs, so the tags are ignored."]
+        return message, schema.message_class("MetaGraphDef")()
+    meta = _pick(message.meta_graphs if name == "SavedModel" else [message], tags, notes)
+    return meta.graph_def, meta
 
 
 def _pick(metas: schema.Message, tags: Collection[str] | None, notes: list[str]) -> schema.Message:
@@ -144,7 +165,7 @@ def _pick(metas: schema.Message, tags: Collection[str] | None, notes: list[str])
         raise Refused(f"has no MetaGraph tagged {','.join(sorted(wanted))}. Try --tags {offered}")
     chosen = metas[0] if chosen is None else chosen
     if tags is None and len(metas) > 1:
-        shown = shorten(",".join(chosen.meta_info_def.tags))
+        shown = shorten(",".join(chosen.meta_info_def.tags)) or "with nothing"
         notes.append(f"Of {len(metas)} MetaGraphs, this is the one tagged {shown}. Pick with --tags {offered}.")
     return chosen
 

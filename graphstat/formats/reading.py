@@ -13,6 +13,7 @@ NodeRow: TypeAlias = tuple[str, str, tuple[str, ...], bytes, bytes | None]
 """A node's name, op and inputs, the rest of it as a serialized NodeDef, and the colocation that is blank there."""
 
 CONTAINERS = {"GraphDef": "graphdef", "MetaGraphDef": "metagraph", "SavedModel": "savedmodel"}
+CONTAINERS |= {"FunctionDef": "function", "FunctionDefLibrary": "function"}
 MAX_DEPTH = 100  # protobuf's own limit on nesting
 MAX_BINARY_BYTES = 2**31 - 1  # protobuf's own limit on a message
 DEFAULT_MAX_BYTES = 8 * 2**30
@@ -31,6 +32,8 @@ class Parsed(NamedTuple):
     notes: tuple[str, ...] = ()
     node_runs: Sequence[Sequence[NodeRow]] = ()
     """Nodes that were kept out of the wire bytes. A node there with a run's number, from 1, stands for that run."""
+    manifest: object = None
+    """A TF.js model's list of its weights, as JSON gives it."""
 
 
 class Unreadable(Exception):

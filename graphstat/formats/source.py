@@ -11,10 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from graphstat.errors import GraphstatError
+from graphstat.formats.folders import graph_file
 from graphstat.formats.reading import Refused, Unreadable
 
-MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.pb.gz", "saved_model.pbtxt.gz", "saved_model.cpb")
 _CHUNK = 2**20
 _BEST_GZIP_RATIO = 1032
 
@@ -60,7 +59,7 @@ def open_source(given: str | bytes, max_bytes: int) -> Source:
         source = Source(io.BytesIO(given))
     elif given == "-":
         source = _spool(sys.stdin.buffer, max_bytes)
-    elif (path := _model_file(Path(given))).is_file():
+    elif (path := graph_file(Path(given))).is_file():
         source = Source(path)
     else:
         with path.open("rb") as pipe:
@@ -70,16 +69,6 @@ def open_source(given: str | bytes, max_bytes: int) -> Source:
     if source.size > max_bytes:
         raise _too_large(max_bytes)
     return source
-
-
-def _model_file(path: Path) -> Path:
-    if not path.is_dir():
-        return path
-    for name in (*MODEL_FILES, "model.json"):
-        if (path / name).is_file():
-            return path / name
-    advice = f"To list the graphs in it, try: graphstat scan {path}"
-    raise GraphstatError(f"{path}: is a folder with no saved_model.pb. {advice}")
 
 
 def _unpack(packed: Source, max_bytes: int) -> Source:

@@ -1,4 +1,4 @@
-"""A GraphDef, MetaGraph or SavedModel in text format."""
+"""A GraphDef, MetaGraph, SavedModel or function in text format."""
 
 import re
 from itertools import chain
@@ -35,8 +35,9 @@ def read(source: Source, progress: Progress) -> Parsed:
 
 
 def _message_name(text: bytearray) -> str:
-    """The three containers share no field name, so the first known one decides."""
+    """The containers share no field name, so the first known one decides."""
     containers = {field.name.encode(): name for name in CONTAINERS for field in schema.descriptor(name).fields}
+    del containers[b"attr"]  # many other messages have one
     first = _FIRST_NAME.match(text)
     names = chain([first[1]] if first else [], (match[0] for match in _TOP_LEVEL_NAME.finditer(text)))
     return next((containers[name] for name in map(bytes, names) if name in containers), "GraphDef")

@@ -17,6 +17,11 @@ _BRACKETS = re.compile(_QUOTED + rb"([{<])|([}>])")
 _TYPE_URL = rb"\[[\w.-]++/[\w./-]++\]"
 _SKIPPED_QUIETLY = "_"
 
+# protobuf's C++ parser takes these, and its Python one misreads or refuses them.
+_MAY_BE_RARE = re.compile(rb"\\[?X]|-\s|\b0[xX0-1]")
+_RARE_SPELLING = re.compile(rb"(%b)|[\"'#][^\n]*+|-(\s+)|(?<![\w.+-])0[xX]?0*([01])(?![\w.])" % STRING)
+_ESCAPES = {rb"\?": b"?", rb"\X": rb"\x"}
+
 _UNKNOWN_FIELD = re.compile(r'has no field named "(\w+)"')
 _UNKNOWN_ENUM = re.compile(r"Enum type \S+ has no value named ([A-Za-z_]\w*)\.?$", re.ASCII)
 
@@ -28,6 +33,7 @@ def parse(text: bytes, message: schema.Message, depth: int, offset: int = 0) -> 
     is_unclosed = _open_brackets(text, depth, offset) > 0
     if b"/" in text:  # an Any, written out
         text = _replaced(text, _TYPE_URL, _SKIPPED_QUIETLY.encode())
+    text = _RARE_SPELLING.sub(_respelled, text) if _MAY_BE_RARE.search(text) else text
     before = message.SerializeToString()
     skipped: set[str] = set()
     lenient = False
@@ -48,6 +54,15 @@ def parse(text: bytes, message: schema.Message, depth: int, offset: int = 0) -> 
             raise failure
         skipped.add(shorten(unknown[1], 60))
         message.ParseFromString(before)
+
+
+def _respelled(found: re.Match[bytes]) -> bytes:
+    string, space_after_minus, bit = found.groups()
+    if string:
+        return re.sub(rb"\\.", lambda escape: _ESCAPES.get(escape[0], escape[0]), string)
+    if space_after_minus:
+        return space_after_minus + b"-"
+    return bit.ljust(len(found[0])) if bit else found[0]
 
 
 def _open_brackets(text: bytes, depth: int, offset: int) -> int:

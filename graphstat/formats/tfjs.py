@@ -10,15 +10,36 @@ from graphstat.errors import shorten
 from graphstat.formats import schema
 from graphstat.formats.reading import MAX_DEPTH, TOO_DEEP, Parsed, Refused, Unreadable
 from graphstat.formats.source import Source
+from graphstat.model.graph import INITIALIZER
 
 _NOT_A_GRAPH = "is JSON, but not a TF.js graph model: it has no modelTopology with nodes"
+# The converter fuses some ops into ones that TensorFlow lacks.
+_T = {"name": "T", "type": "type", "defaultValue": {"type": "DT_FLOAT"}}
+_OWN_OPS = [
+    {
+        "name": "Prelu",
+        "inputArg": [{"name": "x", "typeAttr": "T"}, {"name": "alpha", "typeAttr": "T"}],
+        "outputArg": [{"name": "output", "typeAttr": "T"}],
+        "attr": [_T],
+    },
+    {
+        "name": "FusedDepthwiseConv2dNative",
+        "inputArg": [
+            *({"name": name, "typeAttr": "T"} for name in ("input", "filter")),
+            {"name": "args", "typeAttr": "T", "numberAttr": "num_args"},
+        ],
+        "outputArg": [{"name": "output", "typeAttr": "T"}],
+        "attr": [_T, {"name": "num_args", "type": "int"}],
+    },
+]
 
 
 def read(source: Source) -> Parsed:
     data = source.read(0, source.size)
     try:
         model = json.loads(data.decode("utf-8-sig"), object_hook=_with_base64_strings)
-        return Parsed("tfjs", "MetaGraphDef", _meta_graph(model).SerializeToString(deterministic=True), None)
+        meta = _meta_graph(model).SerializeToString(deterministic=True)
+        return Parsed("tfjs", "MetaGraphDef", meta, None, manifest=_get(model, "weightsManifest"))
     except json.JSONDecodeError as error:
         cut_off = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
         reason = "the JSON is cut off" if cut_off else f"is not valid JSON: {error.msg}"
@@ -39,8 +60,18 @@ def _meta_graph(model: object) -> schema.Message:
         raise Unreadable(_NOT_A_GRAPH)
     signature = _get(model, "signature") or _get(_get(model, "userDefinedMetadata"), "signature")
     wrapped = {"graphDef": topology, "signatureDef": {"serving_default": signature} if signature else {}}
-    message = schema.message_class("MetaGraphDef")()
-    return json_format.ParseDict(wrapped, message, ignore_unknown_fields=True, max_recursion_depth=MAX_DEPTH)
+    meta = _parsed({**wrapped, "metaInfoDef": {"strippedOpList": {"op": _OWN_OPS}}}, "MetaGraphDef")
+    if initializer := _get(model, INITIALIZER):
+        graph, functions = _parsed(initializer, "GraphDef"), meta.graph_def.library.function
+        known = {function.signature.name for function in functions}
+        functions.extend(function for function in graph.library.function if function.signature.name not in known)
+        functions.add(signature={"name": INITIALIZER}, node_def=graph.node)
+    return meta
+
+
+def _parsed(value: Any, name: str) -> schema.Message:
+    message = schema.message_class(name)()
+    return json_format.ParseDict(value, message, ignore_unknown_fields=True, max_recursion_depth=MAX_DEPTH)
 
 
 def _get(holder: object, key: str) -> Any:

@@ -89,6 +89,23 @@ def has_path(file: IO[bytes], start: int, end: int, path: tuple[int, ...]) -> bo
     return True
 
 
+def along(file: IO[bytes], outer: Field, path: tuple[int, ...]) -> list[Field]:
+    """Every field that these numbers lead to, each inside the one before. Empty if something else is there."""
+    found = [outer]
+    try:
+        for number in path:
+            inner = [field for holder in found for field in fields(file, holder.value, holder.end)]
+            found = [field for field in inner if (field.number, field.wire_type) == (number, LENGTH)]
+    except Unreadable:
+        return []
+    return found
+
+
+def content(file: IO[bytes], field: Field) -> bytes:
+    file.seek(field.value)
+    return file.read(field.end - field.value)
+
+
 def without_weights(
     file: IO[bytes], start: int, end: int, message: schema.Descriptor, large: int = LARGE, depth: int = 0
 ) -> bytes:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.lists import with_single_arguments
 from graphstat.model.attrs import AttrRef, Attrs, AttrValue, FunctionRef
 from graphstat.model.graph import Function, Graph, Node
 from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
@@ -73,11 +74,7 @@ def instantiate(call: Call) -> Function:
         return given.get(value.name) if isinstance(value, AttrRef) else value
 
     nodes = (replace(node, attrs={key: filled(v) for key, v in node.attrs.items()}) for node in function.nodes)
-    arguments = (
-        replace(node, attrs={**node.attrs, "T": arg.dtype or given.get(arg.type_attr)})
-        for node, arg in zip(function.arguments, function.spec.inputs, strict=True)
-    )
-    return replace(function, nodes=tuple(nodes), arguments=tuple(arguments))
+    return with_single_arguments(replace(function, nodes=tuple(nodes)), given)
 
 
 class Dataflows(dict[str | None, Dataflow]):

@@ -7,10 +7,11 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from graphstat.graph import walks
+from graphstat.graph.lists import with_single_inputs
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Function, Graph, TensorRef
 from graphstat.registry.families import MERGES, NEXT_ITERATIONS
-from graphstat.registry.ports import MAX_PORTS, OpCatalog, Operation
+from graphstat.registry.ports import OpCatalog, Operation
 
 if TYPE_CHECKING:
     from graphstat.graph.walks import DiGraph, MultiDiGraph
@@ -20,6 +21,7 @@ Output: TypeAlias = tuple[int, int | None]
 
 T = TypeVar("T")
 _UNKNOWN_DTYPE = DType(None)
+_MAX_UNREAD_PORTS = 256  # so that one input with a huge port number claims little
 
 
 class Edges(NamedTuple):
@@ -44,7 +46,7 @@ class Dataflow:
         self.function = function
         self.catalog = catalog
         self.name = function.name if function else None
-        self.body = function.nodes if function else graph.nodes
+        self.body = with_single_inputs(function, catalog) if function else graph.nodes
         self.nodes = self.body + function.arguments if function else self.body
         self.arguments = range(len(self.body), len(self.nodes))
         self.inputs, self.controls, self.missing = edges or self._resolve_edges()
@@ -238,8 +240,9 @@ class Dataflow:
             if consumed.get(port, _UNKNOWN_DTYPE).name is None:
                 consumed[port] = wanted[slot] if slot < len(wanted) else _UNKNOWN_DTYPE
         recorded = self.nodes[number].attrs.get("_output_shapes")
-        count = max(1 + max(consumed, default=-1), len(recorded) if isinstance(recorded, tuple) else 1)
-        return tuple(consumed.get(port, _UNKNOWN_DTYPE) for port in range(min(count, MAX_PORTS)))
+        read = min(1 + max(consumed, default=-1), len(consumed) + _MAX_UNREAD_PORTS)
+        count = max(read, len(recorded) if isinstance(recorded, tuple) else 1)
+        return tuple(consumed.get(port, _UNKNOWN_DTYPE) for port in range(count))
 
     def input_port(self, number: int, slot: int) -> int:
         """Which of its source's outputs an input is. The first, if that is unknown."""

@@ -10,6 +10,9 @@ from graphstat.model.dtypes import DType
 from graphstat.model.op import OpSpec
 from graphstat.model.shape import Dims, Shape
 
+INITIALIZER = "modelInitializer"
+"""A TF.js model's second graph, which fills its tables, is the function of this name."""
+
 
 class TensorType(NamedTuple):
     dtype: DType
@@ -127,6 +130,9 @@ class Graph:
     saved_functions: tuple[SavedFunction, ...] = field(default=(), repr=False)
     trainable_nodes: frozenset[str] | None = field(default=None, repr=False)
     """The variables that a TF1 MetaGraph lists as trainable."""
+    min_consumer: int = field(default=0, repr=False)
+    bad_consumers: tuple[int, ...] = field(default=(), repr=False)
+    """The GraphDef versions that must not read it, beside those below `min_consumer`."""
     fates: Mapping[str, Fate] = field(default_factory=dict, repr=False, compare=False)
     """In a view: by name, the nodes of the file that a rewrite removed or replaced."""
 

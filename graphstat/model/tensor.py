@@ -20,6 +20,8 @@ class Tensor:
     dtype: str | None
     shape: Dims
     _read: Callable[[], Stored] = field(repr=False)
+    _quantized_bytes: int | None = field(default=None, repr=False)
+    """Where the file holds the values in a narrower type."""
 
     @property
     def size(self) -> int | None:
@@ -42,6 +44,8 @@ class Tensor:
     @cached_property
     def stored_bytes(self) -> int | None:
         """The size of the values that the file spells out."""
+        if self._quantized_bytes is not None:
+            return self._quantized_bytes
         stored = self._read()
         return None if stored is None else sum(map(len, stored)) if isinstance(stored, tuple) else len(stored)
 

@@ -23,6 +23,7 @@ CASES = frozenset({"Case", "StatelessCase"})
 WHILES = frozenset({"While", "StatelessWhile", "_While"})
 XLA_LAUNCHES = frozenset({"XlaLaunch", "XlaLaunchV2", "_XlaLaunch"})
 SAVER_FUNCTIONS = ("__inference__traced_save", "__inference__traced_restore")  # how their names start
+TABLES = frozenset({"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"})
 
 DEQUEUES = frozenset(f"QueueDequeue{kind}{version}" for kind in ("", "Many", "UpTo") for version in ("", "V2"))
 ITERATOR_READS = frozenset({"IteratorGetNext", "IteratorGetNextSync", "MultiDeviceIteratorGetNextFromShard"})

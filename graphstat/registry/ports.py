@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from graphstat.errors import GraphstatError
 from graphstat.model.attrs import Attrs, LoadedAttrs, many, one
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Graph, Node
@@ -12,6 +13,9 @@ from graphstat.registry.ops import op_spec
 
 MAX_PORTS = 100_000
 """A node that claims more inputs or outputs than this has an unknown number."""
+MAX_CLAIMED_OUTPUTS = 500_000
+"""In the whole graph, of the nodes that have more than a few. A short attr can claim any number."""
+_FEW = 16
 
 _UNKNOWN = DType(None)
 
@@ -55,6 +59,7 @@ class OpCatalog:
         self._functions = graph.function_by_name
         self._declared = {spec.name: spec for spec in graph.declared_ops}
         self._operations: dict[Hashable, Operation] = {}
+        self._unchecked: Graph | None = graph
 
     def spec(self, op: str) -> OpSpec | None:
         function = self._functions.get(op)
@@ -80,14 +85,29 @@ class OpCatalog:
             inputs, outputs = _expand(spec.inputs, attrs), _expand(spec.outputs, attrs)
         if node.result_types is not None:
             outputs = Side(tuple(result.dtype for result in node.result_types), outputs.ranges)
+        if self._unchecked and len(outputs.dtypes or ()) > _FEW:
+            self._require_few_outputs(self._unchecked)
+            self._unchecked = None
         return Operation(node, spec, Ports(inputs, outputs))
+
+    def _require_few_outputs(self, graph: Graph) -> None:
+        claimed = 0
+        for node in (node for _, nodes in graph.bodies() for node in nodes):
+            spec = self.spec(node.op)
+            for arg in spec.outputs if spec else ():
+                count = one(node.attrs.get(arg.number_attr), int) or 0
+                claimed += count if _FEW < count <= MAX_PORTS else 0
+        if claimed > MAX_CLAIMED_OUTPUTS:
+            raise GraphstatError(
+                f"The nodes' attrs claim {claimed:,} outputs in all, and the limit is {MAX_CLAIMED_OUTPUTS:,}."
+            )
 
 
 def _expand(args: tuple[ArgSpec, ...], attrs: Attrs) -> Side:
     dtypes: list[DType] = []
     ranges = {}
     for arg in args:
-        expanded = _arg_dtypes(arg, attrs)
+        expanded = arg_dtypes(arg, attrs)
         ranges[arg.name] = range(len(dtypes), len(dtypes) + (MAX_PORTS if expanded is None else len(expanded)))
         if expanded is None:
             return Side(None, ranges)
@@ -95,7 +115,7 @@ def _expand(args: tuple[ArgSpec, ...], attrs: Attrs) -> Side:
     return Side(tuple(dtypes), ranges)
 
 
-def _arg_dtypes(arg: ArgSpec, attrs: Attrs) -> tuple[DType, ...] | None:
+def arg_dtypes(arg: ArgSpec, attrs: Attrs) -> tuple[DType, ...] | None:
     if arg.type_list_attr:
         return many(attrs.get(arg.type_list_attr), DType)
     dtype = arg.dtype or one(attrs.get(arg.type_attr), DType) or _UNKNOWN

@@ -9,20 +9,22 @@ from graphstat.reports import words
 from graphstat.reports.report import Column, Table
 
 _MAX_CELL = 500  # every row is padded to the widest
-_BAR_WIDTH = 20
+BAR_WIDTH = 20
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 class Limit(NamedTuple):
     top: int | None = None
-    fit_screen: bool = False
+    screen_width: int | None = None
+    """Of a terminal, on which long tables and long names are cut."""
 
     def split(self, table: Table) -> tuple[Sequence[Any], Sequence[Any]]:
         """The rows that are kept, and the rest."""
         kept = self.top
         if kept is None:
             # A line that stands for a single row would save nothing.
-            kept = table.screen_rows if self.fit_screen and len(table.rows) > table.screen_rows + 1 else len(table.rows)
+            is_long = self.screen_width is not None and len(table.rows) > table.screen_rows + 1
+            kept = table.screen_rows if is_long else len(table.rows)
         return table.rows[:kept], table.rows[kept:]
 
 
@@ -57,7 +59,7 @@ def cell(column: Column, value: Any) -> str:
 
 
 def bar(share: float, largest: float) -> str:
-    eighths = max(round(8 * _BAR_WIDTH * share / largest), 1) if share else 0
+    eighths = max(round(8 * BAR_WIDTH * share / largest), 1) if share else 0
     return "█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip()
 
 

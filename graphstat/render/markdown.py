@@ -8,12 +8,14 @@ from graphstat.render import cells
 from graphstat.render.cells import Limit, printable
 from graphstat.reports.report import Report, Table
 
-# An underscore inside a word is no emphasis, and the last three would start a link or a mention.
-_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|@|:(?=//)|(?<=www)\.")
+# An underscore inside a word is no emphasis, and the last two would start a link.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 def escape(text: str) -> str:
-    return html.escape(_MARKUP.sub(r"\\\g<0>", text), quote=False)
+    escaped = html.escape(_MARKUP.sub(r"\\\g<0>", text), quote=False)
+    # GitHub finds addresses, mentions and issue numbers after it has undone the escapes. A comment parts them.
+    return re.sub(r"@|#(?=\d)", r"\g<0><!---->", escaped)
 
 
 def render(report: Report, limit: Limit) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import math
+from array import array
 from collections.abc import Mapping
 from typing import Any
 
@@ -57,8 +58,10 @@ def as_text(value: object, limit: int = FIRST_VALUES) -> str:
             return f'"{shorten(value[:800].decode(errors="backslashreplace"), 200)}"'
         case bool():
             return str(value).lower()
-        case float() | complex():
-            return f"{value:.8g}" if f"{value:.6g}" != f"{value:.7g}" else f"{value:.6g}"
+        case float():
+            return _shortest(value)
+        case complex():
+            return f"{_shortest(value.real)}{'' if value.imag < 0 else '+'}{_shortest(value.imag)}j"
         case DType():
             return (value.name or "?") + "_ref" * value.is_ref
         case Shape():
@@ -69,3 +72,10 @@ def as_text(value: object, limit: int = FIRST_VALUES) -> str:
         case AttrRef():
             return f"${value.name}"
     return "(none)" if value is None else str(value)
+
+
+def _shortest(number: float) -> str:
+    """With the fewest digits that identify it: among float32 numbers if it is one, else among float64 ones."""
+    kind = "f" if array("f", [number])[0] == number else "d"
+    spellings = (f"{number:.{digits}g}" for digits in range(6, 18))
+    return next((text for text in spellings if array(kind, [float(text)])[0] == number), str(number))

@@ -34,6 +34,7 @@ class View(NamedTuple):
     name: str
     graph: Graph
     start: Start
+    file: Dataflows
 
     @property
     def notes(self) -> list[str]:
@@ -83,6 +84,10 @@ def _saved_function(graph: Graph, name: str | None) -> SavedFunction | None:
         return SavedFunction(name, find_function(graph, name).name, captures)
     likeliest = [saved for path in _LIKELIEST_FUNCTIONS for saved in functions if saved.path == path]
     public = [saved for saved in functions if "._" not in f".{saved.path}".replace(".__call__", "")]
+    if not graph.nodes and graph.functions:  # a library on its own
+        called = {callee for function in graph.functions for node in function.nodes for callee in graph.callees(node)}
+        outermost = max(graph.functions, key=lambda function: (function.name not in called, len(function.nodes)))
+        return SavedFunction(outermost.name, outermost.name, ())
     return next(iter([*likeliest, *public]), None)
 
 
@@ -117,14 +122,16 @@ def _listed(names: Sequence[str]) -> str:
 
 def model_view(flows: Dataflows, start: Start) -> View:
     flow = prune(inline_calls(flows, start.flow, start.outputs), start.outputs)
-    functions = {}
+    functions: dict[str, Function | None] = {}
     pending = list(flows.count_calls(flow.nodes))
     for name in pending:
+        if name in functions:
+            continue
         body = flows[name]
         if body.function and not (body.function.spec.attrs or body.missing or body.cycles):
             body = drop_lost_colocations(prune(inline_calls(flows, body), ()))
         functions[name] = body.function
-        pending += [callee for callee in flows.count_calls(body.nodes) if callee not in pending]
+        pending += flows.count_calls(body.nodes)
     return _view("model", flows, flow, {name: own for name, own in functions.items() if own}, start)
 
 
@@ -152,4 +159,4 @@ def _view(name: str, flows: Dataflows, flow: Dataflow, functions: Mapping[str, F
         )
         signatures.append(Signature(signature.key, tuple(inputs), tuple(outputs)))
     graph = replace(file, nodes=flow.body, functions=kept, signatures=tuple(signatures), fates=fates)
-    return View(name, graph, start)
+    return View(name, graph, start, flows)

@@ -1,7 +1,7 @@
 """Inference over a whole graph: the main graph, and each function once for each different way in which it is called."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial, reduce
 
 from graphstat.graph.calls import CALLING_OPS, Call, Dataflows
@@ -16,6 +16,7 @@ from graphstat.shapes.given import GivenShapes
 from graphstat.shapes.rule import Context, Rule
 from graphstat.shapes.rules import control, find_rule
 from graphstat.shapes.sizes import Contradiction, Sizes, relax, to_dims
+from graphstat.shapes.stacks import popped_shapes
 
 MAX_CALL_DEPTH = 60
 # Calls can multiply. After this many visits for each node, a function is run without its arguments' shapes.
@@ -51,6 +52,15 @@ class Inference:
         if any(flow.missing for flow, _ in self._runs):
             notes.append("Some inputs name no node, so shapes after them are unknown. graphstat check lists them.")
         return notes
+
+    @property
+    def batch(self) -> int | None:
+        return self._options.batch
+
+    @property
+    def runs(self) -> Iterable[BodyShapes]:
+        """So far."""
+        return self._runs.values()
 
     @cached_property
     def main(self) -> BodyShapes:
@@ -108,7 +118,10 @@ class Inference:
             self._visits_left -= len(flow.nodes)
             self._active.append(flow)
             adjustments = self.given.adjustments(flow, is_entry=not arguments)
-            self._runs[flow, arguments] = self._engine.run(flow, arguments, adjustments)
+            body = self._engine.run(flow, arguments, adjustments)
+            if popped := popped_shapes(body):
+                body = self._engine.run(flow, arguments, {**popped, **adjustments})
+            self._runs[flow, arguments] = body
             self._active.pop()
         return self._runs[flow, arguments]
 

@@ -6,7 +6,7 @@ from functools import cache
 from graphstat.errors import shorten
 from graphstat.graph.calls import Call, Dataflows, calls, is_plain_call, runs_functions
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import dtype_name, one
+from graphstat.model.attrs import FunctionRef, dtype_name, one
 from graphstat.model.graph import Graph, Node
 from graphstat.registry import families
 from graphstat.registry.families import CONSTANTS, IDENTITIES, SWITCHES
@@ -28,7 +28,6 @@ _EXCLUDED = {
     **dict.fromkeys(_SLOW.split(), Exclusion(Reason.EXCLUDED, "XLA's version is slower")),
     **dict.fromkeys(("Unique", "CollectiveReduceV2"), Exclusion(Reason.EXCLUDED)),
     "ControlTrigger": Exclusion(Reason.CONTROL_FLOW),
-    "SymbolicGradient": Exclusion(Reason.NO_KERNEL),
 }
 # Ops that have none, where there is more to say than that.
 _WITHOUT_KERNEL = {
@@ -124,7 +123,18 @@ class Compilability:
             return exclusion
         if depth > 1 and any(dtype.name == "resource" for dtype in operation.ports.inputs.dtypes or ()):
             return Exclusion(Reason.RESOURCE_IN_FUNCTION)
+        if node.op == "SymbolicGradient":
+            return self._of_gradient(node, device_kind, depth)
         return self._of_callees(node, device_kind, depth) if runs_functions(self._flows.graph, node) else None
+
+    def _of_gradient(self, node: Node, device_kind: str, depth: int) -> Exclusion | None:
+        """It compiles if its gradient function does. With none, the function or op itself stands for that."""
+        function = one(node.attrs.get("f"), FunctionRef) or FunctionRef("", {})
+        name = dict(self._flows.graph.gradients).get(function.name, function.name)
+        if self._flows.catalog.spec(name) is None:
+            return Exclusion(Reason.UNCOMPILABLE_FUNCTION, "the file lacks that function")
+        called = Node(node.name, name, (), node.device, function.attrs)
+        return self.exclusion(self._flows.catalog.operation(called), device_kind, depth)
 
     def _of_op(self, operation: Operation, compiler: str) -> Exclusion | None:
         node = operation.node

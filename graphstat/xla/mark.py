@@ -1,7 +1,9 @@
 """Pass 2. Puts each candidate in a group, merges groups while that is safe, and makes clusters of the large ones."""
 
+from collections.abc import Iterator
 from functools import cache
 
+from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import dtype_name, text
@@ -67,6 +69,9 @@ def _first_groups(
         number: Group([number], conditions[number], *traits(operations[number], devices[number]))
         for number in candidates
     }
+    for number, stage in _pipeline_stages(flow):
+        if number in groups:
+            groups[number].scope = " & ".join(filter(None, [groups[number].scope, stage]))
     if len({group.placement for group in groups.values()}) > 1:
         for number, group in groups.items():
             placements = {groups[source].placement for source in flow.predecessors[number] if source in groups}
@@ -77,6 +82,14 @@ def _first_groups(
         groups[number].writes = own_write
         groups[number].reads_after = earlier_writes
     return groups
+
+
+def _pipeline_stages(flow: Dataflow) -> Iterator[tuple[int, str]]:
+    """What leads to a Stage runs at the same time as what follows an Unstage, so each is a scope of its own."""
+    for number in flow.numbers_of({"Stage", "Unstage"}):
+        node = flow.nodes[number]
+        walk, side = (walks.ancestors, "before") if node.op == "Stage" else (walks.descendants, "after")
+        yield from ((member, f"{side} {node.name}") for member in walk(flow.digraph, [number]))
 
 
 def _merge_groups(flow: Dataflow, merger: Merger) -> None:

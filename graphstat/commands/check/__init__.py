@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphstat.commands.check import attributes, risks, structure
+from graphstat.commands.check import attributes, devices, functions, risks, structure
 from graphstat.commands.findings import Finding, shape_findings
 from graphstat.graph import walks
 from graphstat.graph.calls import calls, is_plain_call
@@ -15,9 +15,10 @@ from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, Column, Report, Table
 
-GRAPH_CHECKS = (structure.library, structure.signatures, risks.size)
+GRAPH_CHECKS = (structure.versions, structure.library, structure.signatures, risks.size)
 BODY_CHECKS = (
-    *(structure.names, structure.edges, structure.inputs, structure.references, structure.returns),
+    *(structure.names, structure.edges, structure.inputs, structure.function_references, structure.colocations),
+    *(functions.returns, functions.input_names, devices.devices),
     *(attributes.attributes, attributes.unknown_ops),
 )
 _SEVERITIES = ("error", "warning", "info")
@@ -37,6 +38,7 @@ def answer(program: Program) -> tuple[Finding, ...]:
 def _body_findings(program: Program, part: Part) -> Iterator[Finding]:
     flow = program.flows.of(part.function)
     found = [finding for run in BODY_CHECKS for finding in run(flow)]
+    found += functions.call_signatures(program.flows, flow)
     found += risks.risky_ops(program.flows, flow)
     with_bad_attrs = {finding.node for finding in found if finding.code in ("missing-attr", "invalid-attr")}
     in_shapes = shape_findings(program.shapes.runs_of(part.function), part.numbers)
@@ -77,7 +79,7 @@ def report(files: Sequence[tuple[str, Sequence[Finding]]], notes: Sequence[str],
         *(Column("severity"), Column("code"), Column("node", missing=""), FUNCTION, Column("message")),
         Column("remedy", readers="programs"),
     ]
-    remedies = list({row.code: row for row in rows}.values())
+    remedies = list({(row.code, row.remedy): row for row in rows}.values())
     tables = [
         Table("findings", "", columns, rows),
         Table("remedies", "Remedies", [Column("code"), Column("remedy")], remedies, is_fact=True),

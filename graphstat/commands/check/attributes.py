@@ -27,7 +27,8 @@ def unknown_ops(flow: Dataflow) -> Iterator[Finding]:
     """One finding for each op, at its first node."""
     uses = defaultdict(list)
     for number, node in enumerate(flow.nodes):
-        if op_spec(node.op) is None and node.op not in flow.graph.function_by_name:
+        is_tfjs_op = flow.graph.container == "tfjs" and flow.operations[number].spec
+        if op_spec(node.op) is None and node.op not in flow.graph.function_by_name and not is_tfjs_op:
             uses[node.op].append(number)
     for number in uses.pop("", ()):
         yield finding("missing-op", flow, number, "It has no op.")
@@ -42,7 +43,7 @@ def unknown_ops(flow: Dataflow) -> Iterator[Finding]:
 def _faults(flow: Dataflow, number: int) -> list[tuple[str, str]]:
     """A code and a message for each."""
     node, spec, producer = flow.nodes[number], flow.operations[number].spec, flow.graph.producer or 0
-    if spec is None:
+    if spec is None or (flow.graph.container == "tfjs" and not op_spec(node.op)):
         return []
     faults = []
     if spec.removed_in is not None and producer >= spec.removed_in:

@@ -9,18 +9,21 @@ from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.endpoints import auxiliary_roles
+from graphstat.model.attrs import text
 from graphstat.model.graph import Graph
 from graphstat.model.tensor import Tensor
 from graphstat.registry.families import SAVER_FUNCTIONS
+from graphstat.registry.ops import constant_of
 
 _RISKS = re.compile(
     r"(?P<python>(Eager)?PyFunc(Stateless)?)"
-    r"|(?P<files>ReadFile|WriteFile|MatchingFiles(Dataset)?|Save(V2|Slices|Dataset(V2)?)?|Restore(V2|Slice)?"
+    r"|(?P<files>ReadFile|WriteFile|(Experimental)?MatchingFiles(Dataset)?|Save(V2|Slices|Dataset(V2)?)?|Restore(V2|Slice)?"
     r"|MergeV2Checkpoints|ImmutableConst|LoadAndRemapMatrix|GenerateVocabRemapping|InitializeTableFromTextFile(V2)?"
     r"|(WholeFile|TextLine|TFRecord|FixedLengthRecord|LMDB)Reader(V2)?|RecordInput|CreateSummary(File|Db)Writer"
     r"|(Experimental)?(TextLine|TFRecord|FixedLengthRecord|CSV|LMDB|Sql|Load|Snapshot|SnapshotChunk)Dataset(V2|Reader)?"
     r"|(Experimental)?DatasetToTFRecord|DistributedSave|FileSystemSetConfiguration|Skipgram"
-    r"|Debug(Identity|NanCount|NumericSummary)(V2|V3)?)"
+    r"|Debug(Identity|NanCount|NumericSummary)(V2|V3)?|DumpTensor|CalibrationStatisticsSaver|ListSnapshotChunksDataset"
+    r"|DTensorRestoreV2|SnapshotNestedDatasetReader|SnapshotDatasetReader)"
 )
 _CHECKPOINT_OPS = {"Save", "SaveV2", "SaveSlices", "Restore", "RestoreV2", "RestoreSlice", "MergeV2Checkpoints"}
 _LIMIT = 2**31
@@ -34,16 +37,28 @@ def risky_ops(flows: Dataflows, flow: Dataflow) -> Iterator[Finding]:
     for number, node in enumerate(flow.nodes):
         if number in saving:
             continue
-        stream = node.attrs.get("output_stream") if node.op == "PrintV2" else None
-        prints_to_file = isinstance(stream, bytes) and stream.startswith(b"file:")
-        uses["PrintV2 to a file" if prints_to_file else node.op].append(number)
+        if _RISKS.fullmatch(node.op) or _is_given_a_file(flow, number):
+            uses[node.op].append(number)
     for op, (first, *others) in uses.items():
         match = _RISKS.fullmatch(op)
         more = f" {len(others):,} more nodes here use it." if others else ""
         if match and match["python"]:
             yield finding("runs-python", flow, first, f"{op} runs Python code.{more}")
-        elif match or op == "PrintV2 to a file":
+        else:
             yield finding("touches-files", flow, first, f"{op} can read or write files.{more}")
+
+
+def _is_given_a_file(flow: Dataflow, number: int) -> bool:
+    """These ops touch a file only if they are given one."""
+    node = flow.nodes[number]
+    if node.op == "PrintV2":
+        return (text(node.attrs.get("output_stream")) or "").startswith("file:")
+    if node.op == "FixedUnigramCandidateSampler":
+        return bool(node.attrs.get("vocab_file"))
+    if node.op not in ("CacheDataset", "CacheDatasetV2"):
+        return False
+    filenames = [constant_of(flow.nodes[source]) for source, _ in flow.data_inputs(number)][1:2]
+    return not all(filename and filename.values(1) == [b""] for filename in filenames)
 
 
 def _ordinary_saver(flows: Dataflows, flow: Dataflow) -> set[int]:

@@ -1,12 +1,13 @@
 """Names, edges and functions."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.lists import is_list
 from graphstat.model.attrs import colocation
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Graph, TensorRef, function_names
@@ -14,6 +15,11 @@ from graphstat.registry.ops import op_spec
 
 # TensorFlow's own dumps have names that start with an underscore.
 _NAME = re.compile(r"[A-Za-z0-9._][\w./-]*(?:>[A-Za-z0-9.][\w./-]*)*", re.ASCII)
+_GRAPH_DEF_VERSION = 2474
+_FROZEN = (
+    "Freezing made a constant of a variable that is still assigned. Export in inference mode, or replace AssignSub "
+    "with Sub, AssignAdd with Add and RefSwitch with Switch."
+)
 
 
 def names(flow: Dataflow) -> Iterator[Finding]:
@@ -38,8 +44,12 @@ def edges(flow: Dataflow) -> Iterator[Finding]:
 
 def inputs(flow: Dataflow) -> Iterator[Finding]:
     ports = [operation.ports for operation in flow.operations]
+    declared = flow.function.spec.inputs if flow.function else ()
+    lists = {number for number, arg in zip(flow.arguments, declared, strict=True) if is_list(arg)}
     for number, (node, outputs) in enumerate(zip(flow.nodes, flow.inputs, strict=True)):
         wanted = ports[number].inputs.dtypes
+        if any(output and output[0] in lists for output in outputs):  # whose lengths only a call decides
+            continue
         if wanted is not None and len(wanted) != len(outputs):
             yield finding("input-count", flow, number, f"{node.op} takes {len(wanted)} inputs, not {len(outputs)}.")
             wanted = None
@@ -51,50 +61,47 @@ def inputs(flow: Dataflow) -> Iterator[Finding]:
                 written = [written for written in node.inputs if not written.startswith("^")][slot]
                 message = f"It reads {shorten(written)}, which isn't among that node's {len(offered)} outputs."
                 yield finding("missing-port", flow, number, message)
-            elif wanted and wanted[slot] is not offered[output[1]] and not _accepts(wanted[slot], offered[output[1]]):
+            elif wanted and wanted[slot] is not offered[output[1]] and not accepts(wanted[slot], offered[output[1]]):
                 tensor = shorten(flow.tensor_name(output))
-                given, needed = _spelled(offered[output[1]]), _spelled(wanted[slot])
+                given, needed = spelled(offered[output[1]]), spelled(wanted[slot])
                 message = f"Input {slot}, {tensor}, is {given}, but {node.op} takes {needed}."
-                yield finding("input-dtype", flow, number, message)
+                needs_variable = wanted[slot].is_ref and wanted[slot].name == offered[output[1]].name
+                yield finding("input-dtype", flow, number, message, _FROZEN if needs_variable else None)
 
 
-def _accepts(wanted: DType, offered: DType) -> bool:
+def accepts(wanted: DType, offered: DType) -> bool:
     return None in (wanted.name, offered.name) or (wanted.name == offered.name and offered.is_ref >= wanted.is_ref)
 
 
-def _spelled(dtype: DType) -> str:
+def spelled(dtype: DType) -> str:
     return f"a reference to {dtype.name}" if dtype.is_ref else str(dtype.name)
 
 
-def references(flow: Dataflow) -> Iterator[Finding]:
-    """To functions, and to the nodes that others are placed with."""
+def function_references(flow: Dataflow) -> Iterator[Finding]:
     missing = flow.per_operation(_missing_functions)
-    for number, node in enumerate(flow.nodes):
+    for number in range(len(flow.nodes)):
         for key, name in missing[number]:
             message = f"Its attr {shorten(key)} names the function {shorten(name)}, which the file lacks."
             yield finding("missing-function", flow, number, message)
-        for group in colocation(node.attrs) or ():
+
+
+def colocations(flow: Dataflow) -> Iterator[Finding]:
+    """One finding for each node that is missing, at the first that names it."""
+    naming = defaultdict(list)
+    for number, node in enumerate(flow.nodes):
+        for group in dict.fromkeys(colocation(node.attrs) or ()):
             other = group.removeprefix(b"loc:@").decode(errors="replace")
             if group.startswith(b"loc:@") and other not in flow.index:
-                message = f"{shorten(node.name)} is to be placed with {shorten(other)}, which isn't there."
-                yield finding("dangling-colocation", flow, number, message)
+                naming[other].append(number)
+    for other, numbers in naming.items():
+        message = f"{shorten(flow.nodes[numbers[0]].name)} is to be placed with {shorten(other)}, which isn't there."
+        count = f" In all, {len(numbers):,} nodes are." if len(numbers) > 1 else ""
+        yield finding("dangling-colocation", flow, numbers[0], message + count)
 
 
 def _missing_functions(flow: Dataflow, number: int) -> list[tuple[str, str]]:
     named = [(key, name) for key, value in flow.nodes[number].attrs.items() for name in function_names(value)]
     return [(key, name) for key, name in named if name and not key.startswith("_") and not flow.catalog.spec(name)]
-
-
-def returns(flow: Dataflow) -> Iterator[Finding]:
-    if flow.function is None:
-        return
-    for arg, output in zip(flow.function.spec.outputs, flow.returns, strict=True):
-        if output is None or (output[1] is None and flow.operations[output[0]].ports.outputs.dtypes is not None):
-            name, written = shorten(arg.name), shorten(flow.function.returns.get(arg.name, "nothing"))
-            yield finding("missing-return", flow, None, f"Its output {name} is {written}, which isn't there.")
-    for name in flow.function.control_returns:
-        if name not in flow.index:
-            yield finding("missing-return", flow, None, f"It must run {shorten(name)}, which isn't there.")
 
 
 def library(graph: Graph) -> Iterator[Finding]:
@@ -106,6 +113,16 @@ def library(graph: Graph) -> Iterator[Finding]:
     for name, count in Counter(name for name, _ in dict.fromkeys(graph.gradients)).items():
         if count > 1 and not op_spec(name):  # an op may have several
             yield finding("duplicate-function", None, None, f"{shorten(name)} has {count} different gradients.")
+
+
+def versions(graph: Graph) -> Iterator[Finding]:
+    ours = f"TensorFlow 2.22, whose GraphDef version is {_GRAPH_DEF_VERSION}"
+    if graph.min_consumer > _GRAPH_DEF_VERSION:
+        yield finding("wrong-version", None, None, f"Its min_consumer of {graph.min_consumer} rules out {ours}.")
+    if _GRAPH_DEF_VERSION in graph.bad_consumers:
+        yield finding("wrong-version", None, None, f"Its bad_consumers rule out {ours}.")
+    if (graph.producer or 0) < 0:
+        yield finding("wrong-version", None, None, f"Its producer is {graph.producer}, and the first version is 0.")
 
 
 def signatures(graph: Graph) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphstat.commands.groups import scope_of
+from graphstat.graph.scopes import outer_scope
 from graphstat.model.graph import Node
 from graphstat.registry.families import INPUTS, RETURNS
 
@@ -29,7 +29,7 @@ def fold_at_depth(nodes: Sequence[Node], numbers: Sequence[int], depth: int) -> 
     """A node that is in no scope has a box of its own."""
     groups = defaultdict(list)
     for number in numbers:
-        groups[scope_of(nodes[number].name, depth) or nodes[number].name].append(number)
+        groups[outer_scope(nodes[number].name.rpartition("/")[0], depth) or nodes[number].name].append(number)
     return [Group(title, members) for title, members in groups.items()]
 
 

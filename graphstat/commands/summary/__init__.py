@@ -34,6 +34,7 @@ _CONTAINERS = {
     "savedmodel": "SavedModel",
     "events": "event file",
     "tfjs": "TF.js graph model",
+    "function": "function library",
 }
 _FACTS = (
     "container producer tags signatures nodes data_edges control_edges depth functions function_nodes "
@@ -292,9 +293,9 @@ def _model_lines(answer: Summary) -> list[tuple[str, str]]:
     parameters = words.count(model.parameters)
     if model.parameters == 0 and model.cost.constant_elements:
         parameters = f"none in variables; {words.counted(model.cost.constant_elements, 'element')} in constants"
-    flops = cost.flops_in_words(model.cost) + (
-        " at a batch size of 1" if model.cost.assumes_batch and model.flops else ""
-    )
+    flops = cost.flops_in_words(model.cost)
+    if model.cost.assumed_batch and model.flops:
+        flops += f" at a batch size of {model.cost.assumed_batch}"
     name = f"{model.signature}, " if model.signature else ""
     return [("Model", name + words.counted(model.nodes, "node")), ("Parameters", parameters), ("FLOPs", flops)]
 

@@ -5,8 +5,9 @@ from functools import lru_cache
 from importlib import import_module
 
 from graphstat.registry import table
-from graphstat.shapes.rule import Context, Rule
-from graphstat.shapes.sizes import Sizes
+from graphstat.registry.families import BINARY_MATH
+from graphstat.registry.variants import variant_of
+from graphstat.shapes.rule import Context, Result, Rule
 
 _FAMILIES = [import_module(f"{__name__}.{file.name}") for file in pkgutil.iter_modules(__path__)]
 RULES: dict[str, Rule] = {op: rule for family in _FAMILIES for op, rule in family.RULES.items()}
@@ -14,13 +15,19 @@ RULES: dict[str, Rule] = {op: rule for family in _FAMILIES for op, rule in famil
 
 @lru_cache(4096)
 def find_rule(op: str) -> Rule | None:
-    """The op's own rule, else one that gives what holds for its outputs whatever its inputs and attrs are."""
-    fixed = None if op in RULES else table.facts("outputs", op)
-    if fixed is None:
+    """The op's own rule. Else what holds for its outputs whatever its inputs, with its plain op's first output."""
+    fixed, variant = table.facts("outputs", op), variant_of(op)
+    plain = RULES.get(variant.plain) if variant and "Concat" not in op else None
+    if op in RULES or not (plain or fixed is not None):
         return RULES.get(op)
 
-    def rule(ctx: Context) -> list[Sizes]:
-        ranges = ctx.ports.outputs.ranges
-        return [tuple(fixed[name]) if name in fixed else None for name in ranges for _ in ranges[name]]
+    def rule(ctx: Context) -> list[Result]:
+        ranges, known = ctx.ports.outputs.ranges, fixed or {}
+        shapes: list[Result] = [tuple(known[name]) if name in known else None for name in ranges for _ in ranges[name]]
+        if plain:
+            is_elementwise = variant and variant.plain in BINARY_MATH
+            results = plain(ctx._replace(inputs=ctx.inputs[:2]) if is_elementwise else ctx)
+            shapes[:1] = results[:1] if isinstance(results, list) else [results]  # type: ignore[list-item]
+        return shapes
 
     return rule

@@ -69,7 +69,7 @@ RULES = table(
     ("Requantize QuantizeDownAndShrinkRange QuantizedRelu QuantizedRelu6", "x -> x []"),
     ("CollectiveReduce CollectiveReduceV2 CollectiveReduceV3 CrossReplicaSum NcclAllReduce NcclBroadcast", "x -> x"),
     (" ".join(GRADIENT_MATH) + " FakeQuantWithMinMaxArgsGradient ApproximateEqual", "x x -> x"),
-    (" ".join(BINARY_MATH) + " Complex SelectV2", _broadcast),
+    (" ".join(BINARY_MATH) + " Complex SelectV2 Prelu", _broadcast),
     ("Equal NotEqual", _compare),
     ("Select", _select),
     ("AddN AccumulateNV2", _add_n),

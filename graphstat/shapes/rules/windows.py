@@ -39,6 +39,8 @@ def _output_sizes(
     ctx: Context, layout: Layout, sizes: Sequence[Size], window: Sequence[Size], strides: Sequence[Size]
 ) -> list[Size]:
     """How many places the window has along each axis."""
+    if ctx.attr_list("padding_list", int, ()):
+        raise NotImplementedError
     padding = ctx.attr("padding", bytes)
     rates = ctx.attr_list("dilations", int, ()) or ctx.attr_list("rates", int, (1,) * layout.rank)
     pads = ctx.attr_list("explicit_paddings", int, ()) if padding == b"EXPLICIT" else (0,) * 2 * layout.rank
@@ -63,7 +65,7 @@ def _strides(ctx: Context, layout: Layout) -> Sequence[Size]:
 
 def _convolve(ctx: Context, shape: Sizes, layout: Layout) -> Sizes:
     batch, sizes, channels = layout.split(shape)
-    *window, inward, outward = ranked(ctx.shape(ctx.named("filter")[0]), layout.rank)
+    *window, inward, outward = ranked(ctx.shape(next(iter(ctx.named("filter")), 1)), layout.rank)
     if "Depthwise" in ctx.node.op:
         outward = times(same(channels, inward), outward)
     elif channels and inward:
@@ -135,6 +137,7 @@ def _padded_convolution(ctx: Context) -> Sizes:
 
 RULES = table(
     ("Conv2D Conv3D _FusedConv2D _FusedConv3D DepthwiseConv2dNative _FusedDepthwiseConv2dNative", _convolution),
+    ("FusedDepthwiseConv2dNative", _convolution),
     ("QuantizedConv2D", lambda ctx: [_convolution(ctx), (), ()]),
     ("Conv", _any_convolution),
     ("FusedPadConv2D FusedResizeAndPadConv2D", _padded_convolution),

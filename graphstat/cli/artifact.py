@@ -1,0 +1,60 @@
+"""A file that a command writes: whole or not at all, and never over a file of the model."""
+
+import os
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from graphstat.cli.output import write
+from graphstat.errors import GraphstatError
+
+
+class Artifact(NamedTuple):
+    path: str
+    """Or - for standard output."""
+    content: bytes
+    notes: Sequence[str]
+
+
+def require_safe_target(output: str, source: str) -> None:
+    """Called before the work, so that a mistake costs no time."""
+    from graphstat.formats.folders import model_files
+
+    if output == "-":
+        return
+    try:
+        target = os.stat(output)
+    except FileNotFoundError:
+        if not Path(output).absolute().parent.is_dir():
+            raise GraphstatError(f"{output}: its folder does not exist") from None
+        return
+    if stat.S_ISDIR(target.st_mode):
+        raise GraphstatError(f"{output}: is a folder")
+    read = [os.stat(0)] if source == "-" else [path.stat() for path in model_files(Path(source)) if path.is_file()]
+    if stat.S_ISREG(target.st_mode) and any(os.path.samestat(target, own) for own in read):
+        raise GraphstatError(f"{output}: is the input or a part of it, and won't be overwritten. Pick another name.")
+
+
+def save(output: str, content: bytes) -> None:
+    if output == "-":
+        write(content)
+        return
+    try:
+        if os.path.exists(output) and not os.path.isfile(output):  # such as a pipe, which can't be replaced
+            Path(output).write_bytes(content)
+        else:
+            _replace(Path(output).resolve(), content)
+    except OSError as error:
+        raise GraphstatError(f"{output}: {error.strerror}") from None
+
+
+def _replace(target: Path, content: bytes) -> None:
+    partial = target.with_name(f".graphstat-{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        if target.exists():
+            partial.chmod(target.stat().st_mode)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

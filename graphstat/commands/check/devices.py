@@ -1,0 +1,31 @@
+"""Each node's device."""
+
+import re
+from collections.abc import Iterator
+
+from graphstat.commands.findings import Finding, finding
+from graphstat.errors import shorten
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.attrs import text
+from graphstat.registry.ops import attr
+
+_NAME, _NUMBER = r"(?:[A-Za-z]\w*|\*)", r"(?:\d+|\*)"
+_PART = rf"/job:{_NAME}|/(?:replica|task|cpu|gpu|CPU|GPU):{_NUMBER}|/device:{_NAME}(?::{_NUMBER})?"
+_DEVICE = re.compile(rf"/|(?:{_PART})*", re.ASCII)
+_ON_CPU = re.compile(r"[/:]cpu:", re.IGNORECASE)
+# Their CPU kernels take only channels last, unless oneDNN replaces them.
+_CHANNELS_LAST_ON_CPU = re.compile(r"(Max|Avg)Pool(Grad)?(V2)?|Conv[23]D(Backprop\w+)?|DepthwiseConv2dNative\w*")
+
+
+def devices(flow: Dataflow) -> Iterator[Finding]:
+    """One finding for each malformed device, at its first node."""
+    first_on = {node.device: number for number, node in reversed(list(enumerate(flow.body)))}
+    for device, number in sorted(first_on.items(), key=lambda item: item[1]):
+        if not _DEVICE.fullmatch(device):
+            yield finding("malformed-device", flow, number, f"TensorFlow can't parse the device {shorten(device)}.")
+    for number in flow.numbers_of(set(filter(_CHANNELS_LAST_ON_CPU.fullmatch, flow.ops))):
+        node = flow.nodes[number]
+        layout = text(attr(node, "data_format")) or ""
+        if layout.startswith("NC") and _ON_CPU.search(node.device):
+            message = f"This {node.op} is in {shorten(layout)} on a CPU, whose default kernel takes only channels last."
+            yield finding("layout-on-cpu", flow, number, message)

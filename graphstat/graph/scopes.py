@@ -1,0 +1,46 @@
+"""The scope that each node belongs to, so that the nodes of one layer are together."""
+
+from graphstat.graph.calls import is_plain_call, runs_functions
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.endpoints import auxiliary_roles
+from graphstat.registry.families import IDENTITIES, VARIABLES
+
+_READS = IDENTITIES | {"ReadVariableOp"}
+
+
+def node_scopes(flow: Dataflow) -> list[str]:
+    """A name without its last part, with two exceptions.
+
+    A helper that is named after a node, as `dense/MatMul/ReadVariableOp` is, is in that node's scope. And a variable is
+    in the scope of the layer that uses it, since Keras names the two apart.
+    """
+    scopes = [node.name.rpartition("/")[0] for node in flow.nodes]
+    roles = auxiliary_roles(flow) if flow.ops & VARIABLES else {}
+    for variable in flow.numbers_of(VARIABLES):
+        user = _first_user(flow, variable, roles)
+        if user is not None and scopes[user] and not f"{scopes[user]}/".startswith(f"{scopes[variable]}/".lstrip("/")):
+            scopes[variable] = scopes[user]
+    owners = {scope: _owner(flow, scope) for scope in set(scopes)}
+    return [scope if (owner := owners[scope]) is None else scopes[owner] for scope in scopes]
+
+
+def _owner(flow: Dataflow, scope: str) -> int | None:
+    """The outermost node, inside some scope, that this scope is named after."""
+    parts = scope.split("/")
+    for length in range(2, min(len(parts), 20) + 1):
+        number = flow.index.get("/".join(parts[:length]))
+        if number is not None and not runs_functions(flow.graph, flow.nodes[number]):
+            return number
+    return None
+
+
+def _first_user(flow: Dataflow, variable: int, roles: dict[int, str]) -> int | None:
+    consumers = [consumer for consumer, _ in flow.consumers[variable]]
+    consumers += [user for read in consumers if flow.nodes[read].op in _READS for user, _ in flow.consumers[read]]
+    computing = (number for number in consumers if number not in roles and flow.nodes[number].op not in _READS)
+    return next((number for number in computing if not is_plain_call(flow.graph, flow.nodes[number])), None)
+
+
+def outer_scope(scope: str, depth: int) -> str | None:
+    """Its first parts. None for the top level."""
+    return "/".join(scope.split("/")[:depth]) or None
