@@ -4,6 +4,7 @@ Usage: bench.py FOLDER [GROUP...], where the folder has the test data. RUNS sets
 """
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -43,6 +44,7 @@ class Job(NamedTuple):
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    is_refused: bool
 
 
 def graphstat(*arguments):
@@ -53,16 +55,16 @@ def stock(path):
     return Job([sys.executable, "-c", STOCK, path])
 
 
-def run_once(job):
+def run_once(job, *, may_refuse=False):
     with open(job.stdin, "rb") as stdin:
         started = time.perf_counter()
         process = subprocess.Popen(job.arguments, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
+    if process.returncode not in ((0, 1, 2) if may_refuse else (0, 1)):
         sys.exit(f"{job.arguments} ended with {process.returncode}")
-    return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, process.returncode == 2)
 
 
 def measure(runs=RUNS, **jobs):
@@ -207,23 +209,27 @@ def scanning(inputs):
     ratio("scan of 800 small dumps / summary of one", costs["all"], costs["one"], most=10)
 
 
-def chain(inputs):
-    short, long = (inputs.make("chain", f"chain_{length}") for length in (10_000, 100_000))
-    questions = [
-        ["nodes", "--upstream-of", "last"],
-        ["show", "last"],
-        ["path", "n0", "last"],
-        ["check"],
-        ["cost"],
-        ["clusters"],
-    ]
-    for command, *rest in [*questions, ["diff", None]]:
-        jobs = {
-            key: graphstat(command, path, *(item or path for item in rest))
-            for key, path in (("short", short), ("long", long))
-        }
-        costs = measure(1, **jobs)
-        ratio(f"chain of 100,000 / of 10,000: {command}", costs["long"], costs["short"], most=12)
+QUESTIONS = """
+    summary; ops --by scope; nodes --upstream-of last; show last; path first last; functions; shapes; cost; clusters
+    why last; check; diff FILE; scan; draw; report -o OUT.html; extract -o OUT.pb
+"""
+
+
+def shapes_of_graph(inputs):
+    """For each command and each kind of graph: how time and memory grow from 3,000 nodes to 30,000."""
+    kinds = ("chain", "fan", "switches", "functions")
+    print(f"{'ten times the nodes: time, memory':36}", *(f"{kind:>16}" for kind in kinds))
+    files = {kind: [inputs.make(kind, f"{kind}_{size}") for size in (3_000, 30_000)] for kind in kinds}
+    for question in re.split(r"[;\n]", QUESTIONS.strip()):
+        command, *rest = question.replace("OUT", str(inputs.scratch / "out")).split()
+        cells = []
+        for paths in files.values():
+            jobs = [graphstat(command, path, *(path if word == "FILE" else word for word in rest)) for path in paths]
+            few, many = (run_once(job, may_refuse=True) for job in jobs)
+            growth = many.seconds / few.seconds, many.megabytes / few.megabytes
+            mark = "MISSED" if max(growth) > 12 else "refused" if many.is_refused else ""
+            cells.append(f"{mark} {growth[0]:4.1f} {growth[1]:3.1f}")
+        print(f"{command:36}", *(f"{cell:>16}" for cell in cells), flush=True)
 
 
 def report(inputs):
@@ -250,7 +256,7 @@ def report(inputs):
     row("transformer: report, seconds to open, search and click", seconds, most=3)
 
 
-GROUPS = [transformer, networkx, exported, gnmt, questions, scanning, chain, frozen, small, growth, report]
+GROUPS = [transformer, networkx, exported, gnmt, questions, scanning, shapes_of_graph, frozen, small, growth, report]
 
 
 def main(shared, *only):

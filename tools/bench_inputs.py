@@ -7,7 +7,9 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
-from google.protobuf import text_encoding
+from google.protobuf import text_encoding, text_format
+
+from graphstat.formats.schema import message_class
 
 CONSTANT = """node {
   name: "layer%d/weights"
@@ -24,17 +26,6 @@ CONSTANT = """node {
         }
         tensor_content: "%s"
       }
-    }
-  }
-}
-"""
-LINK = """node {
-  name: "%s"
-  op: "%s"
-%s  attr {
-    key: "%s"
-    value {
-      type: DT_FLOAT
     }
   }
 }
@@ -75,14 +66,66 @@ def copies(target, source):
         (target / f"dump_{number}.pbtxt").write_bytes(source.read_bytes())
 
 
+def node(name, op, *inputs, **attrs):
+    values = [f"attr {{ key: '{key}' value {{ {value} }} }}" for key, value in attrs.items()]
+    return f"node {{ name: '{name}' op: '{op}' input: {list(inputs)} {' '.join(values)} }}"
+
+
+FLOAT = "type: DT_FLOAT"
+FIRST = node("first", "Placeholder", dtype=FLOAT, shape="shape { dim { size: 2 } }")
+
+
+def size_of(target):
+    """These graphs have about as many nodes as the number that their name ends with, from `first` to `last`."""
+    return int(target.name.rpartition("_")[2])
+
+
+def names_of(count):
+    return ["first", *(f"layer{number // 10}/n{number}" for number in range(count - 1)), "last"]
+
+
+def write(target, *parts):
+    """As TensorFlow prints it."""
+    graph_def = text_format.Parse("\n".join([FIRST, *parts]), message_class("GraphDef")())
+    target.write_text(text_format.MessageToString(graph_def))
+
+
 def chain(target):
-    """As long as the number that its name ends with."""
-    names = [*(f"n{number}" for number in range(int(target.name.rpartition("_")[2]) - 1)), "last"]
-    with target.open("w") as file:
-        file.write(LINK % ("n0", "Placeholder", "", "dtype"))
-        file.writelines(LINK % (name, "Tanh", f'  input: "{source}"\n', "T") for source, name in pairwise(names))
+    write(target, *(node(name, "Tanh", source, T=FLOAT) for source, name in pairwise(names_of(size_of(target)))))
+
+
+def fan(target):
+    """One node feeds all, and one reads half of them and waits for the others."""
+    names = names_of(size_of(target))[1:-1]
+    ops = (node(name, "LeakyRelu", "first", T=FLOAT, alpha=f"f: {alpha}") for alpha, name in enumerate(names))
+    read, awaited = names[::2], [f"^{name}" for name in names[1::2]]
+    write(target, *ops, node("last", "AddN", *read, *awaited, T=FLOAT, N=f"i: {len(read)}"))
+
+
+def switches(target):
+    """Each is inside the branch of the one before."""
+    parts = []
+    for source, name in pairwise(names_of(size_of(target) // 3)):
+        parts.append(node(f"{name}_if", "Placeholder", dtype="type: DT_BOOL"))
+        parts.append(node(f"{name}_switch", "Switch", source, f"{name}_if", T=FLOAT))
+        parts.append(node(name, "Tanh", f"{name}_switch:1", T=FLOAT))
+    write(target, *parts)
+
+
+def functions(target):
+    """A chain of calls, each of a function of its own."""
+    pairs = list(enumerate(pairwise(names_of(size_of(target) // 2))))
+    types = {"Tin": f"list {{ {FLOAT} }}", "Tout": f"list {{ {FLOAT} }}"}
+    calls = (
+        node(name, "PartitionedCall", source, f=f"func {{ name: 'f{n}' }}", **types) for n, (source, name) in pairs
+    )
+    arguments = f"input_arg {{ name: 'a' {FLOAT} }} output_arg {{ name: 'b' {FLOAT} }}"
+    body = node("t", "Tanh", "a", T=FLOAT).replace("node", "node_def") + " ret { key: 'b' value: 't:y:0' }"
+    library = (f"function {{ signature {{ name: 'f{n}' {arguments} }} {body} }}" for n, _ in pairs)
+    write(target, *calls, "library {", *library, "}")
 
 
 if __name__ == "__main__":
     kind, *paths = sys.argv[1:]
-    {maker.__name__: maker for maker in (unzipped, frozen, tenfold, changed, copies, chain)}[kind](*map(Path, paths))
+    makers = unzipped, frozen, tenfold, changed, copies, chain, fan, switches, functions
+    {maker.__name__: maker for maker in makers}[kind](*map(Path, paths))

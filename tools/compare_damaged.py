@@ -61,10 +61,10 @@ def damage_function(rng, function):
         [
             lambda: setattr(rng.choice(args), "type", other_dtype(rng)),
             lambda: setattr(rng.choice(args), "name", rng.choice(args).name),
-            lambda: args.pop(),
+            lambda: args.remove(rng.choice(args)),
             lambda: function.ret.pop(rng.choice(sorted(function.ret))),
             lambda: function.ret.update({rng.choice(sorted(function.ret)): rng.choice(function.node_def).name}),
-            lambda: function.control_ret.update({"extra": "gone"}),
+            lambda: (function.signature.control_output.append("extra"), function.control_ret.update(extra="gone")),
             lambda: setattr(function.signature, "name", rng.choice(["renamed", "Add"])),
         ]
     )()
@@ -79,7 +79,7 @@ def damage(rng, graph_def):
         "node removed": lambda: nodes.remove(node),
         "node renamed": lambda: setattr(node, "name", rng.choice([rng.choice(nodes).name, "a b", "", "new"])),
         "op changed": lambda: setattr(node, "op", rng.choice(nodes).op),
-        "input removed": lambda: node.input.pop(),
+        "input removed": lambda: node.input.remove(rng.choice(node.input)),
         "input added": lambda: node.input.insert(0, rng.choice(rng.choice(nodes).input)),
         "input changed": lambda: damage_input(rng, node, nodes),
         "attr removed": lambda: node.attr.pop(rng.choice(sorted(node.attr))),
@@ -124,6 +124,7 @@ if __name__ == "__main__":
         outcome = f"TensorFlow {'imports' if message == '' else 'refuses'}, {'an' if against else 'no'} error"
         totals[outcome] += 1
         if bool(against) == (message == ""):
+            totals[f"{outcome}: {against[0].code if against else change}"] += 1
             found = f"{against[0].code}: {against[0].message}" if against else message
             print(f"{seed}: {change}: {outcome}: {found} ({path})", flush=True)
     print(f"{len(originals)} graphs", *(f"{count:5} {outcome}" for outcome, count in sorted(totals.items())), sep="\n")

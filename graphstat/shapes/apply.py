@@ -11,7 +11,7 @@ from graphstat.shapes.sizes import Contradiction, known
 
 def apply_rule(rule: Rule, ctx: Context) -> list[Fact]:
     """Raises Contradiction or Malformed."""
-    if not ctx.inputs and "N" in ctx.node.attrs:
+    if not ctx.inputs and ("N" in ctx.node.attrs or (ctx.ports.inputs.dtypes is None and ctx.ports.inputs.ranges)):
         raise Malformed("it has no inputs")
     try:
         result = rule(ctx)

@@ -4,7 +4,22 @@ import pytest
 
 import graphstat
 from graphstat import Selection, ShapeOptions
-from tests.build import BOOL, FLOAT, call, case, floats, func, function, graph, node, placeholder, sample, shape, unary
+from tests.build import (
+    BOOL,
+    FLOAT,
+    call,
+    case,
+    floats,
+    func,
+    function,
+    graph,
+    ints,
+    node,
+    placeholder,
+    sample,
+    shape,
+    unary,
+)
 
 ONE = {"a": FLOAT}
 
@@ -100,3 +115,68 @@ def test_the_largest_and_the_repeated_constants(cli, saved):
     spelled_out = floats("e", [20], f"float_val: {list(range(20))}")
     first = graphstat.count_cost(graph(*parts, spelled_out)).constants[0]
     assert (first.name, first.stored_bytes) == ("e", 80)
+
+
+def test_a_layer_is_one_row_with_its_variables_and_helpers():
+    cost = graphstat.count_cost(sample("sentiment"), by="scope", depth=2)
+    rows = {row.group: row for row in cost.costs if row.parameters}
+    assert {scope: row.parameters for scope, row in rows.items()} == {
+        "sentiment/embedding": 800,
+        "sentiment/lstm": 544,
+        "sentiment/scores": 27,
+    }
+    assert all(row.flops for row in rows.values())
+    helped = graph(placeholder("x"), ints("dense/Sum/axis", 0), unary("dense/Sum", "Sum", "x", "dense/Sum/axis"))
+    assert {row.group for row in graphstat.count_ops(helped, by="scope", depth=2).ops} == {None, "dense"}
+
+
+def test_people_are_not_shown_tiny_duplicates(cli, saved):
+    for size, is_shown in ((1, False), (16, True)):
+        path = saved(*(floats(f"c{n}", [size], "float_val: 1") for n in range(40)))
+        assert ("Identical constants" in cli("cost", path).out) == is_shown
+
+
+def test_a_vocabulary_that_only_an_initializer_reads_counts():
+    kinds = {"Tin": FLOAT, "Tout": FLOAT}
+    tables = (node(name, "HashTableV2", key_dtype=FLOAT, value_dtype=FLOAT) for name in ("used", "unused"))
+    fills = [
+        node(f"fill_{name}", "LookupTableImportV2", name, keys, keys, **kinds)
+        for name, keys in (("used", "a"), ("unused", "b"))
+    ]
+    lookup = node("y", "LookupTableFindV2", "used", "x", "x", **kinds)
+    assert (
+        graphstat.count_cost(
+            graph(placeholder("x"), *tables, floats("a", [5]), floats("b", [7]), *fills, lookup)
+        ).constant_elements
+        == 5
+    )
+
+
+def test_what_a_gradient_loop_pops_has_the_shape_that_was_pushed():
+    stack = ints("limit", -1), node("stack", "StackV2", "limit", elem_type=FLOAT)
+    moves = unary("push", "StackPushV2", "stack", "x"), node("pop", "StackPopV2", "stack", "^push", elem_type=FLOAT)
+    model = graph(placeholder("x", [3, 3]), *stack, *moves, unary("y", "MatMul", "pop", "pop"))
+    assert graphstat.count_cost(model, graphstat.Selection(view="file")).flops == 2 * 27
+
+
+def test_the_assumed_batch_is_the_one_that_the_graph_fixes():
+    parts = floats("state", [8, 2]), ints("axis", 1), unary("both", "ConcatV2", "x", "state", "axis", N=2)
+    cost = graphstat.count_cost(graph(placeholder("x", [None, 3]), *parts, unary("y", "Tanh", "both")))
+    assert (cost.assumed_batch, cost.flops) == (8, 8 * 5)
+
+
+def test_nested_conditionals_count_their_costliest_sides():
+    inputs = placeholder("p", [], BOOL), placeholder("q", [], BOOL), placeholder("x", [4])
+    inner = (
+        unary("t", "Switch", "s:1", "q"),
+        unary("a", "Rsqrt", "t"),
+        unary("b", "Rsqrt", "t:1"),
+        unary("m", "Merge", "a", "b", N=2),
+    )
+    outer = (
+        unary("s", "Switch", "x", "p"),
+        unary("c", "Rsqrt", "s"),
+        unary("d", "Tanh", "c"),
+        unary("y", "Merge", "m", "d", N=2),
+    )
+    assert graphstat.count_cost(graph(*inputs, *inner, *outer)).flops == 8 + 4  # the inner sides' 8 and 8 don't add up

@@ -1,6 +1,7 @@
 import base64
 import gzip
 import json
+from types import SimpleNamespace
 
 import pytest
 from google.protobuf import json_format, text_format
@@ -8,6 +9,7 @@ from google.protobuf import json_format, text_format
 import graphstat
 from graphstat import GraphstatError, load
 from graphstat.formats import schema
+from graphstat.formats.wire import delimited
 from tests.build import CASES, SAMPLES, case, floats, node, sample, text_of
 from tests.protos import binary, event, parsed
 
@@ -116,3 +118,63 @@ def test_a_folder_without_a_model_points_to_scan():
 
 def test_unknown_binary_fields_get_a_note():
     assert "3 bytes of unknown fields" in load(binary(text_of(node("a", "NoOp"))) + b"\xf8\x01\x01").notes[0]
+
+
+def test_a_hub_module_has_no_schema_version():
+    ops = 'meta_info_def { stripped_op_list { op { name: "Tanh" } } }'
+    assert load(binary(f"meta_graphs {{ {ops} graph_def {{ {TEXT} }} }}", "SavedModel")).container == "savedmodel"
+
+
+def test_a_trace_gives_its_largest_graph():
+    small = binary(text_of(node("n", "NoOp")))
+    run = b"".join(delimited(4, delimited(2, graph)) for graph in (binary(TEXT), small))
+    value = delimited(8, delimited(8, run)) + delimited(9, delimited(1, delimited(1, b"graph_run_metadata_graph")))
+    assert load(VERSION_EVENT + event(5, delimited(1, value))).nodes == sample("while_loop.pbtxt").nodes
+
+
+@pytest.mark.parametrize("is_text", [False, True])
+def test_a_function_or_a_library_on_its_own(is_text):
+    library = parsed(TEXT).library
+    for message, count in ((library, 2), (max(library.function, key=lambda own: len(own.node_def)), 1)):
+        loaded = load(text_format.MessageToString(message).encode() if is_text else message)
+        assert (loaded.container, len(loaded.functions)) == ("function", count)
+        assert "Tanh" in [row.op for row in graphstat.summarize(loaded).model.ops]
+
+
+def test_hlo_is_refused_by_name():
+    computation = delimited(1, b"main.4") + delimited(2, delimited(1, b"x") + b"\x98\x02\x01")
+    module = delimited(1, b"jit_f") + delimited(2, b"main.4") + delimited(3, computation)
+    for data in (module, delimited(1, module)):
+        with pytest.raises(GraphstatError, match="XLA HLO"):
+            load(data)
+
+
+def test_spellings_that_only_the_cpp_parser_takes():
+    values = {"s": r's: "a\?\X41\\?"', "i": "i: - 5", "b": "b: 0x1"}
+    attrs = " ".join(f'attr {{ key: "{key}" value {{ {text} }} }}' for key, text in values.items())
+    assert load(f'node {{ name: "- 0x1" op: "NoOp" {attrs} }}'.encode()).nodes[0].attrs == {
+        "s": rb"a?A\?",
+        "i": -5,
+        "b": True,
+    }
+
+
+def test_a_live_graph_and_a_concrete_function():
+    live_graph = SimpleNamespace(as_graph_def=lambda add_shapes: parsed(TEXT))
+    assert load(live_graph) == sample("while_loop.pbtxt")
+
+    def described(name):
+        shape, dtype = SimpleNamespace(rank=2, as_list=lambda: [None, 3]), SimpleNamespace(name="float32")
+        return SimpleNamespace(name=f"{name}:0", op=SimpleNamespace(name=name), shape=shape, dtype=dtype)
+
+    ends = {"inputs": [described("x")], "outputs": [described("Identity")]}
+    function = SimpleNamespace(graph=live_graph, captured_inputs=[], trainable_variables=[], **ends)
+    assert [(row.name, row.reason) for row in graphstat.summarize(load(function)).outputs] == [
+        ("Identity:0", "in the signature")
+    ]
+
+
+def test_a_path_stands_for_a_graph():
+    path = SAMPLES / "convnet.pbtxt"
+    assert graphstat.count_cost(str(path)) == graphstat.count_cost(load(path))
+    assert not graphstat.diff_graphs(path, load(path)).differs

@@ -21,7 +21,7 @@ from graphstat.shapes.facts import Fact
 from graphstat.shapes.folding import FOLDS, SHAPE_FOLDS
 from graphstat.shapes.infer import Inference
 from graphstat.shapes.rule import Context, Malformed
-from graphstat.shapes.rules import RULES
+from graphstat.shapes.rules import RULES, xla
 from graphstat.shapes.sizes import Contradiction, merge, to_dims
 from tests.shapes.random_ops import cases
 
@@ -109,6 +109,7 @@ def test_every_rule_has_a_case():
     elsewhere = families.PARTITIONED_CALLS | families.IFS | families.CASES | families.WHILES | families.XLA_LAUNCHES
     elsewhere |= families.CONSTANTS | {
         "TPUPartitionedCall",
+        *xla.RULES,  # their attrs are serialized messages; test_flops.py has them
         "LookupTableFind",
         "LookupTableFindV2",
         "LookupTableExportV2",

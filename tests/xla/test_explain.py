@@ -332,3 +332,21 @@ def test_the_cause_is_the_innermost_one():
 def test_causes_come_before_groups_that_are_merely_too_small():
     model = graph(X, unary("a", "Tanh", "x"), unary("b", "Tanh", "a"), unary("s", "AsString", "b"))
     assert find_clusters(model, detail=True).detail.left_out[-1].reason == "too-small"
+
+
+def test_the_two_sides_of_a_stage_stay_apart():
+    stages = node("s", "Stage", "a", dtypes=[FLOAT]), node("u", "Unstage", dtypes=[FLOAT])
+    answer = explain(graph(X, *A, *stages, *chain("b", "u", "^a")), "a", "b")
+    assert (answer.reason, answer.message[-len("before s and after u.") :]) == (
+        "different-scopes",
+        "before s and after u.",
+    )
+
+
+def test_a_symbolic_gradient_compiles_if_its_function_does():
+    gradient = node("it", "SymbolicGradient", "a", "a", Tin=[FLOAT, FLOAT], Tout=[FLOAT], f=func("f"))
+    plain = function("f", {"a": FLOAT}, {"t:y:0": FLOAT}, unary("t", "Tanh", "a"))
+    assert [explain(graph(X, *A, gradient, own), "it").reason for own in (plain, NOISY)] == [
+        "clustered",
+        "uncompilable-function",
+    ]

@@ -56,6 +56,10 @@ def _faults(flow: Dataflow, number: int) -> list[tuple[str, str]]:
             faults.append((if_missing, f"{node.op} needs the attr {shorten(attr.name)}, of kind {shorten(attr.kind)}."))
         elif attr.name in node.attrs and (problem := _problem(attr, node.attrs[attr.name])):
             faults.append(("invalid-attr", f"Its attr {shorten(attr.name)} {problem}."))
+    for keys in (("_handle_shapes", "_handle_dtypes"), ("output_shapes", "output_types")):
+        shapes, dtypes = map(node.attrs.get, keys)
+        if isinstance(shapes, tuple) and isinstance(dtypes, tuple) and len(shapes) != len(dtypes):
+            faults.append(("malformed-attr", f"Its {' and its '.join(keys)} differ in length."))
     known = {attr.name for attr in spec.attrs}
     if unknown := sorted(key for key in node.attrs if key not in known and not key.startswith("_")):
         faults.append(("unknown-attr", f"{shorten(node.op)} has no attr {shorten(', '.join(unknown))}."))

@@ -9,17 +9,18 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import text
 from graphstat.registry.ops import attr
 
-_NAME, _NUMBER = r"(?:[A-Za-z]\w*|\*)", r"(?:\d+|\*)"
-_PART = rf"/job:{_NAME}|/(?:replica|task|cpu|gpu|CPU|GPU):{_NUMBER}|/device:{_NAME}(?::{_NUMBER})?"
-_DEVICE = re.compile(rf"/|(?:{_PART})*", re.ASCII)
-_ON_CPU = re.compile(r"[/:]cpu:", re.IGNORECASE)
+# As the importer reads it, which is more lenient than the canonical /job:a/replica:0/task:0/device:GPU:0.
+_TASK_PART = r"(?:job:[^:/]*|(?:replica|task):-?\d+)?"
+_DEVICE_PART = r"(?i:cpu|gpu|tpu|epu|custom)(?::(?:-?\d+|\*))?|device:[^:/]*:(?:-?\d+|\*)"
+_DEVICE = re.compile(rf"(?:{_TASK_PART}/)*+(?:{_DEVICE_PART}|{_TASK_PART})(?:/{_TASK_PART})*+")
+_ON_CPU = re.compile(r"\bcpu\b", re.IGNORECASE)
 # Their CPU kernels take only channels last, unless oneDNN replaces them.
 _CHANNELS_LAST_ON_CPU = re.compile(r"(Max|Avg)Pool(Grad)?(V2)?|Conv[23]D(Backprop\w+)?|DepthwiseConv2dNative\w*")
 
 
 def devices(flow: Dataflow) -> Iterator[Finding]:
-    """One finding for each malformed device, at its first node."""
-    first_on = {node.device: number for number, node in reversed(list(enumerate(flow.body)))}
+    """One finding for each malformed device, at its first node. The importer reads only the main graph's."""
+    first_on = {} if flow.function else {node.device: n for n, node in reversed(list(enumerate(flow.body)))}
     for device, number in sorted(first_on.items(), key=lambda item: item[1]):
         if not _DEVICE.fullmatch(device):
             yield finding("malformed-device", flow, number, f"TensorFlow can't parse the device {shorten(device)}.")

@@ -26,7 +26,7 @@ def names(flow: Dataflow) -> Iterator[Finding]:
     for number, node in enumerate(flow.body):
         if flow.index[node.name] != number:
             yield finding("duplicate-name", flow, number, f"An earlier node is also named {shorten(node.name)}.")
-        if flow.function is None and not _NAME.fullmatch(node.name):
+        if (flow.function is None or not node.name) and not _NAME.fullmatch(node.name):
             yield finding("invalid-name", flow, number, f"TensorFlow doesn't allow the name {shorten(node.name)!r}.")
 
 
