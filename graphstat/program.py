@@ -87,6 +87,10 @@ class Program:
             return self
         if self.flows[None].repeated_names:
             return self
+        if name == "optimized" and self.graph.container == "mlir":
+            if self.selection.view:
+                raise GraphstatError("TensorFlow's optimizer works on GraphDefs, so MLIR has no optimized view.")
+            return self.as_view("model")
         from graphstat.rewrites.views import model_view, optimized_view
 
         if (name, with_values_only) not in self._views:
@@ -208,6 +212,9 @@ class Program:
         if self.selection.function is None and self.needed_by_default:
             flow, notes = entry_body(self.flows, self.needed_by_default)
             return flow, [*self.notes, *notes]
+        if self.selection.function is None and self.graph.container == "mlir" and not self.view:
+            for saved in self.graph.saved_functions[:1]:
+                return self.flows[saved.name], [*self.notes, f"This is the function {shorten(saved.name)}."]
         return self.flows[self.selection.function], self.notes
 
     # Shapes.

@@ -1,12 +1,13 @@
 """Scores graphstat against TensorFlow's recorded answers. Exits with 1 if a score falls short.
 
-Usage: conformance.py FOLDER, where the folder has corpus/, clusters/, models/ and shapes/.
+Usage: conformance.py FOLDER, where the folder has corpus/, clusters/, mlir/, models/ and shapes/.
 """
 
 import gzip
 import json
 import os
 import sys
+from collections import Counter
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import graphstat
 from graphstat.cli.main import run
 from graphstat.commands.clusters import golden_lines
 from graphstat.formats import schema
+from graphstat.formats.xla_attrs import read_sharding
 
 JIT = "corpus/tensorflow-2.0/jit"
 
@@ -200,6 +202,36 @@ def loop_costs(shared):
         yield f"{name} {inputs}: {cost.flops} for {expected}", cost.flops == expected
 
 
+def mlir_files(shared):
+    """mlir: the ops and functions that MLIR's parser finds, and 99% of its result types"""
+    matched = total = 0
+    for name, expected in read_json(shared / "mlir/expected.json.gz").items():
+        graph = graphstat.load(shared / "mlir" / name, section="all")
+        ops = {row.op: row.count for row in graphstat.count_ops(graph).ops}
+        yield name, (ops, len(graphstat.list_functions(graph).functions)) == (expected["ops"], expected["functions"])
+        types = Counter(row.type for row in graphstat.list_shapes(graph).tensors if row.op != "_Arg")
+        wanted = Counter(expected.get("result_types", {}))
+        matched, total = matched + (types & wanted).total(), total + wanted.total()
+    print(f"{matched:,} of {total:,} result types match")
+    yield "result types", matched >= 0.99 * total
+
+
+def shardings(shared):
+    """mlir/sharding: XLA's text and shard shapes"""
+    expected = json.loads((shared / "mlir/sharding/expected.json").read_text())
+    for case in expected["shardings"]:
+        for found in map(read_sharding, (bytes.fromhex(case["hex"]), case["text"].encode())):
+            parts = zip(found.elements, case["shape"], strict=True) if found.elements else [(found, case["shape"])]
+            shards = [list(part.shard_shape(shape)) for part, shape in parts]
+            yield (
+                case["text"],
+                (found.text, shards if found.elements else shards[0]) == (case["text"], case["shard_shape"]),
+            )
+    for name, texts in expected["graphs"].items():
+        found = {row.sharding for row in graphstat.list_shapes(shared / "mlir/sharding" / name).tensors}
+        yield name, found - {None} == set(texts.values())
+
+
 def run_quietly(*arguments):
     """The exit code. Any exception but the expected ones passes through."""
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
@@ -207,9 +239,14 @@ def run_quietly(*arguments):
 
 
 def every_command(shared):
-    """corpus: every command runs on every readable file"""
-    for name in read_json(shared / "corpus/expected.json.gz"):
-        path = shared / "corpus" / name
+    """corpus, mlir and models: every command runs on every readable file"""
+    paths = [
+        shared / folder / name
+        for folder in ("corpus", "mlir")
+        for name in read_json(shared / folder / "expected.json.gz")
+    ]
+    for path in [*paths, *(folder for _, folder, _ in exported_models(shared))]:
+        name = path.relative_to(shared)
         if not (graph := try_load(path)):
             continue
         answering = [["summary"], ["ops", "--by", "scope"], ["shapes"], ["cost"], ["nodes"], ["functions"], ["scan"]]
@@ -252,6 +289,8 @@ CHECKS = [
     real_runs,
     model_parameters,
     loop_costs,
+    mlir_files,
+    shardings,
     every_command,
     reachable_ops,
 ]

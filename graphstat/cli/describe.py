@@ -8,7 +8,7 @@ import typer
 from graphstat.cli.options import Clusters, Depth, File, Inputs, Prediction, Reader, Select, Within, read_op_list
 from graphstat.reports.report import Report
 
-OpsBy = StrEnum("OpsBy", ["scope", "device", "dtype", "cluster", "function"])
+OpsBy = StrEnum("OpsBy", ["scope", "device", "dtype", "cluster", "function", "dialect", "section"])
 CostBy = StrEnum("CostBy", ["op", "scope", "cluster", "node"])
 Notation = StrEnum("Notation", ["plain", "mlir"])
 
@@ -40,9 +40,11 @@ def ops(
     \b
     graphstat ops model.pbtxt --by scope --depth 2
     graphstat ops saved_model/ --reachable --allow supported.txt
+    graphstat ops passes.log --by section
     """
     from graphstat.commands.ops import answer, report
 
+    reader.section = reader.section or ("all" if by == "section" else None)
     allowed, denied = read_op_list(allow), read_op_list(deny)
     program = reader.program(file, "optimized" if by == "cluster" else "file", select, how)
     return report(answer(program, by, depth, allowed, denied))

@@ -131,7 +131,10 @@ def scan(
     """
     from graphstat.commands.scan import report, scan
 
-    return report(scan(*paths, processes=jobs, progress=status.update, tags=reader.tag_set, max_bytes=reader.max_bytes))
+    tags, section = reader.tag_set, reader.section_choice
+    return report(
+        scan(*paths, processes=jobs, progress=status.update, tags=tags, max_bytes=reader.max_bytes, section=section)
+    )
 
 
 COMMANDS = (nodes, show, path, functions, diff, check, scan)

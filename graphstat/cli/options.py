@@ -30,6 +30,7 @@ class Reader:
 
     tags: Annotated[str | None, typer.Option(metavar="A,B", help="The tags of the MetaGraph to read.")] = None
     max_size: Annotated[str, typer.Option(metavar="SIZE", help="Refuse input that unpacks to more.")] = "8GiB"
+    section: Annotated[str | None, typer.Option(metavar="N|all", help="The part of an MLIR file to read.")] = None
     programs: list[Program] = field(default_factory=list, init=False)
 
     def program(
@@ -58,9 +59,15 @@ class Reader:
         """Without keeping it."""
         from graphstat.formats.loader import load
 
-        graph = load(file, tags=self.tag_set, max_bytes=self.max_bytes, progress=status.update)
+        graph = load(
+            file, tags=self.tag_set, max_bytes=self.max_bytes, progress=status.update, section=self.section_choice
+        )
         status.update("working")
         return graph
+
+    @property
+    def section_choice(self) -> int | str | None:
+        return int(self.section) if self.section and re.fullmatch("[0-9]{1,20}", self.section) else self.section
 
     @property
     def tag_set(self) -> set[str] | None:

@@ -13,6 +13,7 @@ import typer
 from graphstat.errors import GraphstatError
 from graphstat.render import csv, json, markdown, text
 from graphstat.render.cells import Limit, printable, shown_tables
+from graphstat.render.fitting import GAP
 from graphstat.reports.report import Report, Table
 
 Format = StrEnum("Format", ["text", "json", "csv", "markdown"])
@@ -48,10 +49,9 @@ class Output:
             result = markdown.render(report, limit)
         else:
             result = text.render(report, limit, bold=on_terminal and not os.environ.get("NO_COLOR"))
-            if self.top is None and any(limit.split(table)[1] for table in shown_tables(report.tables)):
-                notes.append("Add --all for every row.")
-            elif fits_screen and text.GAP in result:
-                notes.append("Add --all for whole names.")
+            lacks_rows = self.top is None and any(limit.split(table)[1] for table in shown_tables(report.tables))
+            wanted = ["every row"] * lacks_rows + ["every column, and whole names"] * (fits_screen and GAP in result)
+            notes += [f"Add --all for {', '.join(wanted)}."] if wanted else []
         write(result.encode(errors="backslashreplace"))
         print_notes(notes)
 

@@ -8,11 +8,12 @@ from itertools import chain
 from typing import NamedTuple
 
 from graphstat.commands.groups import group_column, grouper
-from graphstat.cost.counting import Loop, counted_turns
+from graphstat.cost.counting import UNKNOWN_SHAPE, Loop, counted_turns
 from graphstat.cost.weights import NOTABLE_BYTES, Constant, Duplicate, constant_totals, survey_constants, total
 from graphstat.errors import require_choice, shorten
 from graphstat.graph.selection import Part
 from graphstat.program import Program
+from graphstat.registry.families import PLACEHOLDERS
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
 from graphstat.shapes.engine import BodyShapes
@@ -82,7 +83,14 @@ def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
     notes += total(size for tally in every_tally for size in tally.output_bytes).notes("Outputs of unknown size")
     rows = tallies.rows()
     flops = _known_flops([tally.flops for tally in every_tally])
-    if by == "scope" and flops and rows[0].group and rows[0].flops == flops and rows[0].group.count("/") + 1 == depth:
+    if (
+        by == "scope"
+        and flops
+        and not uncounted
+        and rows[0].group
+        and rows[0].flops == flops
+        and rows[0].group.count("/") + 1 == depth
+    ):
         notes.append(f"All the FLOPs are in {shorten(rows[0].group)}. Try --depth {depth + 1}.")
     return Cost(
         by=by,
@@ -179,11 +187,27 @@ def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
         yield "A function counts once for each call."
     if unknown := [loop.name for loop in program.plan.loops if loop.turns is None]:
         more = f" and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
-        yield f"Assumed one turn of the loop {shorten(unknown[0])}{more}. If a shape decides its turns, try --input."
+        yield f"Assumed one turn of the loop {shorten(unknown[0])}{more}, whose turns are unknown."
     if program.plan.has_branches:
         yield "Assumed the dearer branch of each conditional."
     if tallies.uncounted:
         yield f"Nodes whose FLOPs can't be counted are left out of the total: {tallies.uncounted.total():,}."
+    if unknown or any(reason == UNKNOWN_SHAPE for _, reason in tallies.uncounted):
+        yield from input_advice(program)
+
+
+def input_advice(program: Program) -> list[str]:
+    """Names the first input that has an unknown size beside its batch."""
+    body, keys = program.plan.root, {t.name: t.key for own in program.graph.signatures for t in own.inputs}
+    for number in body.flow.numbers_of(PLACEHOLDERS):
+        name, shape = body.flow.nodes[number].name, body.shape((number, 0))
+        if shape and None in shape:
+            example = ",".join("N" if size is None else str(size) for size in shape)
+            key = shorten(keys.get(f"{name}:0", name))
+            return [
+                f"The input {key} has an unknown size. To count all FLOPs, give it to cost: --input {key}={example}."
+            ]
+    return []
 
 
 def _batched_inputs(program: Program) -> str | None:

@@ -21,6 +21,8 @@ MAX_KEPT_VALUES = 64
 
 def answer(file: Program, *, strip: bool = False) -> Graph:
     """Its notes say what was changed so that it stands alone."""
+    if file.graph.container == "mlir":
+        raise GraphstatError("extract writes a GraphDef, and can't make one of MLIR.")
     program = file.in_view("model")
     if program.view_name == "optimized" and not program.selection.clusters:
         program = file.as_view("optimized", with_values_only=True)
@@ -33,7 +35,10 @@ def answer(file: Program, *, strip: bool = False) -> Graph:
     graph = Graph(flow.body, tuple(functions), program.graph.producer, gradients=program.graph.gradients)
     notes = [*program.selection_notes(), *([f"Edges that were cut are Placeholders now: {cut:,}."] if cut else [])]
     if lacking := _count_without_values(graph):
-        notes.append(f"The file lacks the values of {words.counted(lacking, 'constant')}, which are zeros here.")
+        notes.append(
+            f"The file lacks the values of {words.counted(lacking, 'constant')}, which are zeros here. "
+            "If one is a shape or an axis, TensorFlow may refuse the result."
+        )
     if strip:
         stripped = tuple(replace(function, nodes=tuple(map(_stripped, function.nodes))) for function in functions)
         graph = replace(graph, nodes=tuple(map(_stripped, graph.nodes)), functions=stripped)

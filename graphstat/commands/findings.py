@@ -36,6 +36,7 @@ CODES = {
     "malformed-attr": ("error", "Correct or remove the attr."),
     "shape-contradiction": ("error", "Correct the shapes of its inputs."),
     "recorded-shape-contradiction": ("error", "Remove the stale _output_shapes attr, or export the graph again."),
+    "sharding-rank": ("error", "Give the tiling one number for each axis of the tensor."),
     "dangling-colocation": ("warning", "Remove the name from the _class attr."),
     "dangling-signature": ("warning", "Export the model again."),
     "unknown-op": ("warning", "Load the library that defines it before importing the graph."),
@@ -44,6 +45,7 @@ CODES = {
     "runs-python": ("warning", "It runs only in the process that defined it. Use TensorFlow ops instead."),
     "near-size-limit": ("warning", "Keep large weights in variables, which are stored apart from the graph."),
     "older-internal-op": ("warning", _SAME_VERSION),
+    "uneven-sharding": ("info", "To waste no memory, make the size a multiple of the number of tiles."),
     "unknown-attr": ("info", "None is needed: TensorFlow ignores it."),
 }
 

@@ -49,7 +49,10 @@ def answer(program: Program) -> Functions:
     for caller, callees in [(None, flows.count_calls(program.graph.nodes)), *flows.callees.items()]:
         for callee in callees:
             callers[callee].append(caller)
-    reachable = flows.reachable_functions(root.nodes) | {root.name}
+    # No node of MLIR calls the functions that it exports.
+    exported = [own for own in program.graph.functions if _is_exported(program, own) and root.name is None]
+    reachable = flows.reachable_functions([*root.nodes, *(node for own in exported for node in own.nodes)])
+    reachable.update(own.name for own in (*exported, root.function) if own)
 
     def row(function: Function) -> FunctionRow:
         return FunctionRow(
@@ -64,8 +67,20 @@ def answer(program: Program) -> Functions:
 
     rows = list(map(row, program.graph.all_functions))
     tops = flows.count_calls(root.nodes) if root.name is None else {root.name: 1}
+    tops = {**tops, **dict.fromkeys((own.name for own in exported), 1)}
     tree = _tree({row.name: row for row in reversed(rows)}, flows.callees, tops)
+    rows = rows[: len(program.graph.functions)]  # a region is in the tree, and is no function of the library
     return Functions(tuple(sorted(rows, key=lambda row: (not row.reachable, -row.nodes, row.name))), tuple(tree))
+
+
+def _is_exported(program: Program, function: Function) -> bool:
+    is_public = function.attrs.get("sym_visibility") != b"private"
+    return (
+        program.graph.container == "mlir"
+        and not program.view
+        and is_public
+        and "tfg.graph" not in program.flows[None].ops
+    )
 
 
 def _spelled(arg: ArgSpec) -> str:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from graphstat.errors import GraphstatError
 from graphstat.graph.scopes import outer_scope
 from graphstat.model.attrs import dtype_name
-from graphstat.model.graph import Node
+from graphstat.model.graph import Node, Section
 from graphstat.program import Program
 from graphstat.registry.ops import attr
 from graphstat.reports.report import Column
@@ -20,6 +20,8 @@ _NO_GROUP = {"scope": "(top level)", "cluster": "(unclustered)", "function": "(m
 def grouper(program: Program, by: str, depth: int) -> Grouper:
     if depth < 1:
         raise GraphstatError("The depth must be at least 1.")
+    parts = program.graph.sections if by == "section" else ()
+    sections = {name: section_label(part) for part in parts for name in part.nodes | part.functions}
     groupers: dict[str, Grouper] = {
         "op": lambda function, node: node.op,
         "node": lambda function, node: node.name,
@@ -28,8 +30,14 @@ def grouper(program: Program, by: str, depth: int) -> Grouper:
         "dtype": lambda function, node: _dtype(program, node),
         "cluster": program.cluster_of,
         "function": lambda function, node: function,
+        "dialect": lambda function, node: node.op.partition(".")[0] if "." in node.op else None,
+        "section": lambda function, node: sections.get(function or node.name),
     }
     return groupers[by]
+
+
+def section_label(section: Section) -> str:
+    return f"{section.number} {section.title or ''}".strip()
 
 
 def group_column(by: str) -> Column:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import groupby, repeat
 from operator import attrgetter
+from typing import NamedTuple
 
 from graphstat.commands.groups import Grouper, group_column, grouper
 from graphstat.errors import require_choice, shorten
@@ -16,7 +17,7 @@ from graphstat.registry.ops import op_spec
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, OP, Column, Report, Table
 
-GROUPINGS = ("scope", "device", "dtype", "cluster", "function")
+GROUPINGS = ("scope", "device", "dtype", "cluster", "function", "dialect", "section")
 _FREEZING = "each variable becomes a Const, a read an Identity, and a ResourceGather a GatherV2."
 
 
@@ -68,7 +69,7 @@ def answer(
     if allow is not None and (frozen := sorted({row.op for row in offenders or ()} & VARIABLE_READS)):
         notes.append(f"A converter freezes the model first, which leaves no {' or '.join(frozen)}: {_FREEZING}")
     absent = {*(allow or ()), *(deny or ())} - {row.op for row in rows}
-    if unknown := sorted(op for op in absent if not op_spec(op)):
+    if unknown := sorted(op for op in absent if not op_spec(op) and "." not in op):
         notes.append(f"Listed, but neither in the graph nor in TensorFlow: {shorten(', '.join(unknown))}.")
     return OpHistogram(rows, by, offenders, tuple(notes))
 
@@ -117,10 +118,43 @@ def ops_table(rows: Sequence[OpCount], by: str | None = None) -> Table:
     return Table("ops", "", columns, rows, totals=("count", "in_graph", "in_functions", "share"))
 
 
+class _Change(NamedTuple):
+    section: str
+    op: str
+    nodes: int
+    change: str
+
+
+def _section_tables(rows: Sequence[OpCount]) -> list[Table]:
+    """Programs get every count. People get those of the first section, and then what each of the others changes."""
+
+    def number(row: OpCount) -> int:
+        return int((row.group or "1").partition(" ")[0])
+
+    changes, before, rows = [], Counter[str](), sorted(rows, key=number)
+    for group, own in groupby(rows, key=attrgetter("group")):
+        counts = Counter({row.op: row.count for row in own})
+        changed = sorted(op for op in counts.keys() | before if counts[op] != before[op])
+        changes += [
+            _Change(group or "1", op, counts[op], f"{counts[op] - before[op]:+,}" * bool(before)) for op in changed
+        ]
+        before = counts
+    every = ops_table(rows)
+    sections = [
+        Column("section", "count", number),
+        Column("pass", value=lambda row: (row.group or "").partition(" ")[2] or None),
+    ]
+    columns = [Column("section"), OP, Column("count", "count", attrgetter("nodes")), Column("change")]
+    return [
+        every._replace(title=None, columns=[*sections, *every.columns]),
+        Table("changes", "", columns, changes, 200, is_fact=True),
+    ]
+
+
 def report(answer: OpHistogram) -> Report:
     kinds = len({row.op for row in answer.ops})
     headline = [("", f"{words.counted(answer.nodes, 'node')}, {words.counted(kinds, 'kind')} of op")]
-    tables = [ops_table(answer.ops, answer.by)]
+    tables = _section_tables(answer.ops) if answer.by == "section" else [ops_table(answer.ops, answer.by)]
     if answer.offenders is not None:
         columns = [OP, Column("count", "count"), Column("example"), FUNCTION]
         tables.append(Table("offenders", "Offenders", columns, answer.offenders, when_empty="None.", totals=["count"]))

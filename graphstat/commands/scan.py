@@ -17,7 +17,9 @@ from graphstat.reports.report import Column, Report, Table
 from graphstat.xla.recorded import has_marks
 
 # Content decides what is a graph. A name only decides whether a file that isn't one deserves a row.
-_GRAPH_NAMES = re.compile(r"(\.(pb|pbtxt|pbtext|txtpb|textproto|meta|graphdef)|\bmodel\.json)(\.gz)?$|tfevents", re.I)
+_GRAPH_NAMES = re.compile(
+    r"(\.(pb|pbtxt|pbtext|txtpb|textproto|meta|graphdef|mlir)|\bmodel\.json)(\.gz)?$|tfevents", re.I
+)
 _BESIDE_A_SAVED_MODEL = ("variables", "assets", "fingerprint.pb", "keras_metadata.pb")
 _FILES_PER_PROCESS = 4  # starting a process for fewer costs more than it saves
 
@@ -48,6 +50,7 @@ def scan(
     tags: Collection[str] | None = None,
     max_bytes: int = DEFAULT_MAX_BYTES,
     progress: Progress | None = None,
+    section: int | str | None = None,
 ) -> Scan:
     """A row for each file, and for each graph file under each folder. `processes=None` uses every core."""
     rows, expected = list[ScannedFile](), dict[str, bool]()
@@ -60,16 +63,23 @@ def scan(
         else:
             expected[path] = True
     skipped = 0
-    for done, row in enumerate(_each(partial(_scan_file, tags, max_bytes), list(expected), processes), start=1):
+    for done, row in enumerate(
+        _each(partial(_scan_file, tags, max_bytes, section), list(expected), processes), start=1
+    ):
         if row.error and not expected[row.file]:
             skipped += 1
         else:
             rows.append(row)
         if progress:
             progress("scanning", done / len(expected))
-    rows.sort(key=lambda row: (row.error is not None, -(row.nodes or 0), -(row.clustered_nodes or 0), row.file))
+    rows.sort(key=lambda row: (row.error is not None, -_size(row), -(row.clustered_nodes or 0), row.file))
     notes = [f"Files that hold no graph and aren't named like one were skipped: {skipped:,}."] if skipped else []
     return Scan(tuple(rows), tuple(notes))
+
+
+def _size(row: ScannedFile) -> int:
+    """MLIR has its ops in functions."""
+    return (row.nodes or 0) + (row.function_nodes or 0 if row.container == "mlir" else 0)
 
 
 def _files_under(top: str, failures: list[ScannedFile]) -> Iterator[str]:
@@ -100,19 +110,22 @@ def _each(job: Callable[[str], ScannedFile], files: list[str], processes: int | 
             raise GraphstatError("A process was killed, perhaps for lack of memory. Try --jobs 1.") from None
 
 
-def _scan_file(tags: Collection[str] | None, max_bytes: int, file: str) -> ScannedFile:
+def _scan_file(tags: Collection[str] | None, max_bytes: int, section: int | str | None, file: str) -> ScannedFile:
     gc.collect(0)  # the command line turns collection off, and the last file's graph is no longer needed
     try:
-        graph = load(file, tags=tags, max_bytes=max_bytes)
+        graph = load(file, tags=tags, max_bytes=max_bytes, section=section)
     except GraphstatError as error:
         return ScannedFile(file, error=str(error).split("\n")[0].removeprefix(f"{file}:").strip())
     program = Program(graph)
-    clusters = program.marks(program.flows[None]).clusters if has_marks(graph.nodes) else ()
+    bodies = [
+        name for name, nodes in graph.bodies() if (name is None or graph.container == "mlir") and has_marks(nodes)
+    ]
+    clusters = [cluster for name in bodies for cluster in program.marks(program.flows[name]).clusters]
     return ScannedFile(
         file=file,
         container=graph.container,
         nodes=len(graph.nodes),
-        functions=len(graph.all_functions),
+        functions=len(graph.functions),
         function_nodes=sum(len(function.nodes) for function in graph.all_functions),
         clusters=len(clusters),
         clustered_nodes=sum(cluster.size for cluster in clusters),

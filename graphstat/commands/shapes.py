@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphstat.commands.findings import Finding, shape_findings
 from graphstat.errors import GraphstatError
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.dtypes import LAYOUTS
-from graphstat.model.shape import Dims
+from graphstat.model.graph import HOLD_NOTHING
+from graphstat.model.shape import Dims, format_dims
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, OP, SHAPE, Column, Report, Table, facts_of
-from graphstat.shapes.recorded import AttrShape, attr_shapes, recorded_shapes
+from graphstat.shapes.recorded import AttrShape, attr_shapes, recorded_contents, recorded_shapes
+from graphstat.shapes.sharding import is_sharded, output_sharding
+from graphstat.shapes.sizes import to_dims
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,10 @@ class TensorShape:
     shape: Dims
     source: str | None
     """`recorded`, `inferred` or `given`; None when nothing is known."""
+    type: str | None = None
+    """As an MLIR file spells it."""
+    sharding: str | None = None
+    shard_shape: Dims = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,17 +63,38 @@ def answer(program: Program, *, recorded: bool = False) -> Shapes:
         attrs += attr_shapes(flow, part.numbers)
         total += sum(map(len, map(flow.output_dtypes, part.numbers)))
         if recorded:
-            tensors += _recorded(flow, part.numbers)
+            tensors += _with_statements(flow, part.numbers, _recorded(flow, part.numbers))
             continue
         shapes = program.shapes.shapes_of(part.function)
-        tensors += _inferred(flow, part.numbers, shapes, program.shapes.given.changed)
+        tensors += _with_statements(
+            flow, part.numbers, _inferred(flow, part.numbers, shapes, program.shapes.given.changed)
+        )
         lost_at.update(_losses(flow, part.numbers, shapes))
         findings += shape_findings(program.shapes.runs_of(part.function), part.numbers)
     ranked = [tensor.shape for tensor in tensors if tensor.shape is not None]
+    total -= sum(tensor.type in HOLD_NOTHING for tensor in tensors)
     coverage = Coverage(total, len(ranked), sum(None not in shape for shape in ranked))
     losses = dict(sorted(lost_at.items(), key=lambda item: (-item[1], item[0])))
     notes = (*program.selection_notes(), *program.shapes.notes)
     return Shapes(tuple(tensors), tuple(attrs), coverage, losses, tuple(findings), notes)
+
+
+def _with_statements(flow: Dataflow, numbers: Sequence[int], tensors: Iterator[TensorShape]) -> Iterator[TensorShape]:
+    """With the types and the shardings that the file states."""
+    stating = flow.per_operation(lambda _, number: flow.nodes[number].result_types or is_sharded(flow.nodes[number]))
+    nodes = {flow.nodes[number].name: number for number in numbers if stating[number]}
+    if not nodes:
+        yield from tensors
+    for tensor in tensors:
+        name, _, written_port = tensor.name.rpartition(":")
+        if name in nodes:
+            node, port = flow.nodes[nodes[name]], int(written_port)
+            tensor = replace(tensor, type=node.result_types[port].written) if node.result_types else tensor
+            if sharding := output_sharding(node, port):
+                held = recorded_contents(flow, nodes[name]) if tensor.dtype == "resource" else None
+                shape = tensor.shape if tensor.dtype != "resource" else held and to_dims(held.shapes[0])
+                tensor = replace(tensor, sharding=sharding.text, shard_shape=sharding.shard_shape(shape))
+        yield tensor
 
 
 def _recorded(flow: Dataflow, numbers: Sequence[int]) -> Iterator[TensorShape]:
@@ -95,7 +123,7 @@ def _losses(flow: Dataflow, numbers: Sequence[int], shapes: list[tuple[Dims, ...
     """For each tensor of unknown rank, the first op upstream of it that had inputs of known rank."""
     blamed: dict[int, str] = {}
     for number in flow.order:
-        if None in shapes[number]:
+        if None in shapes[number] and flow.nodes[number].result_types is None:
             unranked = (source for source, port in flow.data_inputs(number) if None in shapes[source][port : port + 1])
             blamed[number] = next((blamed[source] for source in unranked if source in blamed), flow.nodes[number].op)
     return (blamed[number] for number in numbers if number in blamed for shape in shapes[number] if shape is None)
@@ -105,13 +133,19 @@ def report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
     typed = [DTYPE, SHAPE]
     if mlir:
         typed = [column._replace(readers="programs") for column in typed]
-        typed.append(Column("type", value=lambda row: _mlir_type(row.dtype, row.shape)))
+        typed.append(Column("type", value=lambda row: getattr(row, "type", None) or _mlir_type(row.dtype, row.shape)))
     source = Column("source", missing="", readers="programs" if recorded else "all")
-    tensors = [FUNCTION, NAME, OP, *typed, source]
+    stated = [] if mlir else [Column("type", missing="", optional=True)]
+    stated.append(Column("sharding", missing="", optional=True))
+    stated.append(Column("shard_shape", "shape", readers="programs"))
+    stated.append(Column("shard", value=_shard, readers="people", optional=True))
+    tensors = [FUNCTION, NAME, OP, *typed, source, *stated]
+    with_data = [row for row in answer.tensors if row.type not in HOLD_NOTHING]
     attrs = [FUNCTION, Column("node", missing=""), Column("attr"), Column("index", "count"), *typed]
     findings = [Column("severity"), Column("code"), FUNCTION, Column("node", missing=""), Column("message")]
     tables = [
-        Table("tensors", "Tensors", tensors, answer.tensors),
+        Table("tensors", None, tensors, answer.tensors),
+        Table("tensors_with_data", "Tensors", tensors, with_data, is_fact=True),
         Table("attrs", "Shapes in attrs" if recorded else None, attrs, answer.attrs),
         Table("findings", "Findings", findings, answer.findings),
     ]
@@ -123,6 +157,10 @@ def report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
         line += f". Most ranks are lost at {', '.join(losses)}"
     facts = {"coverage": facts_of(cover, "tensors rank_known fully_known"), "lost_at": answer.lost_at}
     return Report("shapes", facts, [("", line)], tables, answer.notes)
+
+
+def _shard(row: TensorShape) -> str:
+    return format_dims(row.shard_shape) if row.sharding else ""
 
 
 def _mlir_type(dtype: str | None, dims: Dims) -> str:

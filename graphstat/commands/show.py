@@ -12,6 +12,7 @@ from graphstat.program import Program
 from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
 from graphstat.reports.values import as_data, as_text
 from graphstat.shapes.engine import BodyShapes
+from graphstat.shapes.sharding import readable_attrs
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ def answer(program: Program, written: str) -> NodeDetail:
         inputs=tuple(_inputs(body, number)),
         outputs=tuple(_data_link(body, f"{node.name}:{port}", node.op, (number, port)) for port in ports),
         consumers=tuple(_consumers(body, number, program.needed_numbers(flow))),
-        attrs=dict(sorted(node.attrs.items())),
+        attrs=dict(sorted(readable_attrs(node).items())),
         defaults={key: value for key, value in sorted(spec.defaults.items() if spec else ()) if key not in node.attrs},
         notes=tuple(notes),
     )

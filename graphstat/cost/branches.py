@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from graphstat.graph.dataflow import Dataflow, Output
-from graphstat.registry.families import MERGES, SWITCHES
+from graphstat.registry.families import LOOP_CONDS, MERGES, SWITCHES
 
 
 @dataclass(eq=False)
@@ -49,7 +49,7 @@ def _find_branches(flow: Dataflow) -> tuple[list[_Branch], list[tuple[_Branch, d
         predicate = next(iter(flow.inputs[source][1:]), None) if flow.nodes[source].op in SWITCHES else None
         if (
             not predicate
-            or flow.nodes[predicate[0]].op == "LoopCond"
+            or flow.nodes[predicate[0]].op in LOOP_CONDS
             or (outer.predicate, outer.side) == (predicate, port)
         ):
             return outer

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from graphstat.cost.branches import cheaper_branches
+from graphstat.cost.dialects import is_free_in_dialect
 from graphstat.cost.flops import formula_flops, formula_of
 from graphstat.cost.free import is_free
 from graphstat.cost.loops import frame_turns, while_turns
@@ -14,9 +15,11 @@ from graphstat.errors import GraphstatError
 from graphstat.graph.calls import runs_functions
 from graphstat.graph.frames import find_frames
 from graphstat.model.dtypes import element_size
+from graphstat.model.graph import HOLD_NOTHING
 from graphstat.model.shape import element_count
-from graphstat.registry.families import CASES, ENTERS, EXITS, IFS, SWITCHES, WHILES
+from graphstat.registry.families import CASES, ENTERS, EXITS, IFS, LOOP_CONDS, SWITCHES, WHILES
 from graphstat.shapes.engine import BodyShapes
+from graphstat.shapes.facts import Fact
 from graphstat.shapes.rule import Context
 
 UNKNOWN_SHAPE, NO_FORMULA, UNKNOWN_OP, NOT_FOLLOWED = "unknown-shape", "no-formula", "unknown-op", "call-not-followed"
@@ -82,7 +85,7 @@ class Plan:
         skipped = cheaper_branches(flow, {n: own[0] for n, own in work.items()}) if ops & SWITCHES else set()
         self.has_branches |= bool(skipped) or not ops.isdisjoint(IFS | CASES)
         work = {number: own for number, own in work.items() if number not in skipped}
-        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if "LoopCond" in ops else {}
+        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if ops & LOOP_CONDS else {}
         self.steps[body], self._loops[body] = {number: steps[number] for number in work}, loops
         self._totals[body] = _together(
             (flops * repeats.get(n, 1), is_partial) for n, (flops, is_partial) in work.items()
@@ -134,7 +137,7 @@ def _frame_repeats(body: BodyShapes, work: dict[int, _Work], loops: dict[int, Lo
         frames = find_frames(flow)
     except GraphstatError:
         return {}
-    conditions = {frames[number]: number for number in flow.numbers_of({"LoopCond"}) if number in frames}
+    conditions = {frames[number]: number for number in flow.numbers_of(LOOP_CONDS) if number in frames}
     turns = {frame: frame_turns(body, number) for frame, number in conditions.items()}
     repeats, per_turn = {}, defaultdict(list)
     for number in work.keys() & frames.keys():
@@ -150,18 +153,25 @@ def _frame_repeats(body: BodyShapes, work: dict[int, _Work], loops: dict[int, Lo
     return repeats
 
 
+def _no_call(*_: object) -> list[Fact]:
+    return []
+
+
 def _flops(body: BodyShapes, number: int) -> int | str:
     flow = body.flow
-    node, operation = flow.nodes[number], flow.operations[number]
-    if formula_of(node.op):
-        ctx = Context(node, body.inputs(number), operation.ports, len(body.facts[number]), flow.graph, lambda *_: [])
+    node, operation = flow.nodes[number], flow.operations[number].in_tensorflow or flow.operations[number]
+    if formula_of(operation.node.op):
+        ctx = Context(
+            operation.node, body.inputs(number), operation.ports, len(body.facts[number]), flow.graph, _no_call
+        )
         flops = formula_flops(ctx, body.fact((number, 0)).shape)
         return UNKNOWN_SHAPE if flops is None else flops
-    if number in body.callees:
+    if number in body.callees or is_free_in_dialect(node.op, node.attrs.get("call_target_name")):
         return 0
     if runs_functions(flow.graph, node) or flow.graph.callees(node) or node.op == "XlaCallModule":
         return NOT_FOLLOWED
-    return 0 if is_free(operation) else UNKNOWN_OP if operation.spec is None else NO_FORMULA
+    is_known = operation.spec or node.op.startswith(("tfl.", "mhlo.", "stablehlo.", "chlo.", "arith."))
+    return 0 if is_free(operation) else NO_FORMULA if is_known else UNKNOWN_OP
 
 
 def _output_bytes(body: BodyShapes, number: int) -> Iterator[int | None]:
@@ -169,7 +179,10 @@ def _output_bytes(body: BodyShapes, number: int) -> Iterator[int | None]:
     flow = body.flow
     dtypes = flow.output_dtypes(number)
     read_ports = {flow.input_port(*edge) for edge in flow.consumers[number]} if len(dtypes) > 1 else ()
+    stated = flow.nodes[number].result_types
     for port, dtype in enumerate(dtypes):
+        if stated and stated[port].written in HOLD_NOTHING:
+            continue
         elements, width = element_count(body.shape((number, port))), element_size(dtype.name)
         if elements is not None and width is not None:
             yield elements * width

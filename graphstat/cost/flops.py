@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import product
 from typing import TypeAlias
 
+from graphstat.cost.dialects import DIALECT_FORMULAS, with_extras
 from graphstat.cost.recurrent import block_cell, cudnn_rnn
 from graphstat.model.shape import element_count
 from graphstat.registry import families
@@ -27,6 +28,8 @@ def formula_flops(ctx: Context, output: Sizes) -> int | None:
         return None
     try:
         flops = formula(ctx, output)
+        if "fused_activation_function" in ctx.node.attrs and ctx.node.op in FORMULAS:
+            flops = with_extras(ctx, output, flops)
     except (Contradiction, Malformed, IndexError, ValueError):
         return None
     return flops if isinstance(flops, int) and flops >= 0 else None
@@ -40,7 +43,7 @@ def _is_too_large(shape: Sizes) -> bool:
 def formula_of(op: str) -> Formula | None:
     variant = variant_of(op)
     if op in FORMULAS or variant is None or variant.plain not in FORMULAS:
-        return FORMULAS.get(op)
+        return FORMULAS.get(op) or DIALECT_FORMULAS.get(op)
     return _fused(FORMULAS[variant.plain], variant.steps)
 
 

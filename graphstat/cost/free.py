@@ -41,7 +41,7 @@ def is_free(operation: Operation) -> bool:
     """Any other op that takes numbers, or gives floats, may compute."""
     op, ports = operation.node.op, operation.ports
     if operation.spec is None:
-        return False
+        return op in _FREE
     if _is_listed(op):
         return True
     takes_numbers = any(dtype.name not in _NOT_NUMBERS for dtype in ports.inputs.dtypes or ())

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from graphstat.graph.dataflow import Output
+from graphstat.registry.dialects import tensorflow_op
 from graphstat.registry.families import ENTERS, IDENTITIES, MERGES, NEXT_ITERATIONS, SWITCHES
 from graphstat.shapes.engine import BodyShapes
 
@@ -64,7 +65,8 @@ def _finite(turns: float | None) -> int | None:
 
 def _constant(body: BodyShapes, output: Output | None) -> int | None:
     values = body.fact(output).values
-    return values[0] if values and len(values) == 1 and isinstance(values[0], int) else None
+    value = values[0] if values and len(values) == 1 else None
+    return int(value) if isinstance(value, int) or (isinstance(value, float) and value.is_integer()) else None
 
 
 def _variable(start: int | None, body: BodyShapes, current: int, following: Output | None) -> Progression | None:
@@ -77,7 +79,7 @@ def _source(body: BodyShapes, output: Output | None) -> int | None:
     """The node that computes a value, past those that only hand it on."""
     flow = body.flow
     for _ in flow.nodes:  # a cycle must end too
-        if output is None or flow.nodes[output[0]].op not in _HANDS_ON or not flow.inputs[output[0]]:
+        if output is None or tensorflow_op(flow.nodes[output[0]]) not in _HANDS_ON or not flow.inputs[output[0]]:
             break
         output = flow.inputs[output[0]][0]
     return output and output[0]
@@ -89,7 +91,7 @@ def _progression(body: BodyShapes, output: Output | None, variables: Variables, 
     number = _source(body, output)
     if number is None or depth > _MAX_DEPTH:
         return None
-    op, inputs = body.flow.nodes[number].op, body.flow.inputs[number]
+    op, inputs = tensorflow_op(body.flow.nodes[number]), body.flow.inputs[number]
     if op not in ("Add", "AddV2", "Sub") or len(inputs) != 2:
         return variables(number)
     left, right = (_progression(body, side, variables, depth + 1) for side in inputs)
@@ -104,10 +106,13 @@ def _turns(body: BodyShapes, condition: Output | None, variables: Variables, dep
     number = _source(body, condition)
     if number is None or depth > _MAX_DEPTH or len(body.flow.inputs[number]) != 2:
         return None
-    op, inputs = body.flow.nodes[number].op, body.flow.inputs[number]
+    op, inputs = tensorflow_op(body.flow.nodes[number]), body.flow.inputs[number]
     if op == "LogicalAnd":
         first, second = (_turns(body, side, variables, depth + 1) for side in inputs)
         return None if first is None or second is None else min(first, second)
+    if op == "NotEqual":
+        left, right = (_progression(body, side, variables) for side in inputs)
+        return _until_equal(left, right) if left and right else None
     if op not in _COMPARISONS:
         return None
     larger_slot, margin = _COMPARISONS[op]
@@ -116,3 +121,8 @@ def _turns(body: BodyShapes, condition: Output | None, variables: Variables, dep
         return None
     lead, closing = larger.start - smaller.start - margin, smaller.step - larger.step
     return 0 if lead < 0 else math.inf if closing <= 0 else lead // closing + 1
+
+
+def _until_equal(one: Progression, other: Progression) -> float:
+    gap, closing = other.start - one.start, one.step - other.step
+    return 0 if gap == 0 else gap // closing if gap * closing > 0 and gap % closing == 0 else math.inf

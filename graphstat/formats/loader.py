@@ -24,6 +24,12 @@ _HEAD = 2**16
 _CUT_STRING = rb'"(?:[^"\\\0-\x1f]++|\\[ -~]?)*+\Z'
 _CONTROL_OUTSIDE_STRINGS = re.compile(text_skim.STRING + b"|" + _CUT_STRING + rb"|([\0-\x08\x0e-\x1f])")
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+# A comment, a module, a function, an op, or an alias that no comment of a text proto looks like.
+_MLIR_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?://|module\b|func @|\w+\.\w+\s+(?:[@{#%]|public|private|generic)|\"\w+\.[\w.]+\"\("
+    rb"|%\w+(?::\d+)?(?:,| =)|![\w.]+ =|#\w+ = (?:loc\(|#|\w+<))"
+)
+_NO_SECTIONS = "Only MLIR has sections, so the section is ignored."
 _FROM_BYTES = "<bytes>"
 # Functions are read as a GraphDef that has nothing else. These are the message and the field that hold each.
 _HOLDERS = {"FunctionDef": ("FunctionDefLibrary", 1), "FunctionDefLibrary": ("GraphDef", 2)}
@@ -38,13 +44,17 @@ def load(
     tags: Collection[str] | None = None,
     max_bytes: int = DEFAULT_MAX_BYTES,
     progress: Progress | None = None,
+    section: int | str | None = None,
 ) -> Graph:
     """Read a graph from a path ("-" for standard input), from bytes, from a protobuf message, or from a
     tf.Graph, a concrete function or a Keras model.
 
     `tags` picks a SavedModel's MetaGraph. Input that unpacks to more than `max_bytes` is refused.
+    `section` picks a part of an MLIR file, by its number from 1, or "all".
     `progress` is called with the name of a stage and the share of it that is done.
     """
+    if isinstance(section, str) and section != "all":
+        raise GraphstatError(f"The section is a number or all, not {shorten(section)}.")
     source = live.traced(source)
     if live.is_concrete_function(source):
         return live.with_signature(load(source.graph), source)
@@ -54,8 +64,13 @@ def load(
         opened = open_source(given, max_bytes)
     with _reported(name, opened):
         try:
+            if _MLIR_START.match(opened.read(0, _HEAD)):
+                from graphstat.formats import mlir  # slow to import
+
+                return replace(mlir.read(opened, section), file=name)
             parsed = _parse(opened, progress or (lambda stage, share: None))
-            return _to_graph(parsed, opened, name, tags)
+            graph = _to_graph(parsed, opened, name, tags)
+            return replace(graph, notes=(*graph.notes, _NO_SECTIONS)) if isinstance(section, int) else graph
         except Refused:
             raise
         except Unreadable:

@@ -10,7 +10,7 @@ from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import with_single_arguments
-from graphstat.model.attrs import AttrRef, Attrs, AttrValue, FunctionRef
+from graphstat.model.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef
 from graphstat.model.graph import Function, Graph, Node
 from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
 from graphstat.registry.ports import OpCatalog
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 # The attrs that name the functions, and the first input that is passed on.
 _CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
     **dict.fromkeys(PARTITIONED_CALLS | {"TPUPartitionedCall", "BatchFunction"}, (("f",), 0)),
+    "func.call": (("callee",), 0),
+    **dict.fromkeys(("tf_device.cluster_func", "tf_device.launch_func"), (("func",), 0)),
+    "stablehlo.composite": (("decomposition",), 0),
     **dict.fromkeys(XLA_LAUNCHES, (("function",), 0)),
     **dict.fromkeys(IFS, (("then_branch", "else_branch"), 1)),
     **dict.fromkeys(CASES, (("branches",), 1)),
@@ -55,6 +58,8 @@ def calls(graph: Graph, node: Node) -> list[Call]:
     if node.op not in _CALLERS:
         return []
     keys, first_input = _CALLERS[node.op]
+    if node.regions:
+        return [Call(region, NO_ATTRS, first_input, position) for position, region in enumerate(node.regions)]
     values = [node.attrs.get(key) for key in keys]
     named = [item for value in values for item in (value if isinstance(value, tuple) else [value])]
     refs = [ref for ref in named if isinstance(ref, FunctionRef) and ref.name in library]

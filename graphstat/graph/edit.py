@@ -222,7 +222,7 @@ class Editor:
         if output is None:
             return written
         name, port = self.nodes[output[0]].name, output[1] or 0
-        if not in_function or output[0] in self.flow.arguments:
+        if not in_function or output[0] in self.flow.arguments or self.nodes[output[0]].result_types is not None:
             return f"{name}:{port}" if port else name
         for key, ports in self.operations[output[0]].ports.outputs.ranges.items():
             if port in ports:

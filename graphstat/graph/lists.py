@@ -19,7 +19,7 @@ def with_single_inputs(function: Function, catalog: OpCatalog) -> tuple[Node, ..
         outputs = catalog.ports(by_name[name]).outputs if name in by_name else None
         if outputs and outputs.dtypes is not None and output in outputs.ranges:
             lists[written] = [f"{written}:{index}" for index in range(len(outputs.ranges[output]))]
-    return _spelled_out(function.nodes, lists)
+    return _spelled_out(function.nodes, lists) if lists else function.nodes
 
 
 def is_list(arg: ArgSpec) -> bool:

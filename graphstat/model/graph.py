@@ -12,11 +12,23 @@ from graphstat.model.shape import Dims, Shape
 
 INITIALIZER = "modelInitializer"
 """A TF.js model's second graph, which fills its tables, is the function of this name."""
+_CONTROL_TYPES = {"!tf_executor.control", "!tf_type.control", "!tfl.control"}
+HOLD_NOTHING = _CONTROL_TYPES | {"!tf_executor.token", "none"}
+"""Types of MLIR results that are no tensors."""
 
 
 class TensorType(NamedTuple):
     dtype: DType
     shape: Shape
+    written: str | None = None
+    """As the file spells it."""
+    contents: "TensorType | None" = None
+    """What a resource holds."""
+
+    @property
+    def is_control(self) -> bool:
+        """It only orders ops, and holds nothing."""
+        return self.written in _CONTROL_TYPES
 
 
 class Origin(NamedTuple):
@@ -110,6 +122,15 @@ class SavedFunction(NamedTuple):
     """For its last arguments: a variable, the name of a constant of the main graph, or None for another resource."""
 
 
+class Section(NamedTuple):
+    """A part of an MLIR file, with the names of its nodes in the main graph and of its functions."""
+
+    number: int
+    title: str | None
+    nodes: frozenset[str]
+    functions: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Graph:
     nodes: tuple[Node, ...] = field(repr=False)
@@ -133,6 +154,7 @@ class Graph:
     min_consumer: int = field(default=0, repr=False)
     bad_consumers: tuple[int, ...] = field(default=(), repr=False)
     """The GraphDef versions that must not read it, beside those below `min_consumer`."""
+    sections: tuple[Section, ...] = field(default=(), repr=False)
     fates: Mapping[str, Fate] = field(default_factory=dict, repr=False, compare=False)
     """In a view: by name, the nodes of the file that a rewrite removed or replaced."""
 

@@ -16,6 +16,7 @@ from graphstat.render import cells
 from graphstat.render.cells import Limit, printable
 from graphstat.reports.report import Column, Report, Table
 from graphstat.reports.values import as_text
+from graphstat.shapes.sharding import readable_attrs
 from graphstat.xla.clustering import Clustering
 from graphstat.xla.reasons import Reason
 
@@ -104,7 +105,9 @@ def node_table(program: Program, clustering: Clustering | None) -> dict[str, Any
             outputs = output_types(flow.output_dtypes(number), shapes[number])
             words = numbered(node.op, flow.name or "", node.device.removeprefix(_LOCAL), clusters.get(node.name, ""))
             rows.append((printable(node.name), *words, known_attrs[key], _inputs(flow, number, row_of), outputs))
-    costs = [(row_by_name[row.function, row.group], row) for row in Tallies(program, "node").rows()]
+    # A table's vocabulary has a cost, and is no node of the model.
+    rows_of_nodes = [row for row in Tallies(program, "node").rows() if (row.function, row.group) in row_by_name]
+    costs = [(row_by_name[row.function, row.group], row) for row in rows_of_nodes]
     weights = {
         label: [[row, amount] for row, cost in costs if (amount := getattr(cost, key))]
         for label, key in _WEIGHTS.items()
@@ -130,7 +133,7 @@ def _inputs(flow: Dataflow, number: int, row_of: Mapping[int, int]) -> list[tupl
 
 
 def _attr_lines(flow: Dataflow, number: int) -> dict[str, str]:
-    return {name: _attr_line(name, value) for name, value in flow.nodes[number].attrs.items()}
+    return {name: _attr_line(name, value) for name, value in readable_attrs(flow.nodes[number]).items()}
 
 
 def _attr_line(name: str, value: AttrValue) -> str:

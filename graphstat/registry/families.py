@@ -1,26 +1,38 @@
 """Groups of ops that more than one analysis must recognise."""
 
-CONSTANTS = frozenset({"Const", "HostConst"})
-PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2"})
+
+def _in_mlir_too(*ops: str) -> frozenset[str]:
+    return frozenset(f"{dialect}{op}" for op in ops for dialect in ("", "tf.", "tfg.", "tf_executor."))
+
+
+def _in_hlo(op: str) -> set[str]:
+    return {f"mhlo.{op}", f"stablehlo.{op}"}
+
+
+CONSTANTS = _in_mlir_too("Const", "HostConst") | _in_hlo("constant")
+CONSTANTS |= {"arith.constant", "chlo.constant", "tfl.pseudo_const", "tfl.pseudo_qconst"}
+PLACEHOLDERS = _in_mlir_too("Placeholder", "PlaceholderV2")
 ARGUMENTS = frozenset({"_Arg", "_DeviceArg"})
 RETURNS = frozenset({"_Retval", "_DeviceRetval"})
-REF_VARIABLES = frozenset({"Variable", "VariableV2"})
-VARIABLES = REF_VARIABLES | {"VarHandleOp"}
+REF_VARIABLES = _in_mlir_too("Variable", "VariableV2")
+VARIABLES = REF_VARIABLES | _in_mlir_too("VarHandleOp")
 VARIABLE_READS = VARIABLES | {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
 
-SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
-MERGES = frozenset({"Merge", "RefMerge", "_XlaMerge"})
-ENTERS = frozenset({"Enter", "RefEnter"})
-EXITS = frozenset({"Exit", "RefExit"})
-NEXT_ITERATIONS = frozenset({"NextIteration", "RefNextIteration"})
-V1_CONTROL_FLOW = SWITCHES | MERGES | ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
-IDENTITIES = frozenset({"Identity", "RefIdentity"})
+SWITCHES = _in_mlir_too("Switch", "RefSwitch", "_SwitchN")
+MERGES = _in_mlir_too("Merge", "RefMerge", "_XlaMerge")
+ENTERS = _in_mlir_too("Enter", "RefEnter")
+EXITS = _in_mlir_too("Exit", "RefExit")
+NEXT_ITERATIONS = _in_mlir_too("NextIteration", "RefNextIteration", "NextIteration.Source")
+LOOP_CONDS = _in_mlir_too("LoopCond")
+V1_CONTROL_FLOW = SWITCHES | MERGES | ENTERS | EXITS | NEXT_ITERATIONS | LOOP_CONDS
+IDENTITIES = _in_mlir_too("Identity", "RefIdentity")
 SHAPE_READERS = frozenset({"Shape", "Rank", "Size"})
 
-PARTITIONED_CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
-IFS = frozenset({"If", "StatelessIf", "_If"})
-CASES = frozenset({"Case", "StatelessCase"})
-WHILES = frozenset({"While", "StatelessWhile", "_While"})
+PARTITIONED_CALLS = _in_mlir_too("PartitionedCall", "StatefulPartitionedCall") | {"tf.LegacyCall", "func.call"}
+IFS = _in_mlir_too("If", "StatelessIf", "_If", "IfRegion", "StatelessIfRegion") | _in_hlo("if") | {"tfl.if"}
+CASES = _in_mlir_too("Case", "StatelessCase", "CaseRegion", "StatelessCaseRegion") | _in_hlo("case")
+WHILES = _in_mlir_too("While", "StatelessWhile", "_While", "WhileRegion", "StatelessWhileRegion")
+WHILES |= _in_hlo("while") | {"tfl.while"}
 XLA_LAUNCHES = frozenset({"XlaLaunch", "XlaLaunchV2", "_XlaLaunch"})
 SAVER_FUNCTIONS = ("__inference__traced_save", "__inference__traced_restore")  # how their names start
 TABLES = frozenset({"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"})

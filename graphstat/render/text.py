@@ -4,12 +4,8 @@ from collections.abc import Sequence
 
 from graphstat.render import cells
 from graphstat.render.cells import Limit, printable
-from graphstat.reports.report import Column, Report, Table
-
-GAP = "…"
-_MARGIN = 2
-_NARROWEST = 12
-_SENTENCES = ("message", "remedy", "meaning", "reason", "note", "error")
+from graphstat.render.fitting import MARGIN, fit
+from graphstat.reports.report import Report, Table
 
 
 def render(report: Report, limit: Limit, *, bold: bool = False) -> str:
@@ -36,49 +32,18 @@ def _table(table: Table, limit: Limit) -> str:
     has_bars = columns[-1].style == "share"
     wraps: list[int | None] = [None] * len(columns)
     if limit.screen_width is not None:
-        headings, widths = _fitted(columns, rows, limit.screen_width)
-        has_bars &= sum(widths) + _MARGIN * len(widths) + cells.BAR_WIDTH <= limit.screen_width
-        wraps = [width if column.key in _SENTENCES else None for column, width in zip(columns, widths, strict=True)]
-        rows = [list(map(_shortened, columns, row, widths)) for row in rows]
+        fitted = fit(columns, rows, limit.screen_width)
+        has_bars &= fitted.width + MARGIN + cells.BAR_WIDTH <= limit.screen_width
+        columns, headings, rows, wraps = fitted.columns, fitted.headings, fitted.rows, fitted.wraps
     align = ["right" if cells.is_numeric(column) else "left" for column in columns]
     text = tabulate(
         rows, headings, "simple", colalign=align, disable_numparse=True, maxcolwidths=wraps if any(wraps) else None
     )
     lines = text.split("\n")
-    if has_bars:
+    if has_bars and columns[-1].style == "share":
         shares = [row[-1] or 0 for row in values]
         largest = max(shares, default=0)
         first_row = 2 + max(heading.count("\n") for heading in headings)
         for number, share in enumerate(shares, start=first_row):
             lines[number] += "  " + cells.bar(share, largest)
     return "\n".join(line.rstrip() for line in lines)
-
-
-def _fitted(columns: Sequence[Column], rows: Sequence[Sequence[str]], room: int) -> tuple[list[str], list[int]]:
-    """The headings and the widths. Where room is short, headings take two lines and the widest text gives way."""
-    headings = list(map(cells.heading, columns))
-    contents = [max(map(len, texts)) for texts in zip(*rows, strict=True)]
-    room -= _MARGIN * (len(columns) - 1)
-
-    def heading_widths() -> list[int]:
-        return [_MARGIN + max(map(len, heading.split("\n"))) for heading in headings]  # tabulate pads each
-
-    if sum(map(max, contents, heading_widths())) > room:
-        headings = [heading.replace(" ", "\n", 1) for heading in headings]
-    floors = [
-        max(heading, min(content, _NARROWEST) if column.style == "text" else content)
-        for column, heading, content in zip(columns, heading_widths(), contents, strict=True)
-    ]
-    for cap in range(max(contents), -1, -1):
-        widths = [max(floor, min(content, cap)) for floor, content in zip(floors, contents, strict=True)]
-        if sum(widths) <= room:
-            break
-    return headings, widths
-
-
-def _shortened(column: Column, text: str, width: int) -> str:
-    """In the middle, as the two ends of a name say most. A sentence is wrapped instead."""
-    if len(text) <= width or column.key in _SENTENCES:
-        return text
-    start = (width - 1) // 3
-    return text[:start] + GAP + text[start + 1 - width :]

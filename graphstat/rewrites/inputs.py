@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow, Output
-from graphstat.graph.edit import Editor
+from graphstat.graph.edit import Editor, Redirect
 from graphstat.model.attrs import AttrValue, FunctionRef
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Node, SavedFunction, SavedVariable, Signature, SignatureTensor
 from graphstat.model.shape import Dims, Shape
 from graphstat.registry.families import PLACEHOLDERS
+from graphstat.rewrites.inline import give_way, paste, sound_call
 from graphstat.shapes.recorded import recorded_dims
 
 
@@ -35,6 +36,20 @@ def feed(flow: Dataflow, fed: Mapping[Output, Dims]) -> tuple[Dataflow, dict[Out
     return editor.finish(), names
 
 
+def as_main_graph(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature]:
+    """The function's own nodes and arguments, with none added."""
+    body = flows[saved.name]
+
+    def described(key: str, output: Output) -> SignatureTensor:
+        dims = recorded_dims(body, output[0], output[1] or 0)
+        return SignatureTensor(key, body.tensor_name(output), body.output_dtype(output).name, dims)
+
+    arguments = [described(body.nodes[number].name, (number, 0)) for number in body.arguments]
+    inputs = tuple(tensor for tensor in arguments if tensor.dtype != "resource")
+    outputs = tuple(described(f"result_{n}", output) for n, output in enumerate(body.returns) if output)
+    return Editor(body).finish_as_graph(), Signature(saved.path, inputs, outputs)
+
+
 def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature]:
     """A main graph with one call of the function, its inputs, and what it captured."""
     body, main = flows[saved.name], flows[None]
@@ -50,7 +65,11 @@ def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature
         elif captured in main.index:
             node = replace(main.nodes[main.index[captured or ""]], name=name)
         else:
-            handle = {key: value for key, value in argument.attrs.items() if key.startswith("_handle")}
+            handle = {
+                key: value
+                for key, value in argument.attrs.items()
+                if key.startswith("_handle") or "shard" in key.lower()
+            }
             node = placeholder(name, dtype, recorded_dims(body, number, 0), **handle)
             if dtype.name != "resource":
                 inputs.append(SignatureTensor(argument.name, f"{name}:0", dtype.name, recorded_dims(body, number, 0)))
@@ -58,10 +77,11 @@ def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature
     spec = flows.graph.function_by_name[saved.name].spec
     takes, gives = tuple(map(editor.dtype, arguments)), tuple(map(body.output_dtype, body.returns))
     call = editor.unused_name("outputs")
-    editor.add(
-        Node(call, "StatefulPartitionedCall", (), "", {"f": FunctionRef(saved.name, {}), "Tin": takes, "Tout": gives}),
-        arguments,
-    )
+    attrs = {"f": FunctionRef(saved.name, {}), "Tin": takes, "Tout": gives}
+    number = editor.add(Node(call, "StatefulPartitionedCall", (), "", attrs), arguments)  # type: ignore[arg-type]
+    if not spec.attrs and sound_call(flows, editor, number):  # inlined here, so that its nodes keep their names
+        results, effects = paste(editor, number, body, arguments, {}, ())
+        give_way(editor, number, Redirect(results, effects), [call], "inlined")
     outputs = [SignatureTensor(arg.name, f"{call}:{n}", gives[n].name, None) for n, arg in enumerate(spec.outputs)]
     return editor.finish(), Signature(
         saved.path, tuple(inputs), tuple(outputs or [SignatureTensor(call, call, None, None)])

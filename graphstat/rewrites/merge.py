@@ -29,7 +29,8 @@ def merge_repeats(flow: Dataflow, keep: Collection[str]) -> Dataflow:
         editor.update(number)
         inputs = editor.inputs[number]
         key = node.op, node.device, attrs, frozenset(editor.controls[number])
-        first = first_of.setdefault((key, *(sorted(inputs, key=hash) if node.op in _COMMUTATIVE else inputs)), number)
+        commutes = node.op in _COMMUTATIVE and editor.dtype((number, 0)).name != "string"
+        first = first_of.setdefault((key, *(sorted(inputs, key=hash) if commutes else inputs)), number)
         if first != number and node.name not in keep and operation.ports.outputs.dtypes is not None:
             editor.record(number, "merged", first)
             editor.replace_node(number, first)

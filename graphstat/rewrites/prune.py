@@ -33,6 +33,8 @@ def prune(flow: Dataflow, keep: Collection[str], reason: str = "pruned") -> Data
 
 def has_side_effect(flow: Dataflow, number: int) -> bool:
     spec = flow.operations[number].spec
+    if flow.nodes[number].result_types is not None:  # an MLIR function lists its side effects
+        return False
     return spec is None or (spec.is_stateful and flow.nodes[number].op not in VARIABLE_READS)
 
 

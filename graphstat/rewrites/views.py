@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphstat.errors import shorten
-from graphstat.graph.calls import Dataflows, find_function
+from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lookup import find_nodes, name_among
 from graphstat.graph.signatures import default_signature, find_signature
-from graphstat.model.graph import Fate, Function, Graph, SavedFunction, Signature, TensorRef
+from graphstat.model.graph import Fate, Function, Graph, Node, SavedFunction, Signature, TensorRef
 from graphstat.options import Selection
+from graphstat.rewrites.entry import other_functions, saved_function
 from graphstat.rewrites.inline import inline_calls
-from graphstat.rewrites.inputs import calling, feed
+from graphstat.rewrites.inputs import as_main_graph, calling, feed
 from graphstat.rewrites.prune import drop_lost_colocations, prune
 
-_LIKELIEST_FUNCTIONS = ("__call__", "serve", "call", "_default_save_signature")
 _PRUNED = Fate("pruned")
 
 
@@ -28,6 +28,7 @@ class Start(NamedTuple):
     signature: Signature | None
     needs: str
     """Such as "signature serve needs". Empty if it is the whole main graph."""
+    advice: str = ""
 
 
 class View(NamedTuple):
@@ -40,55 +41,54 @@ class View(NamedTuple):
     def notes(self) -> list[str]:
         what = f"what {self.start.needs}" if self.start.needs else "the whole main graph"
         how = ", as TensorFlow's optimizer leaves it" if self.name == "optimized" else ""
-        advice = " Name others with --fetch." if self.start.needs.startswith("the likely") else ""
-        return [f"This is {what}{how}.{advice}"] if self.start.needs or how else []
+        return [f"This is {what}{how}. {self.start.advice}".strip()] if self.start.needs or how else []
 
 
 def find_start(flows: Dataflows, selection: Selection, likely_outputs: Callable[[], Sequence[str]]) -> Start:
     """A function if one is named. Else a signature, else a saved function, else the likely outputs."""
-    graph, flow = flows.graph, flows[None]
-    key, function = selection.signature, selection.function
+    graph, key, function = flows.graph, selection.signature, selection.function
     signature = default_signature(graph) if key is None else find_signature(graph, key)
-    saved = _saved_function(graph, function) if function is not None or signature is None else None
+    saved = saved_function(graph, function) if function is not None or signature is None else None
     if saved:
-        flow, signature = calling(flows, saved)
-        needs = f"the function {shorten(saved.path)} needs" + ("" if function else ", as the file has no signature")
+        start = _from_function(flows, saved, is_chosen=function is not None)
     elif signature:
-        flow, signature = _fed(flow, signature)
-        needs = f"signature {shorten(signature.key)} needs"
+        flow, signature = _fed(flows[None], signature)
+        start = Start(flow, _nodes_of(signature), signature, f"signature {shorten(signature.key)} needs")
     else:
-        needs = ""
-    names = [tensor.name for tensor in signature.outputs] if signature else [] if selection.fetch else likely_outputs()
-    outputs = tuple(dict.fromkeys(TensorRef.parse(name).node for name in names))
+        start = Start(flows[None], () if selection.fetch else tuple(dict.fromkeys(likely_outputs())), None, "")
+    flow, outputs = start.flow, start.outputs
     if selection.fetch:
         flow, outputs = _fetched(flows, flow, outputs, selection.fetch)
-        needs = f"{_listed(outputs)} need{'s' * (len(outputs) == 1)}"
-    elif not any(name in flow.index for name in outputs):
-        return Start(
-            flow, tuple(node.name for node, own in zip(flow.nodes, flow.successors, strict=True) if not own), None, ""
-        )
+        return Start(prune(flow, outputs), outputs, start.signature, _need(outputs))
+    if not any(name in flow.index for name in outputs):
+        ends = tuple(node.name for node, own in zip(flow.nodes, flow.successors, strict=True) if not own)
+        return Start(flow, ends, None, "")
     pruned = prune(flow, outputs)
-    if not needs and pruned is not flow:
-        needs = (
-            f"the likely output {_listed(outputs)} needs"
-            if len(outputs) == 1
-            else f"the likely outputs {_listed(outputs)} need"
-        )
-    return Start(pruned, outputs, signature, needs)
+    if start.needs or pruned is flow:
+        return start._replace(flow=pruned)
+    needs = f"the likely output{'s' * (len(outputs) > 1)} {_need(outputs)}"
+    return Start(pruned, outputs, None, needs, "Name others with --fetch.")
 
 
-def _saved_function(graph: Graph, name: str | None) -> SavedFunction | None:
-    functions = [saved for saved in graph.saved_functions if saved.name in graph.function_by_name]
-    if name is not None:
-        captures = next((saved.captures for saved in functions if saved.name == name), ())
-        return SavedFunction(name, find_function(graph, name).name, captures)
-    likeliest = [saved for path in _LIKELIEST_FUNCTIONS for saved in functions if saved.path == path]
-    public = [saved for saved in functions if "._" not in f".{saved.path}".replace(".__call__", "")]
-    if not graph.nodes and graph.functions:  # a library on its own
-        called = {callee for function in graph.functions for node in function.nodes for callee in graph.callees(node)}
-        outermost = max(graph.functions, key=lambda function: (function.name not in called, len(function.nodes)))
-        return SavedFunction(outermost.name, outermost.name, ())
-    return next(iter([*likeliest, *public]), None)
+def _from_function(flows: Dataflows, saved: SavedFunction, *, is_chosen: bool) -> Start:
+    graph = flows.graph
+    is_mlir = graph.container == "mlir"
+    flow, signature = (as_main_graph if is_mlir else calling)(flows, saved)
+    effects = graph.function_by_name[saved.name].control_returns if is_mlir else ()
+    needs = f"the function {shorten(saved.path)} needs" + (
+        "" if is_chosen or is_mlir else ", as the file has no signature"
+    )
+    others = [] if is_chosen else other_functions(graph, saved)
+    advice = f"--function picks another, such as {_listed(others, 'or')}." if others else ""
+    return Start(flow, tuple(dict.fromkeys([*_nodes_of(signature), *effects])), signature, needs, advice)
+
+
+def _nodes_of(signature: Signature) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(TensorRef.parse(tensor.name).node for tensor in signature.outputs))
+
+
+def _need(outputs: Sequence[str]) -> str:
+    return f"{_listed(outputs)} need{'s' * (len(outputs) == 1)}"
 
 
 def _fed(flow: Dataflow, signature: Signature) -> tuple[Dataflow, Signature]:
@@ -114,25 +114,37 @@ def _fetched(
     )
 
 
-def _listed(names: Sequence[str]) -> str:
+def _listed(names: Sequence[str], last_joint: str = "and") -> str:
     more = [f"{len(names) - 2:,} more"] if len(names) > 3 else names[2:]
     *others, last = map(shorten, [*names[:2], *more])
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {last_joint} {last}" if others else last
 
 
 def model_view(flows: Dataflows, start: Start) -> View:
     flow = prune(inline_calls(flows, start.flow, start.outputs), start.outputs)
-    functions: dict[str, Function | None] = {}
+    functions: dict[str, Function] = {}
     pending = list(flows.count_calls(flow.nodes))
     for name in pending:
-        if name in functions:
-            continue
         body = flows[name]
-        if body.function and not (body.function.spec.attrs or body.missing or body.cycles):
+        if name in functions or body.function is None:
+            continue
+        if not (body.function.spec.attrs or body.missing or body.cycles):
             body = drop_lost_colocations(prune(inline_calls(flows, body), ()))
-        functions[name] = body.function
+        functions[name] = body.function or flows.graph.function_by_name[name]
         pending += flows.count_calls(body.nodes)
-    return _view("model", flows, flow, {name: own for name, own in functions.items() if own}, start)
+    return _view("model", flows, flow, functions, start)
+
+
+def _with_regions(nodes: tuple[Node, ...], bodies: Mapping[str, Function]) -> tuple[Node, ...]:
+    """Each with its regions as they were rewritten."""
+    return tuple(
+        replace(node, regions=tuple(_rewritten(own.name, bodies) for own in node.regions)) if node.regions else node
+        for node in nodes
+    )
+
+
+def _rewritten(name: str, bodies: Mapping[str, Function]) -> Function:
+    return replace(bodies[name], nodes=_with_regions(bodies[name].nodes, bodies))
 
 
 def optimized_view(flows: Dataflows, start: Start, *, with_values_only: bool = False) -> View:
@@ -147,8 +159,9 @@ def optimized_view(flows: Dataflows, start: Start, *, with_values_only: bool = F
 
 def _view(name: str, flows: Dataflows, flow: Dataflow, functions: Mapping[str, Function], start: Start) -> View:
     file, flow = flows.graph, drop_lost_colocations(flow)
-    kept = tuple(functions[own] for own in dict.fromkeys(each.name for each in file.functions) if own in functions)
-    present = {*flow.index, *(node.name for function in kept for node in function.nodes)}
+    library = dict.fromkeys(function.name for function in file.functions)
+    kept = tuple(_rewritten(own, functions) for own in library if own in functions)
+    present = {*flow.index, *(node.name for function in functions.values() for node in function.nodes)}
     fates = {node.name: _PRUNED for _, nodes in file.bodies() for node in nodes if node.name not in present}
     fates |= {own: fate for own, fate in flow.graph.fates.items() if own not in present or fate.reason == "folded"}
     signatures = []
@@ -158,5 +171,7 @@ def _view(name: str, flows: Dataflows, flow: Dataflow, functions: Mapping[str, F
             for side in (signature.inputs, signature.outputs)
         )
         signatures.append(Signature(signature.key, tuple(inputs), tuple(outputs)))
-    graph = replace(file, nodes=flow.body, functions=kept, signatures=tuple(signatures), fates=fates)
+    graph = replace(
+        file, nodes=_with_regions(flow.body, functions), functions=kept, signatures=tuple(signatures), fates=fates
+    )
     return View(name, graph, start, flows)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from graphstat.graph.calls import Call
 from graphstat.graph.dataflow import Dataflow, Output
-from graphstat.model.graph import Node
+from graphstat.model.graph import Node, TensorType
 from graphstat.model.shape import Dims
 from graphstat.registry.families import PLACEHOLDERS
 from graphstat.registry.ports import Operation
@@ -106,6 +106,8 @@ class Engine:
     def _apply_rule(self, body: BodyShapes, number: int, inputs: Facts) -> tuple[Facts, Fault | None]:
         flow = body.flow
         node, ports = flow.nodes[number], flow.operations[number].ports
+        if plain := flow.operations[number].in_tensorflow:
+            node, ports = plain.node, plain.ports
         facts, fault = [UNKNOWN] * len(flow.output_dtypes(number)), None
         callees: dict[int, BodyShapes] = {}
 
@@ -161,11 +163,21 @@ def _repeat_until_stable(body: BodyShapes, loop_heads: set[int], evaluate: Calla
                 heapq.heappush(pending, position[consumer])
 
 
+def _as_typed(fact: Fact, kind: TensorType) -> Fact:
+    try:
+        merge(fact.shape, kind.shape.dims)
+    except Contradiction:
+        return fact if fact.input_change else UNKNOWN
+    return UNKNOWN if kind.is_control else fact
+
+
 def _with_recorded(
     flow: Dataflow, number: int, inferred: Facts, fault: Fault | None, with_annotations: bool
 ) -> tuple[Facts, Fault | None]:
     """Adds what the file states about the node's outputs."""
-    facts = list(inferred)
+    facts, types = list(inferred), flow.nodes[number].result_types
+    if types is not None:  # which are the truth, where a rule is only that of a like op
+        facts, fault = [_as_typed(fact, kind) for fact, kind in zip(facts, types, strict=True)], None
     if problem := recording_fault(flow, number):
         fault = Fault("malformed-attr", problem)
     for stated in (own_shapes(flow, number), annotated_shapes(flow, number) if with_annotations else ()):

@@ -14,6 +14,7 @@ from graphstat.registry.ops import constant_of
 from graphstat.shapes.facts import HandleData
 
 _LAST_LEGACY_PRODUCER = 21
+_IMPOSSIBLE = "one with a size below -1, over 254 axes, or 2^63 elements or more"
 _SHAPE_IS_OUTPUT = PLACEHOLDERS | REF_VARIABLES | {"PlaceholderWithDefault", "TemporaryVariable", "InfeedDequeue"}
 # On a dataset or an iterator, the same attr describes the elements.
 _OUTPUT_SHAPES_ARE_OUTPUTS = IFS | CASES | WHILES | ITERATOR_READS | {"OptionalGetValue", "DatasetToSingleElement"}
@@ -78,6 +79,8 @@ def recorded_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
     if value := constant_of(node):
         return (Shape(value.shape),)
     own, annotated = own_shapes(flow, number), annotated_shapes(flow, number)
+    if annotated and node.result_types:  # no shape is noted for a control result
+        annotated += own[len(annotated) :]
     if len(own) != len(annotated) or not own:
         return own or annotated
     return tuple(max(pair, key=lambda shape: specificity(shape.dims)) for pair in zip(own, annotated, strict=True))
@@ -92,8 +95,8 @@ def recording_fault(flow: Dataflow, number: int) -> str | None:
     """What TensorFlow would refuse in the way that a node states its shapes."""
     node = flow.nodes[number]
     if any(shape.malformed for shape in own_shapes(flow, number)):
-        return "It declares a shape that no tensor can have."
-    if "_output_shapes" not in node.attrs or number in flow.arguments:
+        return f"It declares a shape that no tensor can have: {_IMPOSSIBLE}."
+    if "_output_shapes" not in node.attrs or number in flow.arguments or node.result_types is not None:
         return None
     shapes, dtypes = many(node.attrs["_output_shapes"], Shape), flow.operations[number].ports.outputs.dtypes
     if shapes is None and (dtypes is None or dtypes):

@@ -8,6 +8,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import dtype_name, many, one, text
 from graphstat.model.dtypes import DType
 from graphstat.model.shape import Dims, Shape, element_count
+from graphstat.registry.dialects import tensorflow_op
 from graphstat.registry.families import (
     ARGUMENTS,
     ENTERS,
@@ -19,7 +20,7 @@ from graphstat.registry.families import (
 )
 from graphstat.shapes.recorded import declared_shape, recorded_dims, specificity
 
-_PASSES_HANDLE_ON = IDENTITIES | ENTERS | SWITCHES | {"Merge"}
+_PASSES_HANDLE_ON = IDENTITIES | ENTERS | SWITCHES | {"Merge", "tf.Cast"}
 _OPTIMIZERS = ("ResourceApply", "ResourceSparseApply")
 _VARIABLE_USES = (
     *_OPTIMIZERS,
@@ -52,10 +53,12 @@ def find_variables(flows: Dataflows, flow: Dataflow, *, with_arguments: bool = T
                 continue
             stated = declared_shape(flow, node)
             dtype, dims = dtype_name(node.attrs.get("dtype")), stated.dims if stated else None
-            if node.op != "VarHandleOp":
+            if not node.op.endswith("VarHandleOp"):
                 dims = recorded_dims(flow, number, 0)
+                dtype = dtype or flow.output_dtype((number, 0)).name
             elif element_count(dims) is None:
-                dims = max(dims, (_as_read(flows, flow, number) or (None, None))[1], key=specificity)
+                dtype_read, dims_read = _as_read(flows, flow, number) or (None, None)
+                dtype, dims = dtype or dtype_read, max(dims, dims_read, key=specificity)
             variables[number] = Variable(node.name, node.op, flow.name, dtype, dims)
         elif _is_resource_input(flow, number) and (with_arguments or number not in flow.arguments):
             read = _as_read(flows, flow, number)
@@ -86,7 +89,9 @@ def storage(flow: Dataflow, number: int) -> tuple[str | None, ...]:
 
 def shape_as_read(flows: Dataflows, flow: Dataflow, number: int) -> Dims:
     """The shape behind a handle, from what the file records about its reads."""
-    reads = ((body, user) for body, user in _uses(flows, flow, number) if body.nodes[user].op == "ReadVariableOp")
+    reads = (
+        (body, user) for body, user in _uses(flows, flow, number) if tensorflow_op(body.nodes[user]) == "ReadVariableOp"
+    )
     return max((recorded_dims(body, user, 0) for body, user in reads), key=specificity, default=None)
 
 
@@ -101,14 +106,15 @@ def _as_read(flows: Dataflows, flow: Dataflow, number: int) -> tuple[str | None,
     shapes, dtypes = many(attrs.get("_handle_shapes"), Shape) or (), many(attrs.get("_handle_dtypes"), DType) or ()
     dtype, dims = dtypes[0].name if dtypes else None, shapes[0].dims if shapes else None
     uses = list(_uses(flows, flow, number))
-    as_variable = [(body, user) for body, user in uses if body.nodes[user].op.startswith(_VARIABLE_USES)]
+    as_variable = [(body, user) for body, user in uses if tensorflow_op(body.nodes[user]).startswith(_VARIABLE_USES)]
     if not as_variable and (uses or len(shapes) != 1):
         return None
     for body, user in as_variable:
         node = body.nodes[user]
         if not node.op.startswith("Stateful"):  # a generator's dtype is that of its draws
             dtype = dtype or dtype_name(one(node.attrs.get("dtype"), DType) or node.attrs.get("T"))
-        if node.op == "ReadVariableOp":
+        if tensorflow_op(node) == "ReadVariableOp":
+            dtype = dtype or body.output_dtype((user, 0)).name
             dims = max(dims, recorded_dims(body, user, 0), key=specificity)
         elif node.op in _ASSIGNMENTS and len(body.inputs[user]) > 1 and (value := body.inputs[user][1]):
             dims = max(dims, recorded_dims(body, value[0], value[1] or 0), key=specificity)

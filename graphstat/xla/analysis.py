@@ -90,7 +90,8 @@ class ClusterAnalysis:
         if clustering.clusters:
             return clustering
         marked = [function.name for function in self._flows.graph.all_functions if has_marks(function.nodes)]
-        note = f"Try --function {shorten(marked[0])}." if marked else "The file has no cluster marks. Try --predict."
+        advice = "They can't be predicted for MLIR." if self._flows.graph.container == "mlir" else "Try --predict."
+        note = f"Try --function {shorten(marked[0])}." if marked else f"The file has no cluster marks. {advice}"
         return replace(clustering, notes=(note,))
 
     def _explain_marks(self, prediction: Prediction) -> Explained:

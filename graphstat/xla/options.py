@@ -24,6 +24,8 @@ class ClusterOptions:
     def predicts(self, flow: Dataflow) -> bool:
         from graphstat.xla.recorded import has_marks
 
+        if flow.graph.container == "mlir":
+            return self.source == "predicted"
         return self.source == "predicted" or (self.source is None and not has_marks(flow.nodes))
 
     def target_for(self, flow: Dataflow) -> str:

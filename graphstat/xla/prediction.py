@@ -19,8 +19,12 @@ class Prediction:
 
     def __init__(self, flow: Dataflow, target: str, fetched: Sequence[str] = ()) -> None:
         """`fetched` names the nodes of a main graph whose results are returned."""
+        if flow.graph.container == "mlir":
+            raise GraphstatError(
+                "Clusters are predicted and explained only for a GraphDef. Of MLIR, they are only read."
+            )
         if fault := structural_fault(flow):
-            raise _unpredictable(fault)
+            raise _unpredictable(f"{fault}. graphstat check lists its faults")
         self.function = flow.name
         self.target = target
         self.implied: set[str] = set()
@@ -78,8 +82,7 @@ class Prediction:
 
 
 def _unpredictable(problem: str) -> GraphstatError:
-    advice = "graphstat check lists its faults."
-    return GraphstatError(f"Can't predict clusters, as TensorFlow would refuse this graph: {problem}. {advice}")
+    return GraphstatError(f"Can't predict clusters, as TensorFlow would refuse this graph: {problem}.")
 
 
 def structural_fault(flow: Dataflow) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import FunctionRef, text
 from graphstat.model.graph import Node
+from graphstat.registry.dialects import STRUCTURE
 from graphstat.registry.families import PARTITIONED_CALLS, XLA_LAUNCHES
 from graphstat.xla.clustering import Cluster, Clustering, Unclustered, cluster_order
 
@@ -15,6 +16,7 @@ _LAUNCHERS = {
     **dict.fromkeys(XLA_LAUNCHES | {"_XlaCompile"}, ("xla", ("function",))),
     "_TPUReplicate": ("tpu", ("computation",)),
     "TPUCompile": ("tpu", ("function",)),
+    "tf_device.cluster_func": ("xla", ("func",)),
     "TRTEngineOp": ("tensorrt", ("segment_func", "segment_funcdef_name")),
 }
 _CLUSTER_ATTRS = frozenset({*_MARKS, "_XlaCompiledKernel"})
@@ -43,7 +45,7 @@ def read_marks(flow: Dataflow) -> Clustering:
 
 def _mark(node: Node) -> tuple[str, str] | None:
     """The cluster's name and kind."""
-    for key, kind in _MARKS.items():
+    for key, kind in () if node.op in STRUCTURE else _MARKS.items():
         if key in node.attrs and (name := text(node.attrs[key])):
             return name, kind
     return None
@@ -56,6 +58,7 @@ def _launch(node: Node) -> tuple[str, str, str] | None:
     kind, keys = _LAUNCHERS[node.op]
     names = (value.name if isinstance(value, FunctionRef) else text(value) for value in map(node.attrs.get, keys))
     function = next(filter(None, names), "")
+    kind = mark[1] if node.op == "tf_device.cluster_func" and (mark := _mark(node)) else kind
     return function if function and kind != "tensorrt" else node.name, kind, function
 
 
@@ -70,7 +73,7 @@ def read_clusters(flow: Dataflow) -> Clustering:
             name, kind, function = launch
             owner[number] = name
             if function in library:
-                clusters[name] = Cluster.of(name, kind, library[function].nodes, function)
+                clusters[name] = Cluster.of(name, kind, _working(library[function].nodes), function)
             else:
                 clusters[name] = Cluster.of(name, kind, [node])
                 notes.append(f"The file lacks the body of {name}, so its size is unknown and it counts as one node.")
@@ -81,14 +84,20 @@ def read_clusters(flow: Dataflow) -> Clustering:
             owner[number] = mark[0]
             marked[mark].append(node)
     found = [*clusters.values(), *(Cluster.of(name, kind, nodes) for (name, kind), nodes in marked.items())]
+    outside = [node for number, node in enumerate(body) if number not in owner]
     return Clustering(
         source="recorded",
         clusters=tuple(sorted(found, key=lambda cluster: cluster_order(cluster.name))),
-        unclustered=tuple(Unclustered(node.name, node.op) for number, node in enumerate(body) if number not in owner),
+        unclustered=tuple(Unclustered(node.name, node.op) for node in _working(outside)),
         cluster_of={body[number].name: name for number, name in owner.items()},
         function=flow.name,
         notes=tuple(notes),
     )
+
+
+def _working(nodes: Iterable[Node]) -> list[Node]:
+    """Without what MLIR only writes around its ops."""
+    return [node for node in nodes if node.op not in STRUCTURE and not (node.op == "_Arg" and node.result_types)]
 
 
 def _launch_helpers(flow: Dataflow, launches: dict[int, str]) -> dict[int, str]:

@@ -144,12 +144,9 @@ def test_a_vocabulary_that_only_an_initializer_reads_counts():
         for name, keys in (("used", "a"), ("unused", "b"))
     ]
     lookup = node("y", "LookupTableFindV2", "used", "x", "x", **kinds)
-    assert (
-        graphstat.count_cost(
-            graph(placeholder("x"), *tables, floats("a", [5]), floats("b", [7]), *fills, lookup)
-        ).constant_elements
-        == 5
-    )
+    model = graph(placeholder("x"), *tables, floats("a", [5]), floats("b", [7]), *fills, lookup)
+    assert graphstat.count_cost(model).constant_elements == 5
+    assert "LookupTableFindV2" in graphstat.html_report(model)
 
 
 def test_what_a_gradient_loop_pops_has_the_shape_that_was_pushed():
@@ -180,3 +177,9 @@ def test_nested_conditionals_count_their_costliest_sides():
         unary("y", "Merge", "m", "d", N=2),
     )
     assert graphstat.count_cost(graph(*inputs, *inner, *outer)).flops == 8 + 4  # the inner sides' 8 and 8 don't add up
+
+
+def test_a_note_names_the_input_whose_size_is_needed():
+    model = graph(placeholder("tokens", [None, None, 4]), unary("y", "Tanh", "tokens"))
+    for notes in (graphstat.count_cost(model).notes, graphstat.summarize(model).notes):
+        assert any(note.endswith("--input tokens=1,N,4.") for note in notes)

@@ -30,6 +30,7 @@ def cost_of(model, view="model", **inputs):
         (1, "Less", 8, 3, 3),
         (9, "Greater", 0, -2, 5),
         (5, "Less", 5, 1, 0),
+        (2, "NotEqual", 8, 2, 3),
     ],
 )
 def test_constants_decide_the_turns(view, start, test, end, step, turns):

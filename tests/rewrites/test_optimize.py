@@ -9,6 +9,7 @@ from tests.build import (
     FLOAT,
     INT32,
     RESOURCE,
+    STRING,
     call,
     floats,
     func,
@@ -152,3 +153,9 @@ def test_an_op_that_changes_nothing_goes(parts):
 )
 def test_an_op_stays_or_gets_cheaper(parts, op):
     assert optimized(*parts, unary("y", "Exp", "it"))["it"][0] == op
+
+
+def test_strings_that_are_joined_in_another_order_are_not_merged():
+    strings = placeholder("a", dtype=STRING), placeholder("b", dtype=STRING)
+    joined = unary("ab", "Add", "a", "b", T=STRING), unary("ba", "Add", "b", "a", T=STRING)
+    assert optimized(*strings, *joined, unary("y", "Equal", "ab", "ba", T=STRING))["y"] == ("Equal", "ab", "ba")

@@ -1,10 +1,12 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 import graphstat
 from graphstat import GraphstatError, Selection
 from graphstat.graph.lookup import FATES
+from graphstat.model.graph import SavedFunction
 from tests.build import FLOAT, INT32, ROOT, SAMPLES, call, function, graph, ints, placeholder, sample, unary
 
 SENTIMENT = SAMPLES / "sentiment"
@@ -118,3 +120,13 @@ def test_diff_of_the_models_sees_no_saver():
     old, new = graph(*parts), graph(*parts, ints("save/Const", 1))
     assert graphstat.diff_graphs(old, new).differs
     assert not graphstat.diff_graphs(old, new, view="model").differs
+
+
+def test_with_no_signature_the_model_is_a_function_that_has_inputs_and_draws_no_numbers():
+    config = function("config", {}, {"k:output:0": INT32}, ints("k", 1))
+    training = function("training", ONE, {"r:output:0": FLOAT}, unary("r", "RandomShuffle", "a"))
+    paths = {"config": "get_config", "training": "predict", "f": "predict"}
+    saved = tuple(SavedFunction(path, name, ()) for name, path in paths.items())
+    found = graphstat.list_nodes(replace(graph(X, config, training, TANH), saved_functions=saved), MODEL)
+    assert "dense/t" in [row.name for row in found.nodes]
+    assert "such as training or config" in found.notes[0]

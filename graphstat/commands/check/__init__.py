@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphstat.commands.check import attributes, devices, functions, risks, structure
+from graphstat.commands.check import attributes, devices, functions, risks, sharding, structure
 from graphstat.commands.findings import Finding, shape_findings
 from graphstat.graph import walks
 from graphstat.graph.calls import calls, is_plain_call
@@ -14,6 +14,7 @@ from graphstat.model.graph import Graph
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, Column, Report, Table
+from graphstat.shapes.sharding import is_sharded
 
 GRAPH_CHECKS = (structure.versions, structure.library, structure.signatures, risks.size)
 BODY_CHECKS = (
@@ -27,7 +28,8 @@ _SEVERITIES = ("error", "warning", "info")
 def answer(program: Program) -> tuple[Finding, ...]:
     is_whole_graph = program.selection.function is None
     findings = [finding for run in GRAPH_CHECKS for finding in run(program.graph)] if is_whole_graph else []
-    imported = _always_called(program.graph)
+    is_mlir = program.graph.container == "mlir"
+    imported = program.graph.function_by_name.keys() if is_mlir else _always_called(program.graph)
     for part in program.bodies if is_whole_graph else [program.root]:
         for finding in _body_findings(program, part):
             is_deferred = part.function and (part.name not in imported or finding.code == "missing-function")
@@ -37,9 +39,14 @@ def answer(program: Program) -> tuple[Finding, ...]:
 
 def _body_findings(program: Program, part: Part) -> Iterator[Finding]:
     flow = program.flows.of(part.function)
-    found = [finding for run in BODY_CHECKS for finding in run(flow)]
-    found += functions.call_signatures(program.flows, flow)
-    found += risks.risky_ops(program.flows, flow)
+    if program.graph.container == "mlir":  # whose ops follow other rules than TensorFlow's importer has
+        found = list(structure.edges(flow))
+    else:
+        found = [finding for run in BODY_CHECKS for finding in run(flow)]
+        found += functions.call_signatures(program.flows, flow)
+        found += risks.risky_ops(program.flows, flow)
+    if any(map(is_sharded, flow.nodes)):
+        found += sharding.shardings(program.shapes.body_of(part.function))
     with_bad_attrs = {finding.node for finding in found if finding.code in ("missing-attr", "invalid-attr")}
     in_shapes = shape_findings(program.shapes.runs_of(part.function), part.numbers)
     found += (finding for finding in in_shapes if finding.node not in with_bad_attrs)

@@ -86,9 +86,9 @@ def function_references(flow: Dataflow) -> Iterator[Finding]:
 
 
 def colocations(flow: Dataflow) -> Iterator[Finding]:
-    """One finding for each node that is missing, at the first that names it."""
+    """One finding for each missing node, at the first that names it. In functions, TensorFlow has them too."""
     naming = defaultdict(list)
-    for number, node in enumerate(flow.nodes):
+    for number, node in enumerate(() if flow.function else flow.nodes):
         for group in dict.fromkeys(colocation(node.attrs) or ()):
             other = group.removeprefix(b"loc:@").decode(errors="replace")
             if group.startswith(b"loc:@") and other not in flow.index:

@@ -10,6 +10,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import Attrs, AttrValue, FunctionRef, colocation, dtype_name
 from graphstat.model.graph import Node, Signature
 from graphstat.model.shape import format_dims
+from graphstat.shapes.sharding import readable_attrs
 
 # Attrs in which TensorFlow keeps a number that differs in each run.
 _COUNTED = {
@@ -88,6 +89,7 @@ class BodyComparer:
             fields.append(("op", old.op, new.op))
         if old.device != new.device:
             fields.append(("device", old.device or None, new.device or None))
+        fields += _unequal(types=(_types(old), _types(new))) if old.result_types and new.result_types else ()
         if old.inputs != new.inputs:
             before, after = self._old.input_names(old_number), self._new.input_names(new_number)
             fields += _unequal(inputs=(tuple(before[0]), tuple(after[0])))
@@ -131,7 +133,11 @@ def _unequal(**fields: tuple[Detail, Detail]) -> list[_Field]:
 
 def _with_defaults(flow: Dataflow, node: Node) -> Attrs:
     spec = flow.catalog.spec(node.op)
-    return {**spec.defaults, **node.attrs} if spec else node.attrs
+    return {**(spec.defaults if spec else {}), **readable_attrs(node)}
+
+
+def _types(node: Node) -> tuple[str, ...]:
+    return tuple(kind.written or "?" for kind in node.result_types or ())
 
 
 def _arguments(flow: Dataflow) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ _CONTAINERS = {
     "events": "event file",
     "tfjs": "TF.js graph model",
     "function": "function library",
+    "mlir": "MLIR",
 }
 _FACTS = (
     "container producer tags signatures nodes data_edges control_edges depth functions function_nodes "
@@ -138,6 +139,8 @@ def answer(file: Program) -> Summary:
     devices = sorted(Counter(node.device for node in flow.body).items(), key=lambda item: (-item[1], item[0]))
     ops = count_ops(parts)
     notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
+    of_model = _model_summary(model, graph) if model else None
+    notes += [note for note in cost.input_advice(model) if note in of_model.cost.notes] if model and of_model else []
     return Summary(
         container=graph.container,
         producer=graph.producer,
@@ -147,7 +150,7 @@ def answer(file: Program) -> Summary:
         data_edges=sum(len(node.inputs) for node in flow.body) - control_edges,
         control_edges=control_edges,
         depth=max(flow.depths, default=0),
-        functions=len(graph.all_functions),
+        functions=len(graph.functions),
         function_nodes=sum(len(function.nodes) for function in graph.all_functions),
         variable_parameters=parameters.known,
         constant_elements=elements.known,
@@ -158,14 +161,14 @@ def answer(file: Program) -> Summary:
         variables=tuple(sorted(variables, key=lambda variable: (-(variable.parameters or 0), variable.name))),
         devices=tuple(DeviceCount(name or None, nodes) for name, nodes in devices),
         ops=ops,
-        clusters=program.marks(flow).clusters,
+        clusters=program.marks(program.entry[0] if graph.container == "mlir" else flow).clusters,
         missing_inputs=tuple(MissingInput(flow.nodes[number].name, written) for number, written in flow.missing),
         benchmark_flags=_benchmark_flags(inputs, outputs) if graph.container == "graphdef" and not flow.name else None,
         notes=(*notes, *_faults(flow, ops)),
         tensorflow_version=graph.tensorflow_version,
         trainable_parameters=trainable,
         optimizer_parameters=optimizer,
-        model=_model_summary(model, graph) if model else None,
+        model=of_model,
         features=_features(model) if model else (),
     )
 
@@ -243,7 +246,9 @@ def _faults(flow: Dataflow, ops: tuple[OpCount, ...]) -> list[str]:
         notes.append(f"Duplicate names: {repeated:,} nodes repeat the name of an earlier one.")
     if flow.missing:
         notes.append(f"Missing inputs: {len(flow.missing):,} name no node, such as {shorten(flow.missing[0][1])}.")
-    if unknown := [row.op or "(none)" for row in ops if flow.catalog.spec(row.op) is None]:
+    if unknown := [
+        row.op or "(none)" for row in ops if flow.catalog.spec(row.op) is None and flow.graph.container != "mlir"
+    ]:
         notes.append(f"Ops that TensorFlow 2.22 lacks: {shorten(', '.join(unknown))}.")
     if flow.cycles:
         notes.append(f"A cycle runs through {shorten(flow.nodes[flow.cycles[0][0]].name)}, so the depth is a guess.")

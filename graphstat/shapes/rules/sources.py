@@ -3,6 +3,7 @@
 import math
 
 from graphstat.model.tensor import Tensor
+from graphstat.registry.families import CONSTANTS
 from graphstat.shapes.facts import MAX_VALUES, Fact
 from graphstat.shapes.rule import Context, table
 from graphstat.shapes.sizes import Contradiction, Sizes, concat, inserted, ranked
@@ -54,7 +55,7 @@ def _sampler(ctx: Context) -> list[Sizes]:
 _SAMPLERS = ("Uniform", "LogUniform", "LearnedUnigram", "ThreadUnsafeUnigram", "FixedUnigram", "All")
 
 RULES = table(
-    ("Const HostConst", _constant),
+    (" ".join(CONSTANTS), _constant),
     ("FakeParam ImmutableConst _ParallelConcatStart ParallelConcat OutfeedDequeue", "-> @shape"),
     ("InfeedDequeueTuple OutfeedDequeueTuple", lambda ctx: ctx.attr_shapes("shapes")),
     ("Fill Empty", "_ -> $0"),

@@ -1,0 +1,108 @@
+"""MLIR text, in generic or custom form. docs/mlir.md says how it becomes a Graph."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from graphstat.errors import shorten
+from graphstat.formats.mlir.body import Body, Names
+from graphstat.formats.mlir.locations import LocationNames
+from graphstat.formats.mlir.parser import Parser
+from graphstat.formats.mlir.sections import choose, find_parts
+from graphstat.formats.mlir.syntax import Op, shared
+from graphstat.formats.reading import Refused
+from graphstat.formats.source import Source
+from graphstat.model.attrs import AttrValue, FunctionRef, text
+from graphstat.model.graph import Function, Graph, Node, SavedFunction, Section
+from graphstat.registry.dialects import DEFINITIONS
+
+
+def read(source: Source, section: int | str | None) -> Graph:
+    try:
+        content = source.read(0, source.size).decode()
+    except UnicodeDecodeError as error:
+        raise Refused("the text is not UTF-8; save it as UTF-8", error.start) from None
+    parts, notes = choose(find_parts(content), section)
+    program = _Program()
+    sections, unread = [], set()
+    for part in parts:
+        parser = Parser(content, part.start, part.end)
+        first_node, first_function = len(program.nodes), len(program.functions)
+        program.add_module(parser.top_level(), LocationNames(parser.locations))
+        names = frozenset(node.name for node in program.nodes[first_node:])
+        own = Graph(tuple(program.nodes[first_node:]), tuple(program.functions[first_function:]))
+        sections.append(Section(part.number, part.title, names, frozenset(own.function_by_name)))
+        unread |= parser.unread
+    if unread:
+        notes.append(f"The result types of these ops' custom forms are unknown: {shorten(', '.join(sorted(unread)))}.")
+    graph = Graph(tuple(program.nodes), tuple(program.functions), program.producer, "mlir", sections=tuple(sections))
+    return replace(graph, notes=tuple(notes), saved_functions=_entry_functions(graph))
+
+
+class _Program:
+    """What is outside any function is the main graph. A function's definition is a node of it."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.functions: list[Function] = []
+        self.producer: int | None = None
+        self._node_names, self._function_names = Names(), Names()
+
+    def add_module(self, ops: Sequence[Op], locations: LocationNames) -> None:
+        main = Body("", locations, self._function_names)
+        main.node_names = self._node_names
+        functions, renamed = [], dict[str, str]()
+        for op in ops:
+            versions = op.form.attrs.get("tf.versions") or (op.form.name == "tfg.graph" and op.form.attrs.get("value"))
+            if producer := re.search(r"producer = (\d{1,9})", text(versions) or ""):
+                self.producer = int(producer[1])
+            if op.form.name == "builtin.module":
+                for region in op.regions:
+                    self.add_module(region.ops, locations)
+            elif op.form.name in DEFINITIONS:
+                symbol = text(op.form.attrs.get("sym_name")) or "function"
+                body = Body(self._function_names.claim(symbol), locations, self._function_names)
+                renamed |= {symbol: body.name} if body.name != symbol else {}
+                for region in op.regions[:1]:
+                    body.add_region(region)
+                functions.append(body.to_function(op.form.attrs))
+                main.nodes.append(
+                    Node(self._node_names.claim(f"@{body.name}"), op.form.name, (), "", op.form.attrs, ())
+                )
+            else:
+                main.add_ops([op])
+        main.resolve_early()
+        self.nodes += _calling(main.nodes, renamed)
+        self.functions += (replace(own, nodes=tuple(_calling(own.nodes, renamed))) for own in functions)
+
+
+def _calling(nodes: Sequence[Node], renamed: Mapping[str, str]) -> Iterator[Node]:
+    """Each module has its own symbols. A function whose name an earlier module has taken gets another."""
+
+    def meant(value: AttrValue) -> AttrValue:
+        if isinstance(value, tuple):
+            return tuple(map(meant, value))  # type: ignore[arg-type]
+        return replace(value, name=renamed.get(value.name, value.name)) if isinstance(value, FunctionRef) else value
+
+    for node in nodes:
+        if renamed and (node.regions or any(isinstance(value, FunctionRef | tuple) for value in node.attrs.values())):
+            regions = tuple(replace(own, nodes=tuple(_calling(own.nodes, renamed))) for own in node.regions)
+            node = replace(
+                node, attrs=shared({key: meant(value) for key, value in node.attrs.items()}), regions=regions
+            )
+        yield node
+
+
+def _entry_functions(graph: Graph) -> tuple[SavedFunction, ...]:
+    """The likeliest first. A tfg.graph is its own model."""
+    if any(node.op == "tfg.graph" for node in graph.nodes):
+        return ()
+
+    def doubts(function: Function) -> tuple[object, ...]:
+        attrs = function.attrs
+        is_exported = "tf.entry_function" in attrs or "tf_saved_model.exported_names" in attrs
+        is_private = attrs.get("sym_visibility") == b"private"
+        is_initializer = "tf_saved_model.initializer_type" in attrs
+        return function.name != "main", is_initializer, not is_exported, is_private, -len(function.nodes)
+
+    return tuple(SavedFunction(own.name, own.name, ()) for own in sorted(graph.functions, key=doubts))

@@ -1,0 +1,120 @@
+"""MLIR's attributes, as attr values. One that has no such form, such as a dictionary, is kept as its text."""
+
+import re
+import struct
+from collections.abc import Callable
+from functools import partial
+
+from graphstat.formats.mlir.constants import dense_values, resource_values
+from graphstat.formats.mlir.scanner import NAME, STRING, Scanner, as_name, unquoted
+from graphstat.formats.mlir.types import Types, read_type
+from graphstat.model.attrs import NO_ATTRS, AttrValue, FunctionRef
+from graphstat.model.shape import Shape
+from graphstat.model.tensor import Stored, Tensor
+
+SYMBOL = re.compile(rf"@([\w$.-]++|{STRING})(?:::@(?:[\w$.-]++|{STRING}))*+")
+_KEY = re.compile(rf"{NAME}|{STRING}")
+_STRING = re.compile(STRING)
+_NUMBER = re.compile(r"-?(?:0x[0-9A-Fa-f]{1,32}|\d{1,400}(?:\.\d*)?(?:[eE][-+]?\d+)?)")
+_WORD = re.compile(rf"[#!]?{NAME}")
+_WORDS: dict[str, AttrValue] = {"true": True, "false": False, "unit": True}
+_ELEMENTS = ("dense", "dense_resource", "sparse", "opaque", "#tf_type")
+_FUNCTION = re.compile(rf"<\s*{SYMBOL.pattern}")
+
+
+class Attributes:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self.aliases: dict[str, AttrValue] = {}
+        self.type_aliases: dict[str, str] = {}
+        self.types = Types(self.type_aliases)
+
+    def dictionary(self) -> dict[str, AttrValue]:
+        scanner, attrs = self._scanner, {}
+        scanner.expect("{")
+        while not scanner.take("}"):
+            key = scanner.match(_KEY) or scanner.expected("an attribute's name or '}'")
+            attrs[as_name(key[0])] = self.value() if scanner.take("=") else True
+            if scanner.peek() != "}":
+                scanner.expect(",")
+        return attrs
+
+    def value(self, *, is_typed: bool = True) -> AttrValue:
+        """Without `is_typed`, a colon that follows is not the value's own."""
+        scanner = self._scanner
+        first = scanner.peek()
+        if first == "[":
+            return self._list()
+        if first in ("{", "<"):
+            return scanner.group().encode()
+        if first == "(":
+            return read_type(scanner).encode()
+        if symbol := scanner.match(SYMBOL):
+            return FunctionRef(as_name(symbol[1]), NO_ATTRS)
+        if literal := scanner.match(_STRING) or scanner.match(_NUMBER):
+            kind = read_type(scanner) if is_typed and scanner.take(":") else ""
+            return unquoted(literal[0]) if first == '"' else _number(literal[0], kind)
+        if first == '"':
+            scanner.fail("this string has no closing quote")
+        return self._word((scanner.match(_WORD) or scanner.expected("an attribute"))[0], is_typed)
+
+    def _list(self) -> AttrValue:
+        scanner, items = self._scanner, []
+        start = scanner.position
+        scanner.expect("[")
+        scanner.enter()
+        while not scanner.take("]"):
+            items.append(self.value())
+            if scanner.peek() != "]":
+                scanner.expect(",")
+        scanner.leave()
+        flat = tuple(item for item in items if item is not None and not isinstance(item, tuple))
+        return flat if len(flat) == len(items) else scanner.text[start : scanner.position].encode()
+
+    def _word(self, word: str, is_typed: bool) -> AttrValue:
+        scanner, start = self._scanner, self._scanner.position
+        inside = scanner.attached_group()
+        if not inside and (word in _WORDS or word in self.aliases):
+            return _WORDS.get(word, self.aliases.get(word))
+        if word in ("loc", "distinct") and scanner.peek() in ("(", "["):
+            return (word + scanner.group() + scanner.attached_group()).encode()
+        if word in ("#tf_type.shape", "#tf.shape"):
+            sizes = re.findall(r"-?\d{1,19}|[?*]", inside)
+            return Shape(None if "*" in sizes else tuple(int(size) if size.isdigit() else None for size in sizes))
+        if word in ("#tf_type.func", "#tf.func") and (function := _FUNCTION.match(inside)):
+            return FunctionRef(as_name(function[1]), NO_ATTRS)
+        if word == "array":
+            kind, _, items = inside[1:-1].partition(":")
+            return tuple(
+                _number(item, kind) for item in _NUMBER.findall(items.replace("true", "1").replace("false", "0"))
+            )
+        if (word in _ELEMENTS or (is_typed and word.startswith("#"))) and inside:
+            end = scanner.position
+            if scanner.take(":"):
+                return self._elements(word, start + 1, end - 1, read_type(scanner))
+        kind_meant = self.types[word + inside] if not word.startswith("#") else None
+        is_dtype = kind_meant and kind_meant.dtype.name and not word.startswith(("tensor", "!quant"))
+        return kind_meant.dtype if kind_meant and is_dtype else (word + inside).encode()
+
+    def _elements(self, word: str, start: int, end: int, written_type: str) -> AttrValue:
+        text, kind = self._scanner.text, self.types[written_type]
+        if word not in _ELEMENTS:
+            return f"{word}<{text[start:end]}>".encode()
+        readers: dict[str, Callable[[], Stored]] = {
+            "dense": lambda: dense_values(text[start:end].strip(), kind),
+            "dense_resource": partial(resource_values, text, text[start : min(end, start + 1000)], kind),
+        }
+        return Tensor(kind.dtype.name, kind.shape.dims, readers.get(word, lambda: None))
+
+
+def _number(written: str, kind: str) -> int | float | bool:
+    is_float = kind.startswith(("f", "bf"))
+    if "0x" in written:
+        bits, code = int(written, 16), {"f16": "<e", "f32": "<f", "f64": "<d"}.get(kind)
+        if code is None:
+            return bits
+        size = struct.calcsize(code)
+        return float(struct.unpack(code, (bits % 256**size).to_bytes(size, "little"))[0])
+    if is_float or not written.lstrip("-").isdigit():
+        return float(written)
+    return bool(int(written)) if kind == "i1" else int(written)

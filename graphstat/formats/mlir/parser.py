@@ -1,0 +1,162 @@
+"""MLIR text to ops: regions, blocks, aliases and the generic form. custom.py reads the other forms."""
+
+import re
+from collections.abc import Sequence
+
+from graphstat.formats.mlir.attributes import Attributes
+from graphstat.formats.mlir.custom import RESULTS, STARTS_OP, CustomForm
+from graphstat.formats.mlir.scanner import GAP, NAME, STRING, VALUE, Scanner, as_name
+from graphstat.formats.mlir.syntax import Argument, Form, Op, Region, shared
+from graphstat.formats.mlir.types import read_type, read_types
+from graphstat.model.attrs import AttrValue
+
+_RESULTS = re.compile(rf"({RESULTS})\s*+=")
+_OP_NAME = re.compile(rf"{NAME}|{STRING}")
+_VALUE = re.compile(VALUE)
+_BLOCK = re.compile(r"\^[\w$.-]++")
+_ALIAS = re.compile(r"([#!][\w$.-]++)\s*+=")
+_LOCATION = re.compile(r"loc(?=\()")
+_RESOURCES = re.compile(r"\{-#.*?#-\}", re.DOTALL)
+_MAX_REMEMBERED = 2000
+# An op on a line of its own, as the printer writes it.
+_LINE = re.compile(rf"\s*+(?:(%[^=\n]*+)= )?([^\n]{{0,{_MAX_REMEMBERED}}}+)(?=\n{GAP}(?:[%}}^]|{STARTS_OP}))")
+_split_values = re.compile(f"({VALUE})").split
+
+
+class Parser:
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self.scanner = Scanner(text, start, end)
+        self.attributes = Attributes(self.scanner)
+        self.locations: dict[str, str] = {}
+        """By alias."""
+        self.unread: set[str] = set()
+        """The ops in a custom form whose result types couldn't be read."""
+        self._forms: dict[tuple[object, ...], Form] = {}
+        self._results_left = end - start
+
+    def top_level(self) -> list[Op]:
+        scanner, ops = self.scanner, []
+        while scanner.peek():
+            if alias := scanner.match(_ALIAS):
+                self._define(alias[1])
+            elif not scanner.match(_RESOURCES):
+                ops.append(self._op("builtin"))
+        return ops
+
+    def _define(self, alias: str) -> None:
+        if alias.startswith("!"):
+            self.attributes.type_aliases[alias] = read_type(self.scanner)
+        elif location := self.location():
+            self.locations[alias] = location
+        else:
+            self.attributes.aliases[alias] = self.attributes.value()
+
+    def location(self) -> str:
+        start = self.scanner.position
+        if self.scanner.match(_LOCATION):
+            return self.scanner.group()
+        self.scanner.position = start
+        return ""
+
+    def region(self, dialect: str, arguments: Sequence[Argument] = ()) -> Region:
+        """`dialect` is that of the ops that are written without one."""
+        scanner, found, ops = self.scanner, [*arguments], list[Op]()
+        scanner.expect("{")
+        scanner.enter()
+        while True:
+            self._add_familiar_ops(dialect, ops)
+            if scanner.take("}"):
+                break
+            if scanner.match(_BLOCK):
+                found += self.arguments() if scanner.peek() == "(" else ()
+                scanner.expect(":")
+            else:
+                ops.append(self._op(dialect))
+        scanner.leave()
+        return Region(found, ops)
+
+    def arguments(self) -> list[Argument]:
+        """Of a block or a function. Those of a declaration have no names."""
+        scanner, arguments = self.scanner, list[Argument]()
+        scanner.expect("(")
+        while not scanner.take(")"):
+            if value := scanner.match(_VALUE):
+                scanner.expect(":")
+            kind = self.attributes.types[read_type(scanner)]
+            attrs = self.attributes.dictionary() if scanner.peek() == "{" else {}
+            arguments.append(Argument(value[0] if value else f"%arg{len(arguments)}", kind, attrs, self.location()))
+            if scanner.peek() != ")":
+                scanner.expect(",")
+        return arguments
+
+    def _add_familiar_ops(self, dialect: str, ops: list[Op]) -> None:
+        """The hot loop. Most lines differ from an earlier one only in their values and their location."""
+        scanner, forms = self.scanner, self._forms
+        text, end = scanner.text, scanner.end
+        while line := _LINE.match(text, scanner.position, end):
+            results, rest = line.groups("")
+            names = self._result_names(results) if ":" in results else results.replace(",", " ").split()
+            rest, _, location = rest.partition(" loc(")
+            parts = _split_values(rest)
+            form = forms.get((dialect, len(names), *parts[::2]))
+            if form is None:
+                return
+            ops.append(Op(form, names, parts[1::2], location))
+            scanner.position = line.end()
+
+    def _op(self, dialect: str) -> Op:
+        scanner = self.scanner
+        line = scanner.ahead(_LINE)
+        results = scanner.match(_RESULTS)
+        op = self.named_op(dialect, self._result_names(results[1]) if results else [])
+        if line and not op.regions and line.end() == scanner.position + _trailing_space(line[0]):
+            rest, _, location = line[2].partition(" loc(")
+            parts = _split_values(rest)
+            if parts[1::2] == list(op.operands) and bool(location) == bool(op.location):
+                self._forms[dialect, len(op.results), *parts[::2]] = op.form
+        return op
+
+    def _result_names(self, written: str) -> list[str]:
+        names = []
+        for name, count in re.findall(r"(%[\w$.-]+)(?:\s*:\s*(\d{1,9}))?", written):
+            self._results_left -= int(count or 1) - 1
+            if self._results_left < 0:
+                self.scanner.fail("the ops claim more results than the file has bytes, which is the limit")
+            names += [f"{name}#{index}" for index in range(int(count))] if count else [name]
+        return names
+
+    def named_op(self, dialect: str, results: Sequence[str]) -> Op:
+        name = (self.scanner.match(_OP_NAME) or self.scanner.expected("an op or '}'"))[0]
+        if name.startswith('"'):
+            return self._generic(as_name(name), results)
+        if "." not in name and name != "module" and dialect == "builtin" and name != "func":
+            self.scanner.position -= len(name)
+            self.scanner.expected("an op")
+        full_name = {"module": "builtin.module", "func": "func.func"}.get(name) or f"{dialect}.{name}"
+        return CustomForm(self, name if "." in name else full_name, results, dialect).read()
+
+    def _generic(self, name: str, results: Sequence[str]) -> Op:
+        scanner, attrs, regions = self.scanner, dict[str, AttrValue](), []
+        if scanner.peek() != "(":
+            scanner.expected("'('")
+        operands = _VALUE.findall(re.sub("//.*", "", scanner.group()))
+        if scanner.peek() == "[":  # the blocks that it may go to
+            scanner.group()
+        if scanner.take("<"):
+            attrs |= self.attributes.dictionary()
+            scanner.expect(">")
+        if scanner.take("("):
+            while not scanner.take(")"):
+                regions.append(self.region("tfg" if name.startswith("tfg.") else "func"))
+                scanner.take(",")
+        if scanner.peek() == "{":
+            attrs |= self.attributes.dictionary()
+        scanner.expect(":")
+        read_types(scanner)
+        scanner.expect("->")
+        types = tuple(self.attributes.types[written] for written in read_types(scanner))
+        return Op(Form(name, shared(attrs), types), results, operands, self.location(), regions)
+
+
+def _trailing_space(text: str) -> int:
+    return len(text) - len(text.rstrip())

@@ -1,0 +1,100 @@
+"""A position in MLIR text, and the tokens and brackets that all its syntax is made of."""
+
+import re
+from typing import NoReturn
+
+from graphstat.formats.reading import MAX_DEPTH, Refused
+
+GAP = r"(?:\s++|//[^\n]*+)*+"
+STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+NAME = r"[A-Za-z_][\w$.]*+"
+VALUE = r"%[\w$.-]++(?:#\d++)?"
+
+_GAP = re.compile(GAP)
+_BRACKET = re.compile(rf'(?:[^"/<>()\[\]{{}}-]++|{STRING}|//[^\n]*+|->?|/|<=|>=(?= ))*+(.?)', re.DOTALL)
+_CLOSERS = dict(zip("<([{", ">)]}", strict=True))
+_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
+_LETTER_ESCAPES = {b"n": b"\n", b"t": b"\t"}
+
+
+class Scanner:
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self.text, self.position, self.end = text, start, end
+        self._depth = 0
+
+    def peek(self) -> str:
+        """The first character of the next token. Empty at the end."""
+        self.position = _GAP.match(self.text, self.position, self.end).end()  # type: ignore[union-attr]
+        return self.text[self.position] if self.position < self.end else ""
+
+    def ahead(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        self.peek()
+        return pattern.match(self.text, self.position, self.end)
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = self.ahead(pattern)
+        self.position = found.end() if found else self.position
+        return found
+
+    def take(self, token: str) -> bool:
+        start = self.position
+        is_next = self.peek() == token[0] and self.text.startswith(token, self.position, self.end)
+        self.position = self.position + len(token) if is_next else start
+        return is_next
+
+    def expect(self, token: str) -> None:
+        if not self.take(token):
+            self.expected(f"'{token}'")
+
+    def group(self) -> str:
+        """From the opening bracket that is next to the one that closes it."""
+        self.peek()
+        start, closers = self.position, []
+        while found := _BRACKET.match(self.text, self.position, self.end):
+            self.position = found.start(1)
+            if found[1] in _CLOSERS:
+                closers.append(_CLOSERS[found[1]])
+                self.require_depth(len(closers))
+            elif found[1] == '"':
+                self.fail("this string has no closing quote")
+            elif found[1] != closers[-1]:
+                self.expected(f"'{closers[-1]}'")
+            else:
+                closers.pop()
+            self.position += 1
+            if not closers:
+                break
+        return self.text[start : self.position]
+
+    def attached_group(self) -> str:
+        """The `<...>` that follows a name with no space between, if there is one."""
+        return self.group() if self.text.startswith("<", self.position, self.end) else ""
+
+    def enter(self) -> None:
+        self._depth += 1
+        self.require_depth(0)
+
+    def leave(self) -> None:
+        self._depth -= 1
+
+    def require_depth(self, more: int) -> None:
+        if self._depth + more > MAX_DEPTH:
+            self.fail(f"regions and brackets are nested more than {MAX_DEPTH} deep, which is the limit")
+
+    def expected(self, what: str) -> NoReturn:
+        self.fail(f"expected {what} in this MLIR" if self.peek() else f"the MLIR is cut off where {what} should come")
+
+    def fail(self, reason: str) -> NoReturn:
+        raise Refused(reason, len(self.text[: self.position].encode()))
+
+
+def unquoted(string: str) -> bytes:
+    def unescaped(found: re.Match[bytes]) -> bytes:
+        return bytes.fromhex(found[1].decode()) if len(found[1]) == 2 else _LETTER_ESCAPES.get(found[1], found[1])
+
+    return _ESCAPE.sub(unescaped, string[1:-1].encode())
+
+
+def as_name(written: str) -> str:
+    """A name may be in quotes."""
+    return unquoted(written).decode(errors="replace") if written.startswith('"') else written

@@ -1,0 +1,50 @@
+"""What the parser makes of MLIR text, before values are resolved."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from graphstat.model.attrs import Attrs, AttrValue, LoadedAttrs
+from graphstat.model.graph import TensorType
+
+
+class Form(NamedTuple):
+    """An op without its values. Many ops share one."""
+
+    name: str
+    attrs: Attrs
+    types: tuple[TensorType, ...] | None
+    """Of its results. None where they follow from the op in its region that ends it."""
+    wrapped: "Form | None" = None
+    """The one op that an island holds, where that is written in the same line."""
+    own_operands: int = 0
+    """How many of the operands are not the wrapped op's."""
+
+
+class Argument(NamedTuple):
+    value: str
+    type: TensorType
+    attrs: Attrs
+    location: str = ""
+
+
+class Region(NamedTuple):
+    """The arguments and the ops of all its blocks."""
+
+    arguments: Sequence[Argument]
+    ops: Sequence["Op"]
+
+
+class Op(NamedTuple):
+    form: Form
+    results: Sequence[str]
+    """A name for each, such as `%0#1`. Empty if they have none."""
+    operands: Sequence[str]
+    location: str = ""
+    regions: Sequence[Region] = ()
+
+
+def shared(attrs: Mapping[str, AttrValue]) -> LoadedAttrs:
+    """For all the ops of one Form."""
+    loaded = LoadedAttrs(attrs)
+    loaded.fingerprint = object()
+    return loaded
