@@ -212,16 +212,19 @@ class Program:
         if self.selection.function is None and self.needed_by_default:
             flow, notes = entry_body(self.flows, self.needed_by_default)
             return flow, [*self.notes, *notes]
-        if self.selection.function is None and self.graph.container == "mlir" and not self.view:
-            for saved in self.graph.saved_functions[:1]:
-                return self.flows[saved.name], [*self.notes, f"This is the function {shorten(saved.name)}."]
+        if self.entry_function != self.selection.function:
+            return self.flows[self.entry_function], [*self.notes, f"This is the function {self.entry_function}."]
         return self.flows[self.selection.function], self.notes
+
+    @property
+    def entry_function(self) -> str | None:
+        return self.selection.function or (None if self.view else self.graph.mlir_entry)
 
     # Shapes.
 
     @cached_property
     def shapes(self) -> "Inference":
-        return self._infer(self.shape_options, self.selection.function)
+        return self._infer(self.shape_options, self.entry_function)
 
     def _infer(self, options: ShapeOptions, function: str | None) -> "Inference":
         from graphstat.shapes.infer import Inference
@@ -277,7 +280,8 @@ class Program:
 
     @cached_property
     def cost_root(self) -> Part:
-        return root_part(self.flows, self.selection, self.cost_signature)
+        selection = self.selection if self.selection.is_walk else replace(self.selection, function=self.entry_function)
+        return root_part(self.flows, selection, self.cost_signature)
 
     @cached_property
     def cost_shapes(self) -> "Inference":
@@ -287,7 +291,7 @@ class Program:
 
         options, function = self.shape_options, self.cost_root.name
         may_assume_batch = options.batch is None and (options.inputs or function or may_take_batch(self.flows[None]))
-        if not may_assume_batch and function == self.selection.function:
+        if not may_assume_batch and function == self.entry_function:
             return self.shapes
         if options.batch is not None:
             return self._infer(options, function)

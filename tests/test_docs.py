@@ -38,7 +38,9 @@ def test_the_readme_shows_real_output(cli, block):
     assert cli(*shlex.split(command)[2:]).out == output
 
 
-@pytest.mark.parametrize("block", blocks("docs/recipes.md", "sh") + blocks("docs/shapes.md", "sh"))
+@pytest.mark.parametrize(
+    "block", blocks("docs/recipes.md", "sh") + blocks("docs/shapes.md", "sh") + blocks("docs/mlir.md", "sh")
+)
 def test_recipes_run(cli, tmp_path, block):
     for program, *words in map(shlex.split, block.splitlines()):
         if program == "echo":

@@ -144,6 +144,20 @@ def exported(inputs):
         ratio(f"{model.name}: clusters / a run in TensorFlow", costs["clusters"], costs["run"], most=0.33)
 
 
+def mlir(inputs):
+    """A rate is of the time beyond that for a small sample."""
+    one = inputs.make("unzipped", "one.mlir", inputs.shared / "mlir/made/large_executor_train.mlir.gz")
+    ten = inputs.make("ten_sections", "ten.mlir", one)
+    files = {"one": one, "ten": ten, "text": inputs.transformer, "small": ROOT / "samples/convnet_tf.mlir"}
+    costs = measure(**{name: graphstat("ops", path, "--json") for name, path in files.items()})
+    rate, text_rate = (
+        files[name].stat().st_size / (costs[name].seconds - costs["small"].seconds) for name in ("ten", "text")
+    )
+    detail = f"{rate / 1e6:.1f} MB/s / {text_rate / 1e6:.1f} MB/s"
+    row("ops: bytes per second of MLIR / of the transformer", rate / text_rate, detail, least=0.25)
+    ratio("ten times the MLIR: ops, growth in time", costs["ten"], costs["one"], most=12)
+
+
 def gnmt(inputs):
     path = inputs.gnmt
     costs = measure(
@@ -256,7 +270,20 @@ def report(inputs):
     row("transformer: report, seconds to open, search and click", seconds, most=3)
 
 
-GROUPS = [transformer, networkx, exported, gnmt, questions, scanning, shapes_of_graph, frozen, small, growth, report]
+GROUPS = [
+    transformer,
+    networkx,
+    exported,
+    mlir,
+    gnmt,
+    questions,
+    scanning,
+    shapes_of_graph,
+    frozen,
+    small,
+    growth,
+    report,
+]
 
 
 def main(shared, *only):

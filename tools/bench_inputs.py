@@ -55,6 +55,10 @@ def tenfold(target, source):
         file.write(text[len(nodes) :])
 
 
+def ten_sections(target, source):
+    target.write_bytes(b"\n// -----\n".join([source.read_bytes()] * 10))
+
+
 def changed(target, source):
     """With one layer renamed."""
     target.write_bytes(source.read_bytes().replace(b"layer_35/", b"block_35/"))
@@ -127,5 +131,5 @@ def functions(target):
 
 if __name__ == "__main__":
     kind, *paths = sys.argv[1:]
-    makers = unzipped, frozen, tenfold, changed, copies, chain, fan, switches, functions
+    makers = unzipped, frozen, tenfold, ten_sections, changed, copies, chain, fan, switches, functions
     {maker.__name__: maker for maker in makers}[kind](*map(Path, paths))

@@ -12,10 +12,10 @@ from google.protobuf import json_format
 
 with atheris.instrument_imports(include=["graphstat"]):
     from graphstat import GraphstatError, Tensor, list_shapes, load, summarize
-    from graphstat.formats import tfjs  # noqa: F401 (the loader imports it late, where it would not be instrumented)
+    from graphstat.formats import mlir, tfjs  # noqa: F401 (the loader imports them late, where they would not be instrumented)
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from tests import build, protos
+from tests import build, mlir_texts, protos
 
 
 def one_input(data):
@@ -31,6 +31,8 @@ def one_input(data):
 
 def seeds():
     yield from (path.read_bytes() for path in [*build.CASES.iterdir(), build.SAMPLES / "saved_model/saved_model.pb"])
+    yield from (path.read_bytes() for path in build.SAMPLES.glob("*.mlir"))
+    yield from (text.encode() for text in mlir_texts.ALL)
     weights = build.floats("w", [1100], 'tensor_content: "%s"' % ("a\\000b\\\\" * 1100))
     for text in (
         (build.CASES / "named-output-refs.pbtxt").read_text(),

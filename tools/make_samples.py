@@ -1,6 +1,7 @@
 """Write samples/ with TensorFlow."""
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -49,6 +50,22 @@ def convnet():
             x = tf.reshape(x, [-1, 7 * 7 * 16]) @ weights("kernel", 7 * 7 * 16, 10) + weights("bias", 10)
         tf.nn.softmax(x, name="probabilities")
     write("convnet.pbtxt", graph.as_graph_def(add_shapes=True))
+
+
+def convnet_as_mlir():
+    """The same model at a batch size of 1, in the tf dialect and as StableHLO. Its weights are arguments."""
+    shapes = [1, 28, 28, 1], [3, 3, 1, 8], [8], [3, 3, 8, 16], [16], [784, 10], [10]
+
+    def convnet(x, kernel1, bias1, kernel2, bias2, kernel3, bias3):
+        for kernel, bias in ((kernel1, bias1), (kernel2, bias2)):
+            x = tf.nn.max_pool2d(tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(x, kernel, 1, "SAME"), bias)), 2, 2, "VALID")
+        return tf.nn.softmax(tf.reshape(x, [-1, 784]) @ kernel3 + bias3)
+
+    inputs = [tf.zeros(shape) for shape in shapes]
+    traced = tf.function(convnet).get_concrete_function(*inputs)
+    (SAMPLES / "convnet_tf.mlir").write_text(tf.mlir.experimental.convert_function(traced))
+    compiled = tf.function(convnet, jit_compile=True).experimental_get_compiler_ir(*inputs)(stage="stablehlo")
+    (SAMPLES / "convnet_stablehlo.mlir").write_text(re.sub(r"(?m)^#loc.*\n| loc\(.*?\)(?=[,)]|$)", "", compiled))
 
 
 def clustered_dump():
@@ -103,6 +120,6 @@ def saved_model():
 
 
 if __name__ == "__main__":
-    for make in (convnet, clustered_dump, functional_while, saved_model, sentiment):
+    for make in (convnet, clustered_dump, functional_while, saved_model, sentiment, convnet_as_mlir):
         make()
     shutil.rmtree(DUMPS)

@@ -112,7 +112,7 @@ def _find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection
         if read_by == {"saver"}:
             continue
         reason = _INPUT_REASONS[flow.nodes[number].op]
-        for port, dtype in enumerate(flow.output_dtypes(number)):
+        for port, dtype in enumerate(flow.output_dtypes(number)[: _tensor_count(flow, number)]):
             doubts = dtype.name == "resource", not read_by, read_by == {"initializer"}
             endpoint = Endpoint(number, port, reason if read_by else f"{reason}, unused")
             ranked.append((doubts, _INPUT_RANKS[reason], endpoint))
@@ -148,9 +148,15 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
             is_read_for_training=bool(read_by - {"summary"}),
             is_no_final_op=not is_final,
         )
-        ports = 1 if node.op in MERGES else len(flow.output_dtypes(number))
+        ports = 1 if node.op in MERGES else _tensor_count(flow, number)
         ranked += [(doubts, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
     return _short_list(flow, sorted(ranked), is_training="gradient" in roles.values())
+
+
+def _tensor_count(flow: Dataflow, number: int) -> int:
+    """MLIR's control results come last."""
+    stated = flow.nodes[number].result_types or ()
+    return len(flow.output_dtypes(number)) - sum(kind.is_control for kind in stated)
 
 
 def _short_list(flow: Dataflow, ranked: list[tuple["_Doubts", int, Endpoint]], *, is_training: bool) -> list[Endpoint]:

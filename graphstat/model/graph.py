@@ -12,8 +12,8 @@ from graphstat.model.shape import Dims, Shape
 
 INITIALIZER = "modelInitializer"
 """A TF.js model's second graph, which fills its tables, is the function of this name."""
-_CONTROL_TYPES = {"!tf_executor.control", "!tf_type.control", "!tfl.control"}
-HOLD_NOTHING = _CONTROL_TYPES | {"!tf_executor.token", "none"}
+CONTROL_TYPES = {"!tf_executor.control", "!tf_type.control", "!tfl.control"}
+HOLD_NOTHING = CONTROL_TYPES | {"!tf_executor.token", "none"}
 """Types of MLIR results that are no tensors."""
 
 
@@ -28,7 +28,7 @@ class TensorType(NamedTuple):
     @property
     def is_control(self) -> bool:
         """It only orders ops, and holds nothing."""
-        return self.written in _CONTROL_TYPES
+        return self.written in CONTROL_TYPES
 
 
 class Origin(NamedTuple):
@@ -169,6 +169,11 @@ class Graph:
     @cached_property
     def function_by_name(self) -> Mapping[str, Function]:
         return {function.name: function for function in reversed(self.all_functions)}
+
+    @property
+    def mlir_entry(self) -> str | None:
+        """The function that stands for an MLIR file, whose main graph only defines functions."""
+        return self.saved_functions[0].name if self.container == "mlir" and self.saved_functions else None
 
     def bodies(self) -> Iterator[tuple[str | None, tuple[Node, ...]]]:
         """The main graph's nodes under None, then each function's under its name."""

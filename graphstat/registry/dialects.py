@@ -71,5 +71,7 @@ def tensorflow_op(node: Node) -> str:
     if op.endswith(".compare"):
         direction = re.search(r"[A-Z]{2}\b", text(node.attrs.get("comparison_direction")) or "")
         return _COMPARISONS.get(direction[0] if direction else "", "Equal")
+    if op == "tfl.gather" and node.attrs.get("axis") == 0 and not node.attrs.get("batch_dims"):
+        return "Gather"
     dialect, _, name = op.partition(".")
     return _SAME_WORK.get(op) or (name if dialect in ("tf", "tfg", "tf_executor") else node.op)

@@ -39,7 +39,7 @@ def pair_functions(old: Program, new: Program) -> dict[str, str]:
                 for names in zip(_callees(old.graph, callers[node.name]), _callees(new.graph, node), strict=False):
                     pending += pair(*names)
 
-    if not (old.graph.functions and new.graph.functions):
+    if not (old.graph.all_functions and new.graph.all_functions):
         return pairs
     follow_calls([(old.bodies[0].nodes, new.bodies[0].nodes)])
     unpaired: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))

@@ -13,7 +13,7 @@ from graphstat.formats.mlir.syntax import Op, shared
 from graphstat.formats.reading import Refused
 from graphstat.formats.source import Source
 from graphstat.model.attrs import AttrValue, FunctionRef, text
-from graphstat.model.graph import Function, Graph, Node, SavedFunction, Section
+from graphstat.model.graph import Function, Graph, Node, SavedFunction, Section, function_names
 from graphstat.registry.dialects import DEFINITIONS
 
 
@@ -85,7 +85,7 @@ def _calling(nodes: Sequence[Node], renamed: Mapping[str, str]) -> Iterator[Node
         return replace(value, name=renamed.get(value.name, value.name)) if isinstance(value, FunctionRef) else value
 
     for node in nodes:
-        if renamed and (node.regions or any(isinstance(value, FunctionRef | tuple) for value in node.attrs.values())):
+        if renamed and (node.regions or any(any(function_names(value)) for value in node.attrs.values())):
             regions = tuple(replace(own, nodes=tuple(_calling(own.nodes, renamed))) for own in node.regions)
             node = replace(
                 node, attrs=shared({key: meant(value) for key, value in node.attrs.items()}), regions=regions

@@ -8,12 +8,13 @@ from functools import partial
 from graphstat.formats.mlir.constants import dense_values, resource_values
 from graphstat.formats.mlir.scanner import NAME, STRING, Scanner, as_name, unquoted
 from graphstat.formats.mlir.types import Types, read_type
-from graphstat.model.attrs import NO_ATTRS, AttrValue, FunctionRef
+from graphstat.model.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
 from graphstat.model.shape import Shape
 from graphstat.model.tensor import Stored, Tensor
 
 SYMBOL = re.compile(rf"@([\w$.-]++|{STRING})(?:::@(?:[\w$.-]++|{STRING}))*+")
 _KEY = re.compile(rf"{NAME}|{STRING}")
+_SHORT_DICTIONARY = re.compile(r"\{[^{}\n]{0,300}+\}")
 _STRING = re.compile(STRING)
 _NUMBER = re.compile(r"-?(?:0x[0-9A-Fa-f]{1,32}|\d{1,400}(?:\.\d*)?(?:[eE][-+]?\d+)?)")
 _WORD = re.compile(rf"[#!]?{NAME}")
@@ -27,9 +28,21 @@ class Attributes:
         self._scanner = scanner
         self.aliases: dict[str, AttrValue] = {}
         self.type_aliases: dict[str, str] = {}
+        self._dictionaries: dict[str, Attrs] = {}
+        """By their text, as most are written many times."""
         self.types = Types(self.type_aliases)
 
-    def dictionary(self) -> dict[str, AttrValue]:
+    def dictionary(self) -> Attrs:
+        short = self._scanner.ahead(_SHORT_DICTIONARY)
+        if short and short[0] in self._dictionaries:
+            self._scanner.position = short.end()
+            return self._dictionaries[short[0]]
+        attrs = self._dictionary()
+        if short and short.end() == self._scanner.position:
+            self._dictionaries[short[0]] = attrs
+        return attrs
+
+    def _dictionary(self) -> Attrs:
         scanner, attrs = self._scanner, {}
         scanner.expect("{")
         while not scanner.take("}"):

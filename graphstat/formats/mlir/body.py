@@ -12,11 +12,11 @@ from graphstat.formats.mlir.syntax import Argument, Form, Op, Region, shared
 from graphstat.formats.mlir.types import UNKNOWN
 from graphstat.model.attrs import NO_ATTRS, Attrs, AttrValue, one, text
 from graphstat.model.dtypes import DType
-from graphstat.model.graph import Function, Node, TensorType
+from graphstat.model.graph import CONTROL_TYPES, Function, Node, TensorType
 from graphstat.model.op import ArgSpec, OpSpec
 from graphstat.model.shape import Shape
 from graphstat.registry.dialects import RUN_IN_PLACE, STRUCTURE, is_terminator
-from graphstat.registry.families import WHILES
+from graphstat.registry.families import MERGES, WHILES
 
 _TPU_MARKS = ("_replication_info", "_tpu_replicate")
 
@@ -87,12 +87,12 @@ class Body:
 
     def _add(self, form: Form, op: Op, operands: Sequence[str], marks: Attrs) -> str:
         attrs, types = form.attrs, form.types or ()
-        located = self._locations.name(op.location) if op.location else ""
         stated = attrs.get("_mlir_name") or attrs.get("sym_name")
-        if stated or located or not op.results:
-            name = self._claim(text(stated) or located or form.name)
+        if op.location or stated or not op.results:
+            unlocated = op.results[0] if op.results else form.name
+            name = self._claim(text(stated) or self._locations.name(op.location) or unlocated)
         else:
-            name = self.node_names.claim(op.results[0].removesuffix("#0"))
+            name = self.node_names.claim(op.results[0])
         regions: tuple[Function, ...] = ()
         if op.regions:
             regions, captured = self._nested(f"{self.name}/{name}".lstrip("/"), form.name, op.regions)
@@ -102,32 +102,30 @@ class Body:
         if not types and not is_terminator(form.name):
             self._effects.append(name)
         device = attrs.get("device") or attrs.get("_mlir_device")
-        inputs = self._inputs(operands)
-        self.nodes.append(Node(name, form.name, inputs, (device and text(device)) or "", attrs, types, regions))
+        inputs = self._inputs(operands) if operands else ()
+        self.nodes.append(Node(name, form.name, inputs, (text(device) or "") if device else "", attrs, types, regions))
         return name
 
     def _inputs(self, operands: Sequence[str]) -> tuple[str, ...]:
         """For the node that is added next."""
         try:
-            return _data_first([self._values[operand] for operand in operands])
+            return _data_first(list(map(self._values.__getitem__, operands)))
         except KeyError:
             self._early.append((len(self.nodes), operands))
             return ()
 
     def _define(self, results: Sequence[str], name: str, types: Sequence[TensorType]) -> None:
-        values = self._values
-        for port, value in enumerate(results):
-            kind = self._types[value] = types[port] if port < len(types) else UNKNOWN
-            values[value] = f"^{name}" if kind.is_control else f"{name}:{port}" if port else name
-        if results and results[0] in values:  # `%0` and `%0#0` are one value
-            first = results[0]
-            values[first[:-2] if first.endswith("#0") else f"{first}#0"] = values[first]
+        values, known_types = self._values, self._types
+        for port, (value, kind) in enumerate(zip(results, types, strict=False)):
+            known_types[value] = kind
+            values[value] = "^" + name if kind.written in CONTROL_TYPES else f"{name}:{port}" if port else name
 
     def _add_wrapped(self, op: Op, inner: Form, waits: Sequence[str], marks: Attrs) -> None:
         """The island's consumers read the op that it wraps."""
         form, types = op.form, op.form.types or ()
         own = form.own_operands
-        name = self._add(inner, op, [*op.operands[own:], *op.operands[:own], *waits], marks)
+        operands = [*op.operands[own:], *op.operands[:own], *waits] if own or waits else op.operands
+        name = self._add(inner, op, operands, marks)
         self._define(op.results, name, types)
         island = self.node_names.claim(f"{name}/island")
         self.nodes.append(Node(island, form.name, (f"^{name}",), "", form.attrs, types))
@@ -135,7 +133,7 @@ class Body:
     def _add_flattened(self, op: Op, waits: Sequence[str], marks: Attrs) -> None:
         """Its consumers read what its regions yield."""
         form, first = op.form, len(self.nodes)
-        name = self._claim(self._locations.name(op.location) or next(iter(op.results), form.name).removesuffix("#0"))
+        name = self._claim(self._locations.name(op.location) or next(iter(op.results), form.name))
         if form.name == "tf_device.cluster":
             tpu_marks = {key: form.attrs[key] for key in _TPU_MARKS if key in form.attrs}
             marks = {**marks, **(tpu_marks or {"_xla_compile_id": name.encode()})}
@@ -162,8 +160,7 @@ class Body:
         self.nodes.append(Node(name, form.name, (*inputs, *done), "", form.attrs, types))
         sources = [self._values.get(value) for value in data]
         self._define(op.results, name, types)
-        aliases = {result: source for result, source in zip(op.results, sources, strict=False) if source}
-        self._values |= aliases | {key[:-2]: source for key, source in aliases.items() if key.endswith("#0")}
+        self._values |= {result: source for result, source in zip(op.results, sources, strict=False) if source}
 
     def _bind(self, arguments: Sequence[Argument], operands: Sequence[str], replicas: int) -> None:
         """A flattened region's argument is the operand that it stands for: of several replicas, one."""
@@ -232,8 +229,9 @@ def _close_loops(nodes: list[Node]) -> None:
     """tf_executor splits a NextIteration in two, joined by a token. Its first half gets the value that comes round."""
     halves = [node.inputs for node in nodes if node.op == "tf_executor.NextIteration.Sink" and len(node.inputs) > 1]
     rounds = {token.removesuffix(":1"): tuple(inputs) for token, *inputs in halves}
+    merged = {written for node in (nodes if rounds else ()) if node.op in MERGES for written in node.inputs}
     for number, node in enumerate(nodes if rounds else ()):
-        if node.name in rounds:
+        if node.name in rounds and node.name in merged:
             nodes[number] = replace(node, inputs=rounds[node.name])
 
 

@@ -21,6 +21,7 @@ STARTS_OP = rf'(?:[A-Za-z_]\w*+\.[\w$.]++|{_BARE_OPS})(?!\s*+=)|{STRING}\s*+\(|{
 _ENDS_OP = re.compile(rf"{STARTS_OP}|\}}|\Z|\^[\w$.-]++\s*+(?::|\(\s*+{VALUE}\s*+:[^\n]*\):)|[#!][\w$.-]++\s*+=|\{{-#")
 _DICTIONARY = re.compile(rf"\{{{GAP}(?:\}}|(?:{NAME}|{STRING})\s*+[=,]|{NAME}(?<!return)(?<!yield)(?<!fetch)\s*+\}})")
 _VALUE, _WORD, _KEY = re.compile(VALUE), re.compile(NAME), re.compile(rf"({NAME})\s*+=")
+_VALUE_LIST = re.compile(rf"{VALUE}(?:#0)?(?:\s*+,\s*+{VALUE}(?:#0)?)*+")
 _VALUES = re.compile(rf"{STRING}|//.*|(as\s+)?({VALUE})(\s*=)?")
 _TYPED_VALUES = re.compile(rf"\(\s*{VALUE}\s*:")
 _ANOTHER_TYPE = re.compile(r",(?!\s*[%^])")
@@ -79,8 +80,8 @@ class CustomForm:
     def _item(self) -> None:
         scanner = self._scanner
         first = scanner.peek()
-        if value := scanner.match(_VALUE):
-            self._operands.append(value[0])
+        if values := scanner.match(_VALUE_LIST):
+            self._operands += _VALUE.findall(values[0])
         elif first == "{":
             self._braces()
         elif first in "([<":

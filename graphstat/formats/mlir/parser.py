@@ -122,7 +122,7 @@ class Parser:
             self._results_left -= int(count or 1) - 1
             if self._results_left < 0:
                 self.scanner.fail("the ops claim more results than the file has bytes, which is the limit")
-            names += [f"{name}#{index}" for index in range(int(count))] if count else [name]
+            names += [name, *(f"{name}#{index}" for index in range(1, int(count or 1)))]
         return names
 
     def named_op(self, dialect: str, results: Sequence[str]) -> Op:

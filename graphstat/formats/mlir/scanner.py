@@ -8,7 +8,8 @@ from graphstat.formats.reading import MAX_DEPTH, Refused
 GAP = r"(?:\s++|//[^\n]*+)*+"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 NAME = r"[A-Za-z_][\w$.]*+"
-VALUE = r"%[\w$.-]++(?:#\d++)?"
+VALUE = r"%[\w$.-]++(?:#(?!0\b)\d++)?"
+"""`%x#0` is the same as `%x`, so its suffix is left out."""
 
 _GAP = re.compile(GAP)
 _BRACKET = re.compile(rf'(?:[^"/<>()\[\]{{}}-]++|{STRING}|//[^\n]*+|->?|/|<=|>=(?= ))*+(.?)', re.DOTALL)
@@ -24,6 +25,8 @@ class Scanner:
 
     def peek(self) -> str:
         """The first character of the next token. Empty at the end."""
+        if self.position < self.end and (first := self.text[self.position]) not in " \t\r\n/":
+            return first
         self.position = _GAP.match(self.text, self.position, self.end).end()  # type: ignore[union-attr]
         return self.text[self.position] if self.position < self.end else ""
 
@@ -32,7 +35,8 @@ class Scanner:
         return pattern.match(self.text, self.position, self.end)
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        found = self.ahead(pattern)
+        self.peek()
+        found = pattern.match(self.text, self.position, self.end)
         self.position = found.end() if found else self.position
         return found
 

@@ -37,7 +37,7 @@ class Region(NamedTuple):
 class Op(NamedTuple):
     form: Form
     results: Sequence[str]
-    """A name for each, such as `%0#1`. Empty if they have none."""
+    """A name for each, such as `%0` and `%0#1`. Empty if they have none."""
     operands: Sequence[str]
     location: str = ""
     regions: Sequence[Region] = ()

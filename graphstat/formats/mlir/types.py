@@ -9,6 +9,9 @@ from graphstat.model.graph import TensorType
 from graphstat.model.shape import MAX_RANK, Shape
 
 _HEAD = re.compile(rf"!?{NAME}")
+# The usual types are quicker to match than to scan.
+_PLAIN_TYPE = re.compile(r"tensor<[\w?*!.]*+>")
+_PLAIN_TYPES = re.compile(rf"\((?:{_PLAIN_TYPE.pattern}(?:, )?)*+\)")
 _SHAPED = re.compile(r"(?:tensor|memref|vector)<\s*(\*\s*x|(?:(?:\d{1,19}|\?)\s*x\s*)*+)\s*(.*)>", re.DOTALL)
 _ELEMENT = re.compile(r"(complex<\w+>|!?[\w.]+)(?:<(.*)>)?", re.DOTALL)
 _DTYPES = {layout.mlir: name for name, layout in LAYOUTS.items()} | {"index": "int64"}
@@ -21,6 +24,8 @@ UNKNOWN = TensorType(DType(None), Shape(None))
 
 def read_type(scanner: Scanner) -> str:
     """As written."""
+    if plain := scanner.match(_PLAIN_TYPE):
+        return plain[0]
     if scanner.peek() != "(":
         head = scanner.match(_HEAD) or scanner.expected("a type")
         return head[0] + scanner.attached_group()
@@ -33,6 +38,8 @@ def read_type(scanner: Scanner) -> str:
 
 def read_types(scanner: Scanner) -> list[str]:
     """One type, or any number in parentheses."""
+    if plain := scanner.match(_PLAIN_TYPES):
+        return _PLAIN_TYPE.findall(plain[0])
     if not scanner.take("("):
         return [read_type(scanner)]
     types = []
@@ -55,7 +62,8 @@ class Types(dict[str, TensorType]):
         sizes = re.findall(r"[\d?*]+", shaped[1]) if shaped else []
         is_ranked = "*" not in sizes and len(sizes) <= MAX_RANK and (shaped or dtype.name)
         dims = tuple(None if size == "?" else int(size) for size in sizes) if is_ranked else None
-        self[written] = TensorType(dtype, Shape(dims), written, contents)
+        printed = re.sub(r"(?<=[<\d?*x]) +(?=[\w?*!])", "", written) if shaped and "," not in written else written
+        self[written] = TensorType(dtype, Shape(dims), printed, contents)
         return self[written]
 
     def _element(self, written: str) -> tuple[DType, TensorType | None]:

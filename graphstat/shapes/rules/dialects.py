@@ -5,6 +5,7 @@ import re
 from graphstat.model.attrs import many, one, text
 from graphstat.model.shape import MAX_RANK
 from graphstat.model.tensor import Tensor
+from graphstat.shapes.facts import MAX_VALUES, Fact
 from graphstat.shapes.rule import Context, table
 from graphstat.shapes.sizes import Sizes, count, divided, plus, size_at, spliced, unknown
 
@@ -21,9 +22,12 @@ def _fully_connected(ctx: Context) -> Sizes:
     )
 
 
-def _concatenation(ctx: Context) -> Sizes:
-    axis = ctx.attr("axis", int)
-    return spliced(ctx.shape(0), axis, plus(*(size_at(fact.shape, axis) for fact in ctx.inputs)))
+def _concatenation(ctx: Context) -> Fact:
+    """Vectors are often parts of a shape, so their values are followed."""
+    axis, parts = ctx.attr("axis", int), [ctx.values(slot) for slot in range(len(ctx.inputs))]
+    shape = spliced(ctx.shape(0), axis, plus(*(size_at(fact.shape, axis) for fact in ctx.inputs)))
+    values = tuple(value for part in parts for value in part or ())
+    return Fact(shape, values if shape == (len(values),) and len(values) <= MAX_VALUES else None)
 
 
 def _gather(ctx: Context) -> Sizes:
