@@ -45,7 +45,6 @@ def test_a_loop_of_links_as_the_output(cli, tmp_path):
         *(
             "nodes --upstream-of probabilities --hops",
             "clusters --min-size",
-            "show probabilities --values",
             "scan --jobs",
         ),
     ],

@@ -24,7 +24,7 @@ WRONG_FILES = [
     ("Keras model", b'{"modelTopology": {"class_name": "Sequential"}}'),
     ("checkpoint state", b'model_checkpoint_path: "model.ckpt-1"\n'),
     ("checkpoint's index", b"\0\0\x06\x08\x01" + bytes(70_000) + bytes.fromhex("57fb808b247547db")),
-    ("MLIR", b"// a comment\nmodule attributes {tf.versions = {}} {\n  func.func @main() {}\n}\n"),
+    ("MLIR with other text", b"I0101 dumping\nmodule attributes {tf.versions = {}} {\n  func.func @main() {}\n}\n"),
     ("Git LFS", b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n"),
     ("chunked", bytes.fromhex("83af70d10d884a3f") + bytes(56)),
     ("web page", b"<!DOCTYPE html>\n<html></html>"),
@@ -90,3 +90,8 @@ def test_the_size_limit_can_be_set(pack):
     assert load(pack(TEXT), max_bytes=len(TEXT)).nodes
     with pytest.raises(GraphstatError, match="--max-size"):
         load(pack(TEXT), max_bytes=len(TEXT) - 1)
+
+
+def test_an_mlir_type_whose_bracket_is_an_operator():
+    with pytest.raises(GraphstatError, match="expected an opening bracket"):
+        load(b"func.func @main(%x: tensor<=f32) {\n}\n")

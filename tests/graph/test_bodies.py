@@ -62,4 +62,4 @@ def test_a_nested_body_is_counted_found_and_reached_like_a_function():
         ("outer", 0),
         ("inner", 1),
     ]
-    assert graphstat.count_cost(model).variable_parameters == 3
+    assert graphstat.count_cost(model, graphstat.Selection(view="file")).variable_parameters == 3

@@ -61,8 +61,8 @@ class Scanner:
                 self.require_depth(len(closers))
             elif found[1] == '"':
                 self.fail("this string has no closing quote")
-            elif found[1] != closers[-1]:
-                self.expected(f"'{closers[-1]}'")
+            elif not closers or found[1] != closers[-1]:
+                self.expected(f"'{closers[-1]}'" if closers else "an opening bracket")
             else:
                 closers.pop()
             self.position += 1
