@@ -131,9 +131,10 @@ def changed_lines(old, new):
     return [line for line in islice(changes, 2, None) if not line.startswith("@@")]
 
 
-def corrections_for(line, output, changes, corrections):
+def corrections_for(line, old, new, changes, corrections):
     """The listed corrections for this command line, if together they cover all that changed in its output."""
-    listed = [c for c in corrections if re.search(c["command"], line) and re.search(c.get("when", ""), output)]
+    texts = {"command": line, "was": old.read_text(errors="replace"), "when": new.read_text(errors="replace")}
+    listed = [c for c in corrections if all(re.search(c.get(key, ""), text) for key, text in texts.items())]
     covering = [next((c["what"] for c in listed if re.search(c["output"], change)), None) for change in changes]
     return set() if None in covering else set(covering)
 
@@ -163,7 +164,7 @@ def main(commit, shared, pattern=""):
         if not changes:
             tally["the same"] += 1
             continue
-        corrected = corrections_for(line, new[line].read_text(errors="replace"), changes, CORRECTIONS.get(commit, []))
+        corrected = corrections_for(line, old[line], new[line], changes, CORRECTIONS.get(commit, []))
         tally.update([f"corrected: {what}" for what in corrected] or ["DIFFERENT"])
         if not corrected:
             print(f"DIFFERENT graphstat {line}", *(change[:200] for change in changes[:6]), sep="\n    ")
