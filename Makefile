@@ -5,7 +5,7 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-release
+.PHONY: demo test test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-targets compare-release
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/sentiment
@@ -67,6 +67,9 @@ compare-check: .venv-tf/installed
 compare-damaged: .venv-tf/installed
 	$(TF) tools/compare_damaged.py $(or $(COUNT),2000) $(wildcard samples/*.pbtxt) $(FILES)
 
+compare-targets: .venv-tf/installed
+	$(TF) tools/compare_targets.py $(SHARED) $(ONLY)
+
 compare-release: .venv/dev-installed
 	$(BIN)/python tools/compare_release.py $(RELEASE) $(SHARED) '$(ONLY)'
 
@@ -83,7 +86,10 @@ check-generated: .venv/dev-installed
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@
 
+# The converters come without their dependencies, which would replace TensorFlow's own.
 .venv-tf/installed:
 	$(PYTHON) -m venv .venv-tf
-	$(TF_BIN)/pip install -q tensorflow==2.22.0 -e .
+	$(TF_BIN)/pip install -q tensorflow==2.22.0 onnx==1.24.0 -e .
+	$(TF_BIN)/pip install -q --no-deps tf2onnx==1.17.0
+	$(TF_BIN)/pip download -q --no-deps --dest .venv-tf tensorflowjs==4.22.0
 	touch $@

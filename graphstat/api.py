@@ -235,10 +235,18 @@ def check(
     signature: str | None = None,
     view: str | None = None,
     fetch: Sequence[str] = (),
+    target: str | None = None,
+    opset: int | None = None,
+    shape_options: ShapeOptions = FILE_SHAPES,
 ) -> tuple[Finding, ...]:
-    """Every fault of the main graph and of each function, or of one function. Errors come first."""
+    """Every fault of the main graph and of each function, or of one function. Errors come first.
+
+    With a `target` (xla, cpu, gpu, tflite, onnx or tfjs), what keeps the model from running there.
+    """
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return check_command.answer(Program(_loaded(graph), selection).in_view("file"))
+    return check_command.answer(
+        Program(_loaded(graph), selection, shape_options).in_view("model" if target else "file"), target, opset
+    )
 
 
 def draw(

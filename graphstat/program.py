@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from graphstat.errors import GraphstatError, TooLarge, shorten, suggestions
-from graphstat.graph.calls import Dataflows
+from graphstat.graph.calls import Dataflows, is_plain_call, must_compile_callee
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lookup import fate_of
 from graphstat.graph.selection import NodeTest, Part, called_parts, needed_parts, node_tests, root_part
@@ -23,6 +23,8 @@ if TYPE_CHECKING:  # each is imported on first use, so that no command waits for
     from graphstat.rewrites.views import Start, View
     from graphstat.shapes.infer import Inference
     from graphstat.shapes.variables import Variable
+    from graphstat.targets.model import Model
+    from graphstat.targets.site import Obstacle
     from graphstat.xla.analysis import ClusterAnalysis
     from graphstat.xla.clustering import Clustering
 
@@ -103,6 +105,11 @@ class Program:
                 view.graph, selection, self.shape_options, self.cluster_options, view
             )
         return self._views[name, with_values_only]
+
+    @cached_property
+    def as_file(self) -> "Program":
+        """What this view was made from, with the functions that it has inlined."""
+        return Program(self.view.file.graph) if self.view else self
 
     def small_model_notes(self) -> list[str]:
         """For a user who asked about the whole file, and may have meant the model."""
@@ -242,12 +249,12 @@ class Program:
 
     def clusters_of(self, flow: Dataflow) -> "ClusterAnalysis":
         from graphstat.xla.analysis import ClusterAnalysis
+        from graphstat.xla.must_compile import MustCompile
 
         is_ready = flow.function is None and (self.view_name == "optimized" or self.is_dump)
         fetched = (self.view.start.outputs if self.view else ()) if is_ready else None
-        return self._once(
-            ClusterAnalysis, flow, lambda: ClusterAnalysis(self.flows, flow, self.cluster_options, fetched)
-        )
+        arguments = self.flows, flow, self.cluster_options, fetched, MustCompile(self.flows, self.compile_errors)
+        return self._once(ClusterAnalysis, flow, lambda: ClusterAnalysis(*arguments))
 
     @cached_property
     def clustering(self) -> "Clustering":
@@ -270,6 +277,55 @@ class Program:
             return cluster.name
         known = [cluster.name for cluster in self.clustering.clusters]
         raise GraphstatError(f"No cluster is named {shorten(written)}.{suggestions(written, known)}")
+
+    # Targets.
+
+    def model_for_target(self, opset: int) -> "Model":
+        from graphstat.targets.model import Model
+
+        if self.selection.function:
+            return replace(self._function_for_target(self.selection.function), opset=opset)
+        main = self.flows[None]
+        signature = self.view.start.signature if self.view else self.needed.signature if self.needed else None
+        if signature:
+            outputs = [output for tensor in signature.outputs if (output := main.resolve(tensor.name))]
+        else:
+            ends = [n for n, own in enumerate(main.successors) if not own]
+            numbers = (
+                [main.index[name] for name in self.view.start.outputs if name in main.index] if self.view else ends
+            )
+            outputs = [(number, port) for number in numbers for port in range(len(main.output_dtypes(number)))]
+        return Model(self.flows, self.shapes, self.shapes.main, outputs, signature, self.calls_in_file, opset)
+
+    def _function_for_target(self, name: str) -> "Model":
+        from graphstat.targets.model import Model
+
+        flow = self.flows[name]
+        return Model(self.flows, self.shapes, self.shapes.body_of(flow.function), list(filter(None, flow.returns)))
+
+    @cached_property
+    def calls_in_file(self) -> list[tuple[Dataflow, int]]:
+        """The plain calls that the model makes, which a view has inlined."""
+        if self.view:
+            file, root = self.view.file, self.view.start.flow
+            bodies = [root, *(file[name] for name in sorted(file.reachable_functions(root.nodes)))]
+            numbered = [(flow, number) for flow in bodies for number in range(len(flow.body))]
+        else:
+            parts = self.selected if self.selection.function else self.bodies
+            numbered = [(self.flows.of(part.function), number) for part in parts for number in part.body_numbers]
+        return [(flow, number) for flow, number in numbered if is_plain_call(flow.graph, flow.nodes[number])]
+
+    @cached_property
+    def must_compile_functions(self) -> list[str]:
+        """Those that jit_compile=True has marked, or whose call it has."""
+        marked = {must_compile_callee(flow.graph, flow.nodes[number]) for flow, number in self.calls_in_file}
+        return sorted(filter(None, marked))
+
+    def compile_errors(self, function: str) -> "list[Obstacle]":
+        """What keeps XLA from compiling it whole."""
+        from graphstat.targets import xla
+
+        return self._once(xla.errors, self.flows[function], lambda: xla.errors(self._function_for_target(function)))
 
     # Cost.
 

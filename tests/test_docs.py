@@ -39,7 +39,7 @@ def test_the_readme_shows_real_output(cli, block):
 
 
 @pytest.mark.parametrize(
-    "block", blocks("docs/recipes.md", "sh") + blocks("docs/shapes.md", "sh") + blocks("docs/mlir.md", "sh")
+    "block", [block for page in PAGES[1:] if page.name != "xla.md" for block in blocks(page, "sh")]
 )
 def test_recipes_run(cli, tmp_path, block):
     for program, *words in map(shlex.split, block.splitlines()):

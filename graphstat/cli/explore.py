@@ -4,11 +4,13 @@ from typing import Annotated
 
 import typer
 
-from graphstat.cli.options import Clusters, File, Reader, Select, Within
+from graphstat.cli.options import Clusters, File, Inputs, Reader, Select, Within
 from graphstat.cli.progress import status
 from graphstat.errors import GraphstatError
 from graphstat.program import Program
 from graphstat.reports.report import Report
+
+_TARGET_HELP = "What keeps the model from xla, cpu, gpu, tflite, onnx or tfjs?"
 
 
 def nodes(file: File, select: Select, how: Clusters, reader: Reader) -> Report:
@@ -91,18 +93,24 @@ def diff(
 def check(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Graph files or SavedModel folders.")],
     within: Within,
+    inputs: Inputs,
     reader: Reader,
+    target: Annotated[str | None, typer.Option("--for", metavar="TARGET", help=_TARGET_HELP)] = None,
+    opset: Annotated[int | None, typer.Option(metavar="N", help="With --for onnx. [default: 18]")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
 ) -> Report:
     """What is wrong with this graph? Exit 1 on an error.
 
     \b
     graphstat check model.pbtxt --strict
+    graphstat check saved_model/ --for tflite
+    graphstat check saved_model/ --for onnx --opset 13
     """
-    from graphstat.commands.check import answer, report
+    from graphstat.commands.check import answer, report, targets
     from graphstat.commands.findings import finding
 
-    results, notes = [], []
+    checked_opset = targets.chosen_opset(target, opset)
+    results, notes, view = [], [], within.view or ("model" if within.fetch or target else "file")
     for file in files:
         try:
             graph = reader.read(file)
@@ -112,11 +120,12 @@ def check(
             results.append((file, [finding("unreadable", None, None, str(error).split("\n")[0])]))
             notes.append(results[-1][1][0].message)
         else:
-            program = Program(graph, within.selection()).in_view("file")
-            results.append((file, list(answer(program))))
+            program = Program(graph, within.selection(), inputs.options()).in_view("model" if target else "file")
+            results.append((file, list(answer(program, target, opset))))
             notes += [f"{file}: {note}" for note in (*graph.notes, *program.notes, *program.small_model_notes())]
-    checked = report(results, notes, strict=strict)
-    return checked._replace(facts={"view": within.view or ("model" if within.fetch else "file"), **checked.facts})
+    notes += [targets.note(target, checked_opset)] if target else []
+    checked = report(results, notes, strict=strict, target=target)
+    return checked._replace(facts={"view": view, **checked.facts})
 
 
 def scan(

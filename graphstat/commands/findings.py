@@ -47,6 +47,21 @@ CODES = {
     "older-internal-op": ("warning", _SAME_VERSION),
     "uneven-sharding": ("info", "To waste no memory, make the size a multiple of the number of tiles."),
     "unknown-attr": ("info", "None is needed: TensorFlow ignores it."),
+    "no-cpu-kernel": ("warning", "Run it on a GPU, or export it with ops that a CPU has."),
+    "must-compile": ("warning", "Move that op out of the function, or remove jit_compile=True."),
+    # Of a target.
+    "unsupported-op": ("error", "Write that step with other ops, or move it out of the model."),
+    "unsupported-type": ("error", "Cast to float32 or int32 around it."),
+    "unsupported-attr": ("error", "Use the op without that option."),
+    "unsupported-shape": ("error", "Give the tensor a fixed shape."),
+    "not-constant": ("error", "Compute that operand in Python, or use a fixed size and a mask."),
+    "loop-shape": ("error", "Make the value as large as it gets before the loop, and write into it."),
+    "select-tf-op": ("error", "Add tf.lite.OpsSet.SELECT_TF_OPS to supported_ops, and link the Flex delegate."),
+    "needs-newer-opset": ("error", "Convert with a higher --opset."),
+    "cpu-fallback": ("warning", "To save copies between the devices, keep it at the start or the end of the model."),
+    "recompiles": ("warning", "Keep it to a few values, or pass it as a Python number."),
+    "unsure": ("warning", "Try the real tool: graphstat can't tell."),
+    "lowest-opset": ("info", "None is needed."),
 }
 
 
@@ -60,6 +75,12 @@ class Finding:
     message: str
     own_remedy: str | None = field(default=None, repr=False)
     """Where its code's usual one doesn't fit."""
+    target: str | None = None
+    op: str | None = None
+    nodes: int | None = None
+    """With a target: how many nodes it stands for. `node` is the first of them."""
+    scope: str | None = None
+    """The layer that `node` is in."""
 
     @property
     def remedy(self) -> str:

@@ -10,7 +10,7 @@ from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import with_single_arguments
-from graphstat.model.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef
+from graphstat.model.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef, one
 from graphstat.model.graph import Function, Graph, Node
 from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
 from graphstat.registry.ports import OpCatalog
@@ -29,6 +29,8 @@ _CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
     **dict.fromkeys(CASES, (("branches",), 1)),
     **dict.fromkeys(WHILES, (("cond", "body"), 0)),
 }
+MUST_COMPILE = "_XlaMustCompile"
+"""The attr that jit_compile=True sets."""
 CALLING_OPS = frozenset(_CALLERS)
 _CONDITIONALS_AND_LOOPS = IFS | CASES | WHILES
 
@@ -43,6 +45,18 @@ class Call(NamedTuple):
 
 def is_plain_call(graph: Graph, node: Node) -> bool:
     return node.op in PARTITIONED_CALLS or node.op in graph.function_by_name
+
+
+def is_marked(graph: Graph, call: Node, key: str) -> bool:
+    """Whether the call or its function has this flag."""
+    holders = [call.attrs, *(own.function.attrs for own in calls(graph, call))]
+    return any(one(attrs.get(key), bool) for attrs in holders)
+
+
+def must_compile_callee(graph: Graph, node: Node) -> str | None:
+    """The function that the node calls, if jit_compile=True has marked either."""
+    called = calls(graph, node) if is_plain_call(graph, node) else []
+    return called[0].function.name if called and is_marked(graph, node, MUST_COMPILE) else None
 
 
 def runs_functions(graph: Graph, node: Node) -> bool:

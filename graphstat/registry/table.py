@@ -8,7 +8,7 @@ from typing import Any
 
 @cache
 def lines(table: str) -> dict[str, str]:
-    rows = Path(__file__).with_name(f"{table}.jsonl").read_text(encoding="ascii").splitlines()
+    rows = Path(__file__).parent.joinpath(f"{table}.jsonl").read_text(encoding="ascii").splitlines()
     return {row[2 : row.index('"', 2)]: row for row in rows}
 
 

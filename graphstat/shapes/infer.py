@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 
 from graphstat.graph.calls import CALLING_OPS, Call, Dataflows
@@ -10,6 +11,7 @@ from graphstat.graph.signatures import Needed, default_signature
 from graphstat.model.graph import Function
 from graphstat.model.shape import Dims
 from graphstat.options import FILE_SHAPES, ShapeOptions, ShapeRule
+from graphstat.registry.families import INPUTS
 from graphstat.shapes.engine import BodyShapes, Engine, Facts
 from graphstat.shapes.facts import Fact, with_named_sizes
 from graphstat.shapes.given import GivenShapes
@@ -19,6 +21,7 @@ from graphstat.shapes.sizes import Contradiction, Sizes, relax, to_dims
 from graphstat.shapes.stacks import popped_shapes
 
 MAX_CALL_DEPTH = 60
+_EXAMPLE_SIZE = 96  # large enough for any window, and with many divisors
 # Calls can multiply. After this many visits for each node, a function is run without its arguments' shapes.
 _VISITS_PER_NODE, _SPARE_VISITS = 30, 100_000
 
@@ -39,7 +42,7 @@ class Inference:
             flows, options, function, needed.signature if needed else default_signature(flows.graph)
         )
         uncached_ops = CALLING_OPS.union(options.rules, flows.graph.function_by_name)
-        self._engine = Engine(self._find_rule, self._run_call, uncached_ops)
+        self._engine = Engine(self._find_rule, self.run_call, uncached_ops)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], BodyShapes] = {}
         self._limits: dict[str, None] = {}
         self._active: list[Dataflow] = []
@@ -81,6 +84,18 @@ class Inference:
         flow = self._flows.of(function)
         passed = ([run.facts[number][0] for run in runs] for number in flow.arguments)
         return self._run(flow, tuple(reduce(Fact.relax, facts) for facts in passed))
+
+    def with_example_sizes(self, body: BodyShapes) -> "Inference":
+        """As this one, but with a size wherever an input of that body has none."""
+        flow = body.flow
+        shapes = {flow.nodes[number].name: body.shape((number, 0)) for number in flow.numbers_of(INPUTS)}
+        sized = {
+            name: [_EXAMPLE_SIZE if size is None else size for size in dims]
+            for name, dims in shapes.items()
+            if dims and None in dims
+        }
+        options = replace(self._options, inputs={**self._options.inputs, **sized})
+        return Inference(self._flows, options, flow.name) if sized else self
 
     def shapes_of(self, function: Function | None) -> list[tuple[Dims, ...]]:
         """For each node, the shapes of its outputs: what holds in every run."""
@@ -125,7 +140,7 @@ class Inference:
             self._active.pop()
         return self._runs[flow, arguments]
 
-    def _run_call(self, call: Call, arguments: Sequence[Fact]) -> BodyShapes | None:
+    def run_call(self, call: Call, arguments: Sequence[Fact]) -> BodyShapes | None:
         flow = self._flows.called(call)
         if flow in self._active or len(self._active) > MAX_CALL_DEPTH:
             self._limits[f"Calls that are recursive, or nested over {MAX_CALL_DEPTH} deep, aren't followed."] = None

@@ -90,7 +90,9 @@ def storage(flow: Dataflow, number: int) -> tuple[str | None, ...]:
 def shape_as_read(flows: Dataflows, flow: Dataflow, number: int) -> Dims:
     """The shape behind a handle, from what the file records about its reads."""
     reads = (
-        (body, user) for body, user in _uses(flows, flow, number) if tensorflow_op(body.nodes[user]) == "ReadVariableOp"
+        (body, user)
+        for body, user in handle_uses(flows, flow, number)
+        if tensorflow_op(body.nodes[user]) == "ReadVariableOp"
     )
     return max((recorded_dims(body, user, 0) for body, user in reads), key=specificity, default=None)
 
@@ -105,7 +107,7 @@ def _as_read(flows: Dataflows, flow: Dataflow, number: int) -> tuple[str | None,
     attrs = flow.nodes[number].attrs
     shapes, dtypes = many(attrs.get("_handle_shapes"), Shape) or (), many(attrs.get("_handle_dtypes"), DType) or ()
     dtype, dims = dtypes[0].name if dtypes else None, shapes[0].dims if shapes else None
-    uses = list(_uses(flows, flow, number))
+    uses = list(handle_uses(flows, flow, number))
     as_variable = [(body, user) for body, user in uses if tensorflow_op(body.nodes[user]).startswith(_VARIABLE_USES)]
     if not as_variable and (uses or len(shapes) != 1):
         return None
@@ -121,7 +123,7 @@ def _as_read(flows: Dataflows, flow: Dataflow, number: int) -> tuple[str | None,
     return dtype, dims
 
 
-def _uses(flows: Dataflows, flow: Dataflow, number: int) -> Iterator[tuple[Dataflow, int]]:
+def handle_uses(flows: Dataflows, flow: Dataflow, number: int) -> Iterator[tuple[Dataflow, int]]:
     """The nodes that use a handle, through control flow and into called functions.
 
     It crosses from body to body by argument, which no one dataflow's edges do.

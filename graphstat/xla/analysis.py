@@ -12,6 +12,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.signatures import behind_calls
 from graphstat.xla.clustering import Clustering, Difference, Unclustered, match_clusters
 from graphstat.xla.detail import Surroundings
+from graphstat.xla.must_compile import MustCompile
 from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 from graphstat.xla.predict import run_passes, to_clustering
 from graphstat.xla.prediction import Prediction
@@ -35,11 +36,17 @@ class Explained(NamedTuple):
 
 class ClusterAnalysis:
     def __init__(
-        self, flows: Dataflows, flow: Dataflow, options: ClusterOptions, fetched: Sequence[str] | None
+        self,
+        flows: Dataflows,
+        flow: Dataflow,
+        options: ClusterOptions,
+        fetched: Sequence[str] | None,
+        must_compile: MustCompile,
     ) -> None:
         """`fetched` names the outputs of a graph that is as TensorFlow's passes get it. It is None for any other."""
         self._fetched = fetched
         self._flows = flows
+        self._must_compile = must_compile
         self._options = options
         self.flow = flow
         self.is_predicted = options.predicts(flow)
@@ -62,9 +69,15 @@ class ClusterAnalysis:
         if not self.is_predicted:
             # A graph with marks has had its constants cloned.
             run_passes(self._flows, prediction, "mark", options.min_size, clone=False)
+            self._must_compile.judge_calls(prediction, as_clusters=False)
             return self._explain_marks(prediction)
+        if marked := self._must_compile.enclosing(self.flow.name):
+            self._must_compile.judge_body(prediction, marked)
+            note = f"{shorten(marked)} is marked _XlaMustCompile, so XLA compiles all of this or none."
+            return Explained(replace(to_clustering(prediction, options.stage), notes=(note,)), prediction)
         run_passes(self._flows, prediction, options.stage, options.min_size)
-        clustering = to_clustering(prediction, options.stage)
+        self._must_compile.judge_calls(prediction, as_clusters=bool(self._fetched))
+        clustering = self._must_compile.with_bodies(to_clustering(prediction, options.stage))
         return Explained(replace(clustering, notes=tuple(self._prediction_notes(clustering))), prediction)
 
     @cached_property
@@ -118,11 +131,13 @@ class ClusterAnalysis:
         device, flag = ("CPU", " --tf_xla_cpu_global_jit") if clustering.target == "cpu" else ("GPU", "")
         notes = [f"{why}Predicted for TensorFlow 2.22 on a {device}."]
         notes += [_AS_WRITTEN.format(flag)] if self._fetched is None else []
+        if whole := [cluster.name for cluster in clustering.clusters if cluster.function]:
+            notes.append(f"A cluster that is named after a function, as {shorten(whole[0])} is, has jit_compile=True.")
         if clustering.added_nodes:
             total, own = clustering.clustered_nodes + clustering.unclustered_nodes, len(self.flow.body)
             counts = f"these are {total:,}, and the {'view' if self._fetched else 'file'} has {own:,}"
             notes.append(f"The passes add nodes, such as cloned constants: {counts}.")
-        return notes + behind_calls(self._flows, self.flow)
+        return notes if whole else notes + behind_calls(self._flows, self.flow)
 
 
 def adopt_marks(prediction: Prediction, recorded: Clustering) -> tuple[Difference, ...]:

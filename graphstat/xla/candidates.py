@@ -6,14 +6,14 @@ from functools import cache
 from graphstat.errors import shorten
 from graphstat.graph.calls import Call, Dataflows, calls, is_plain_call, runs_functions
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.invariants import MAX_CALL_DEPTH
 from graphstat.model.attrs import FunctionRef, dtype_name, one
 from graphstat.model.graph import Graph, Node
 from graphstat.registry import families
 from graphstat.registry.families import CONSTANTS, IDENTITIES, SWITCHES
-from graphstat.registry.kernels import find_kernel, kernels, plain_values, xla_facts
-from graphstat.registry.ops import attr
+from graphstat.registry.kernels import find_kernel, kernels, unmet_in_words, xla_facts
 from graphstat.registry.ports import Operation
-from graphstat.xla.constant_inputs import MAX_CALL_DEPTH, ConstantInputs
+from graphstat.xla.constant_inputs import ConstantInputs
 from graphstat.xla.devices import Device
 from graphstat.xla.prediction import Prediction
 from graphstat.xla.reasons import Exclusion, Reason
@@ -189,9 +189,7 @@ def _for_want_of_kernel(operation: Operation, compiler: str) -> Exclusion:
     if not kernels(node.op, compiler):
         uses_ref = any(dtype.is_ref for dtype in operation.ports.dtypes)
         return Exclusion(_WITHOUT_KERNEL.get(node.op, Reason.REF_VARIABLE if uses_ref else Reason.NO_KERNEL))
-    fewest_unmet = min((kernel.unmet(node) for kernel in kernels(node.op, compiler)), key=len)
-    values = {key: dict.fromkeys(map(str, plain_values(attr(node, key)))) for key in fewest_unmet}
-    return Exclusion(Reason.UNSUPPORTED_TYPE, ", ".join(f"{key}={','.join(values[key])}" for key in values))
+    return Exclusion(Reason.UNSUPPORTED_TYPE, unmet_in_words(node, compiler))
 
 
 def ref_source(flow: Dataflow, number: int) -> Node | None:

@@ -4,15 +4,14 @@ from collections.abc import Container, Sequence
 
 from graphstat.graph.calls import Call, Dataflows, calls
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.invariants import MAX_CALL_DEPTH, PASS_THROUGH, Invariants
 from graphstat.model.attrs import many
 from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES
 from graphstat.registry.kernels import xla_facts
 from graphstat.registry.ports import Operation
 from graphstat.xla.prediction import structural_fault
 
-MAX_CALL_DEPTH = 50
 OVERRIDE_ATTR = "_XlaCompileTimeConstantInputs"
-_PASS_THROUGH = WHILES | {"Identity", "IdentityN"}
 _LOOKED_INTO = PARTITIONED_CALLS | IFS | CASES | WHILES
 
 
@@ -21,7 +20,7 @@ class ConstantInputs:
         self._flows = flows
         self._slots: dict[Operation, set[int]] = {}
         self._arguments: dict[Dataflow, set[int]] = {}
-        self._invariant: dict[tuple[Dataflow, int], bool] = {}
+        self._is_invariant = Invariants(flows).is_invariant
 
     def needed(self, flow: Dataflow, clusters: Sequence[str | None] = (), depth: int = 0) -> dict[int, int]:
         """Each node that must be constant, and a node that needs it. With `clusters`, only from within its cluster."""
@@ -63,25 +62,6 @@ class ConstantInputs:
                 self._arguments[flow] = {slot for slot, number in enumerate(flow.arguments) if number in needed}
         return self._arguments.get(flow, set())
 
-    def _is_invariant(self, body: Call, slot: int, depth: int) -> bool:
-        """Whether a loop's body hands this argument on unchanged."""
-        flow = self._flows.called(body)
-        if (flow, slot) not in self._invariant:
-            self._invariant[flow, slot] = False
-            if slot < min(len(flow.returns), len(flow.arguments)) and depth < MAX_CALL_DEPTH and not flow.cycles:
-                self._invariant[flow, slot] = self._source_of_result(flow, slot, depth) == flow.arguments[slot]
-        return self._invariant[flow, slot]
-
-    def _source_of_result(self, flow: Dataflow, slot: int, depth: int) -> int | None:
-        output = flow.returns[slot]
-        while output and flow.nodes[output[0]].op in _PASS_THROUGH:
-            number, port = output[0], output[1] or 0
-            inner = calls(flow.graph, flow.nodes[number])
-            if port >= len(flow.inputs[number]) or (inner and not self._is_invariant(inner[-1], port, depth + 1)):
-                break
-            output = flow.inputs[number][port]
-        return output[0] if output else None
-
 
 def _producer(flow: Dataflow, number: int, slot: int, clusters: Sequence[str | None]) -> int | None:
     """The node that computes an input, past those that only hand it on. None if that leaves the cluster."""
@@ -89,7 +69,7 @@ def _producer(flow: Dataflow, number: int, slot: int, clusters: Sequence[str | N
         source, port = output[0], output[1] or 0
         if clusters and clusters[source] != clusters[number]:
             break
-        if flow.nodes[source].op not in _PASS_THROUGH or port >= len(flow.inputs[source]):
+        if flow.nodes[source].op not in PASS_THROUGH or port >= len(flow.inputs[source]):
             return source
         number, slot = source, port
     return None

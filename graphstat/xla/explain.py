@@ -47,7 +47,9 @@ class Explainer:
         exclusion = self._prediction.exclusions[self._names[number]]
         reason, message = exclusion.reason, f"{self._with_op(number)} is unclustered: {exclusion}."
         if reason is not Reason.TOO_SMALL:
-            return Explanation(reason.value, message, (self._names[number], *exclusion.evidence), reason.advice or None)
+            return Explanation(
+                reason.value, message, (self._names[number], *exclusion.evidence), exclusion.advice or None
+            )
         members = [other for other in range(len(flow.nodes)) if unit_of(self._prediction, other) is group]
         neighbours = (other for member in members for other in flow.predecessors[member] + flow.successors[member])
         if border := dict.fromkeys(self._unit_name(other) for other in neighbours if self._groups[other] is not group):
@@ -73,6 +75,9 @@ class Explainer:
         if earlier and earlier is later:
             message = f"{apart} in the file, but the prediction joins them."
             return self._explanation(Reason.DIFFERS, message, [first, second])
+        if {self._clusters[first], self._clusters[second]} & self._flow.graph.function_by_name.keys():
+            message = f"{apart}, as a marked function is {Reason.MUST_COMPILE.label}."
+            return self._explanation(Reason.MUST_COMPILE, message, edge or detour or [first, second])
         reason = earlier.obstacle(later) if earlier and later else None
         if earlier and later and reason and (edge or reason in _WITH_OR_WITHOUT_EDGE):
             particulars, culprits = self._obstacle(reason, earlier, later)
@@ -81,7 +86,7 @@ class Explainer:
             return self._explanation(reason, message, culprits or edge or detour or [first, second])
         if detour:
             lone = [self._names[number] for number in detour if unit_of(self._prediction, number) == number]
-            advice = next(filter(None, (self._prediction.exclusions[name].reason.advice for name in lone)), "")
+            advice = next(filter(None, (self._prediction.exclusions[name].advice for name in lone)), "")
             message = f"{apart}, as {Reason.CYCLE.label}: {self._route(detour)}."
             return self._explanation(Reason.CYCLE, message, detour, advice)
         reason = Reason.DIFFERS if edge else Reason.UNCONNECTED

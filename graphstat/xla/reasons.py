@@ -57,6 +57,8 @@ class Reason(StrEnum):
         "Give each loop its own frame_name.",
     )
 
+    MUST_COMPILE = "must-compile", "compiled whole and by itself, as jit_compile=True asks"
+
     # A node that could be, but isn't.
     TOO_SMALL = "too-small", "its group is too small", "Lower --tf_xla_min_cluster_size (here, --min-size)."
     LARGE_CONSTANT = "large-constant", "a large constant that is also used outside its cluster"
@@ -95,6 +97,11 @@ class Exclusion(NamedTuple):
     detail: str = ""
     evidence: tuple[str, ...] = ()
     """The other nodes involved."""
+    own_advice: str = ""
+
+    @property
+    def advice(self) -> str:
+        return self.own_advice or self.reason.advice
 
     def __str__(self) -> str:
         return f"{self.reason.label}: {self.detail}" if self.detail else self.reason.label

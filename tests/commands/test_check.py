@@ -140,7 +140,8 @@ def test_an_unreadable_file_stops_no_other(cli, saved):
 
 
 def test_the_docs_list_every_code():
-    rows = re.findall(r"(?m)^\| `([a-z-]+)` \| (\w+) \|", (ROOT / "docs/check.md").read_text())
+    text = (ROOT / "docs/check.md").read_text() + (ROOT / "docs/targets.md").read_text()
+    rows = re.findall(r"(?m)^\| `([a-z-]+)` \| (\w+) \|", text)
     assert dict(rows) == {code: severity for code, (severity, _) in CODES.items()}
 
 

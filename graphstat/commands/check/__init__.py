@@ -1,31 +1,44 @@
 """What is wrong with this graph? Each check is a function that yields findings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
 
-from graphstat.commands.check import attributes, devices, functions, risks, sharding, structure
-from graphstat.commands.findings import Finding, shape_findings
+from graphstat.commands.check import attributes, devices, functions, risks, sharding, structure, targets
+from graphstat.commands.findings import CODES, Finding, shape_findings
 from graphstat.graph import walks
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.selection import Part
 from graphstat.model.graph import Graph
 from graphstat.program import Program
 from graphstat.reports import words
-from graphstat.reports.report import FUNCTION, Column, Report, Table
+from graphstat.reports.report import Column, Report, Table
 from graphstat.shapes.sharding import is_sharded
 
 GRAPH_CHECKS = (structure.versions, structure.library, structure.signatures, risks.size)
 BODY_CHECKS = (
     *(structure.names, structure.edges, structure.inputs, structure.function_references, structure.colocations),
-    *(functions.returns, functions.input_names, devices.devices),
+    *(functions.returns, functions.input_names, devices.devices, devices.cpu_kernels),
     *(attributes.attributes, attributes.unknown_ops),
 )
 _SEVERITIES = ("error", "warning", "info")
 
 
-def answer(program: Program) -> tuple[Finding, ...]:
+def answer(program: Program, target: str | None = None, opset: int | None = None) -> tuple[Finding, ...]:
+    """With a target, only what bears on it: its own findings, and the errors that would stop any tool."""
+    opset = targets.chosen_opset(target, opset)
+    findings = _faults(program)
+    if target:
+        findings = [finding for finding in findings if finding.severity == "error"]
+        findings += targets.findings(program, target, opset)
+    elif program.graph.container != "mlir":
+        findings += targets.must_compile_findings(program)
+    return tuple(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity)))
+
+
+def _faults(program: Program) -> list[Finding]:
     is_whole_graph = program.selection.function is None
     findings = [finding for run in GRAPH_CHECKS for finding in run(program.graph)] if is_whole_graph else []
     is_mlir = program.graph.container == "mlir"
@@ -34,7 +47,7 @@ def answer(program: Program) -> tuple[Finding, ...]:
         for finding in _body_findings(program, part):
             is_deferred = part.function and (part.name not in imported or finding.code == "missing-function")
             findings.append(_deferred(finding) if is_deferred and finding.severity == "error" else finding)
-    return tuple(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity)))
+    return findings
 
 
 def _body_findings(program: Program, part: Part) -> Iterator[Finding]:
@@ -67,34 +80,61 @@ def _deferred(finding: Finding) -> Finding:
 
 class _Row(NamedTuple):
     file: str
-    severity: str
-    code: str
-    node: str | None
-    function: str | None
-    message: str
-    remedy: str
+    finding: Finding
 
 
-def report(files: Sequence[tuple[str, Sequence[Finding]]], notes: Sequence[str], *, strict: bool) -> Report:
-    rows = [
-        _Row(file, f.severity, f.code, f.node, f.function, f.message, f.remedy)
-        for file, findings in files
-        for f in findings
-    ]
-    columns = [
-        Column("file", readers="all" if len(files) > 1 else "programs"),
-        *(Column("severity"), Column("code"), Column("node", missing=""), FUNCTION, Column("message")),
-        Column("remedy", readers="programs"),
-    ]
-    remedies = list({(row.code, row.remedy): row for row in rows}.values())
-    tables = [
-        Table("findings", "", columns, rows),
-        Table("remedies", "Remedies", [Column("code"), Column("remedy")], remedies, is_fact=True),
-    ]
-    counts = Counter(row.severity for row in rows)
+def _column(key: str, **looks: Any) -> Column:
+    return Column(key, value=attrgetter(f"finding.{key}"), **looks)
+
+
+def report(
+    files: Sequence[tuple[str, Sequence[Finding]]], notes: Sequence[str], *, strict: bool, target: str | None = None
+) -> Report:
+    rows = [_Row(file, finding) for file, findings in files for finding in findings]
+    file = Column("file", readers="all" if len(files) > 1 else "programs")
+    severity, code, message, op = _column("severity"), _column("code"), _column("message"), _column("op", missing="")
+    function, remedy = _column("function", missing="", optional=True), _column("remedy", readers="programs")
+    if target:
+        nodes, scope = _column("nodes", style="count", missing=""), _column("scope", missing="", optional=True)
+        hidden = [column._replace(readers="programs") for column in (_column("target"), _column("node"), function)]
+        example = Column("example", value=_example, readers="people", missing="")
+        columns = [
+            file,
+            severity,
+            code,
+            op,
+            nodes,
+            message,
+            example,
+            scope._replace(readers="programs"),
+            *hidden,
+            remedy,
+        ]
+    else:
+        columns = [file, severity, code, _column("node", missing=""), function, message, remedy]
+    tables = [Table("findings", "", columns, rows), _remedies([row.finding for row in rows], with_ops=bool(target))]
+    counts = Counter(row.finding.severity for row in rows)
     line = f"{words.counted(counts['error'], 'error')}, {words.counted(counts['warning'], 'warning')}"
     line += f" in {len(files):,} files" if len(files) > 1 else ""
     facts = {"errors": counts["error"], "warnings": counts["warning"]}
     says_no = bool(counts["error"] or (strict and counts["warning"]))
-    is_incomplete = any(row.code == "unreadable" for row in rows)
+    is_incomplete = any(row.finding.code == "unreadable" for row in rows)
     return Report("check", facts, [("", line)], tables, notes, says_no=says_no, is_incomplete=is_incomplete)
+
+
+def _example(row: _Row) -> str | None:
+    """A name says its layer, unless it is a variable's."""
+    node, scope = row.finding.node, row.finding.scope
+    return f"{node} in {scope}" if node and scope and not node.startswith(f"{scope}/") else node
+
+
+def _remedies(findings: Sequence[Finding], *, with_ops: bool) -> Table:
+    ops: dict[tuple[str, str], dict[str | None, None]] = defaultdict(dict)
+    for finding in findings:
+        if finding.code == "select-tf-op":  # which is always one way out
+            ops[finding.code, CODES[finding.code][1]][finding.op] = None
+        if finding.code != "lowest-opset":
+            ops[finding.code, finding.remedy][finding.op] = None
+    listed = Column("ops", value=lambda row: list(filter(None, ops[row])))
+    columns = [Column("code", value=itemgetter(0)), *[listed] * with_ops, Column("remedy", value=itemgetter(1))]
+    return Table("remedies", "Remedies", columns, list(ops), is_fact=True)

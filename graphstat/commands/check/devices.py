@@ -7,6 +7,7 @@ from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import text
+from graphstat.registry.kernels import kernels
 from graphstat.registry.ops import attr
 
 # As the importer reads it, which is more lenient than the canonical /job:a/replica:0/task:0/device:GPU:0.
@@ -30,3 +31,11 @@ def devices(flow: Dataflow) -> Iterator[Finding]:
         if layout.startswith("NC") and _ON_CPU.search(node.device):
             message = f"This {node.op} is in {shorten(layout)} on a CPU, whose default kernel takes only channels last."
             yield finding("layout-on-cpu", flow, number, message)
+
+
+def cpu_kernels(flow: Dataflow) -> Iterator[Finding]:
+    """One finding for each op that only a GPU can run, at its first node."""
+    gpu_only = {op for op in flow.ops if kernels(op, "GPU") and not kernels(op, "CPU")}
+    first = {flow.nodes[number].op: number for number in reversed(flow.numbers_of(gpu_only))}
+    for op, number in reversed(first.items()):
+        yield finding("no-cpu-kernel", flow, number, f"{op} has no CPU kernel, so this runs only on a GPU.")

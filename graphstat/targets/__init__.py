@@ -1,0 +1,29 @@
+"""Whether a compiler, a device or a converter takes a model. A target is a row here, and a file of facts."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from graphstat.targets import kernels, onnx, tfjs, tflite, xla
+from graphstat.targets.model import Model
+from graphstat.targets.site import Obstacle
+
+
+class Target(NamedTuple):
+    obstacles: Callable[[Model], Iterator[Obstacle]]
+    facts: str
+    """The file in registry/targets that names the tool's version."""
+    tool: str
+    """With a place for that version."""
+    opsets: range = range(1)
+    runs_in_tensorflow: bool = False
+    """Then a function that is marked _XlaMustCompile has to compile."""
+
+
+TARGETS = {
+    "xla": Target(xla.obstacles, "xla", "jit_compile=True on a CPU in {}"),
+    "cpu": Target(kernels.on_cpu, "xla", "the CPU kernels of {}", runs_in_tensorflow=True),
+    "gpu": Target(kernels.on_gpu, "xla", "the CUDA kernels of {}", runs_in_tensorflow=True),
+    "tflite": Target(tflite.obstacles, "tflite", "the TFLite converter of {}, with builtin ops alone"),
+    "onnx": Target(onnx.obstacles, "onnx", "{}", onnx.OPSETS),
+    "tfjs": Target(tfjs.obstacles, "tfjs", "the op list of {}"),
+}

@@ -1,0 +1,101 @@
+"""A node in one run of its body, and what a target has to say about it."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import or_
+from typing import NamedTuple, TypeAlias
+
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.graph import Node
+from graphstat.model.shape import Dims
+from graphstat.shapes.facts import UNKNOWN, Fact
+from graphstat.shapes.sizes import to_dims
+from graphstat.targets.dependence import Source, Trace
+
+# Of several, the first is named.
+_SOURCES = {
+    Source.STATE: "a random number or other state",
+    Source.TURN: "a value that a loop changes",
+    Source.INPUT: "the values of an input",
+    Source.VARIABLE: "a variable",
+    Source.DATA_SIZE: "a size that the data decides",
+    Source.INPUT_SHAPE: "a size that isn't fixed",
+    Source.SEED: "a random number",
+}
+
+
+class Obstacle(NamedTuple):
+    code: str
+    flow: Dataflow
+    number: int
+    message: str
+    """It names no node, so it is the same for all that have this op and this cause."""
+    remedy: str | None = None
+
+
+class Site(NamedTuple):
+    trace: Trace
+    number: int
+
+    @property
+    def flow(self) -> Dataflow:
+        return self.trace.flow
+
+    @property
+    def node(self) -> Node:
+        return self.flow.nodes[self.number]
+
+    @property
+    def op(self) -> str:
+        return self.node.op
+
+    @property
+    def inputs(self) -> tuple[Fact, ...]:
+        return self.trace.shapes.inputs(self.number)
+
+    def result(self, port: int = 0) -> Fact:
+        return self.trace.shapes.fact((self.number, port))
+
+    def slots(self, operand: str) -> list[int]:
+        slots = self.flow.operations[self.number].ports.inputs.ranges.get(operand, ())
+        return [slot for slot in slots if slot < len(self.flow.inputs[self.number])]
+
+    def fact(self, operand: str) -> Fact:
+        return next((self.inputs[slot] for slot in self.slots(operand)), UNKNOWN)
+
+    def dims(self, operand: str) -> Dims:
+        return to_dims(self.fact(operand).shape)
+
+    def source(self, operand: str) -> Source:
+        inputs = self.flow.inputs[self.number]
+        return reduce(or_, (self.trace.source(inputs[slot]) for slot in self.slots(operand)), Source.NONE)
+
+    def producer(self, slot: int) -> "Site | None":
+        output = next(iter(self.flow.inputs[self.number][slot:]), None)
+        return Site(self.trace, output[0]) if output else None
+
+    def origin(self, slot: int) -> "Site | None":
+        """The producer, past the nodes that only hand a value on."""
+        producer = self.producer(slot)
+        return producer.behind_identities() if producer else None
+
+    def behind_identities(self) -> "Site":
+        site = self
+        for _ in self.flow.nodes:  # a cycle must end too
+            if site.op != "Identity" or not (producer := site.producer(0)):
+                break
+            site = producer
+        return site
+
+    def consumers(self) -> "list[Site]":
+        return [Site(self.trace, consumer) for consumer, _ in self.flow.consumers[self.number]]
+
+    def obstacle(self, code: str, message: str, remedy: str | None = None) -> Obstacle:
+        return Obstacle(code, self.flow, self.number, message, remedy)
+
+
+Rule: TypeAlias = Callable[[Site], Iterator[Obstacle]]
+
+
+def in_words(source: Source) -> str:
+    return next(words for flag, words in _SOURCES.items() if flag & source)

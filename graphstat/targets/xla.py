@@ -1,0 +1,129 @@
+"""Does it compile as a whole, under jit_compile=True?"""
+
+from collections.abc import Iterator
+
+from graphstat.errors import shorten
+from graphstat.graph.calls import calls, is_plain_call
+from graphstat.graph.dataflow import Output
+from graphstat.model.attrs import one
+from graphstat.model.graph import Node
+from graphstat.registry import families
+from graphstat.registry.kernels import find_kernel, xla_facts
+from graphstat.registry.ops import op_spec
+from graphstat.registry.support import support
+from graphstat.shapes.engine import BodyShapes, Facts
+from graphstat.shapes.sizes import known
+from graphstat.targets.dependence import Source
+from graphstat.targets.kernels import missing_kernel
+from graphstat.targets.model import Model
+from graphstat.targets.remaining import Simplifications
+from graphstat.targets.site import Obstacle, Site, in_words
+
+_COMPILER = "XLA_CPU_JIT"
+_FED = families.PLACEHOLDERS | families.ARGUMENTS
+# Handles are passed in.
+_NEED_NO_KERNEL = _FED | families.RETURNS | families.VARIABLES | families.TABLES
+_FIXED_SHAPES = "Pad the inputs to a few fixed shapes."
+
+
+def obstacles(model: Model) -> Iterator[Obstacle]:
+    sites = model.remaining(Simplifications(Source.SEED))
+    for site in sites:
+        if site.op in _FED:
+            yield from _input(site)
+        yield from _kernel(site)
+        yield from _constant_operands(site)
+        yield from _lists(site)
+        yield from _branch_ranks(site)
+    for output in model.outputs:
+        yield from _output(model, output)
+    if any(site.op in families.WHILES and _has_open_shapes(site) for site in sites):
+        yield from _loop_shapes(model)
+
+
+def errors(model: Model) -> list[Obstacle]:
+    return [obstacle for obstacle in obstacles(model) if obstacle.code not in ("unsure", "recompiles")]
+
+
+def _input(site: Site) -> Iterator[Obstacle]:
+    dtype = site.flow.output_dtype((site.number, 0))
+    if dtype.name and not find_kernel(Node("", "_Arg", (), "", {"T": dtype}), _COMPILER):
+        yield site.obstacle("unsupported-type", f"XLA takes no input of {dtype.name}.")
+    elif dtype.name != "resource" and known(site.result().shape) is None:
+        yield site.obstacle("recompiles", "XLA compiles again for each new shape of this input.", _FIXED_SHAPES)
+
+
+def _output(model: Model, output: Output) -> Iterator[Obstacle]:
+    dtype = model.body.flow.output_dtype(output)
+    if dtype.name and not find_kernel(Node("", "_Retval", (), "", {"T": dtype}), _COMPILER):
+        message = f"XLA returns no {dtype.name}."
+        yield Obstacle("unsupported-type", model.body.flow, output[0], message)
+
+
+def _kernel(site: Site) -> Iterator[Obstacle]:
+    node = site.node
+    if node.op in _NEED_NO_KERNEL or is_plain_call(site.flow.graph, node) or find_kernel(node, _COMPILER):
+        return
+    if op_spec(node.op) is None:
+        yield site.obstacle("unsure", f"{shorten(node.op)} is a custom op, and few of those have an XLA kernel.")
+    elif node.op not in ("Identity", "IdentityN"):  # whose source is at fault
+        yield site.obstacle(*missing_kernel(node, _COMPILER, "XLA"))
+
+
+def _constant_operands(site: Site) -> Iterator[Obstacle]:
+    """XLA takes inputs and variables for constants where it has to, and compiles again when they change."""
+    facts = xla_facts(site.op)
+    for operand in () if facts.reads_only_shapes else facts.constant_inputs:
+        source = site.source(operand) & ~Source.SEED
+        if operand in support("xla", site.op).may_vary or source in (Source.NONE, Source.INPUT_SHAPE):
+            continue
+        message = f"XLA must know the {operand} of {site.op} to compile it, and it depends on"
+        if unknowable := source & (Source.STATE | Source.TURN):
+            yield site.obstacle("not-constant", f"{message} {in_words(unknowable)}.")
+        elif source & Source.DATA_SIZE:
+            yield site.obstacle("unsure", f"{message} {in_words(Source.DATA_SIZE)}. XLA manages that in some cases.")
+        else:
+            yield site.obstacle("recompiles", f"{message} {in_words(source)}. Each new value compiles again.")
+
+
+def _lists(site: Site) -> Iterator[Obstacle]:
+    """XLA keeps a TensorList in a buffer of a fixed size."""
+    remedy = "Give the TensorArray a fixed size, and the loop a maximum_iterations."
+    if site.op == "EmptyTensorList" and site.fact("max_num_elements").values == (-1,):
+        yield site.obstacle("unsupported-shape", "XLA needs a limit to the length of a TensorList.", remedy)
+    if site.op == "TensorListSetItem" and one(site.node.attrs.get("resize_if_index_out_of_bounds"), bool):
+        yield site.obstacle("unsure", "This TensorList may grow, and under XLA it keeps its first length.", remedy)
+
+
+def _branch_ranks(site: Site) -> Iterator[Obstacle]:
+    branches = site.trace.shapes.callees.get(site.number, []) if site.op in families.IFS | families.CASES else []
+    for results in zip(*(map(branch.shape, branch.flow.returns) for branch in branches), strict=False):
+        if len({len(dims) for dims in results if dims is not None}) > 1:
+            remedy = "Return the same shape from every branch."
+            yield site.obstacle("unsupported-shape", "The branches return tensors of different ranks.", remedy)
+
+
+def _has_open_shapes(loop: Site) -> bool:
+    return any(known(fact.shape) is None for fact in loop.trace.shapes.facts[loop.number])
+
+
+def _loop_shapes(model: Model) -> Iterator[Obstacle]:
+    """XLA compiles for the sizes that it is fed, so any will do to see whether a turn changes them."""
+    shapes = model.shapes.with_example_sizes(model.body)
+    bodies = [shapes.body_of(model.body.flow.function)]
+    seen = set(bodies)
+    for body in bodies:  # which grow
+        for number, callees in body.callees.items():
+            if body.flow.nodes[number].op in families.WHILES:
+                turn = shapes.run_call(calls(body.flow.graph, body.flow.nodes[number])[-1], body.inputs(number))
+                callees = [turn] if turn else []
+                if turn and _changes_a_shape(turn, body.inputs(number)):
+                    yield Obstacle("loop-shape", body.flow, number, "A value of this loop changes its shape.")
+            bodies += [callee for callee in callees if callee not in seen]
+            seen.update(callees)
+
+
+def _changes_a_shape(turn: BodyShapes, entering: Facts) -> bool:
+    leaving = map(turn.fact, turn.flow.returns)
+    pairs = ((known(before.shape), known(after.shape)) for before, after in zip(entering, leaving, strict=False))
+    return any(before is not None and after is not None and before != after for before, after in pairs)

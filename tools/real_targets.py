@@ -1,0 +1,60 @@
+"""The verdicts of the real compiler and converters. Each function raises the tool's own error if it refuses."""
+
+import logging
+import sys
+import tempfile
+from importlib.metadata import version
+
+import onnx
+import tensorflow as tf
+import tf2onnx
+from target_models import example_input
+from tensorflow.lite.python import convert as tflite
+
+NEWEST_OPSET = 18
+VERSIONS = dict.fromkeys(("xla", "tflite"), f"TensorFlow {tf.__version__}") | {"onnx": f"tf2onnx {version('tf2onnx')}"}
+logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
+
+
+class CannotRunError(Exception):
+    """Even without XLA, so there is no verdict."""
+
+
+def compile_with_xla(folder):
+    model = tf.saved_model.load(folder)
+    signature = model.signatures["serving_default"]
+    inputs = {key: example_input(spec) for key, spec in signature.structured_input_signature[1].items()}
+    try:
+        tf.function(lambda: signature(**inputs))()
+    except tf.errors.OpError as error:
+        raise CannotRunError(error.message) from None
+    tf.function(lambda given: signature(**given), jit_compile=True)(inputs)
+
+
+def convert_to_tflite(folder):
+    tf.lite.TFLiteConverter.from_saved_model(folder, signature_keys=["serving_default"]).convert()
+
+
+def convert_to_onnx(folder, opset=NEWEST_OPSET):
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        sys.argv = ["tf2onnx", "--saved-model", folder, "--signature_def", "serving_default"]
+        sys.argv += ["--opset", str(opset), "--output", file.name]
+        tf2onnx.convert.main()
+        onnx.checker.check_model(file.name)
+
+
+def graph_to_tflite(graph, outputs):
+    inputs = [op.outputs[0] for op in graph.get_operations() if op.type == "Placeholder"]
+    tflite.convert_graphdef(graph.as_graph_def(), inputs, outputs, enable_mlir_converter=True)
+
+
+def graph_to_onnx(graph, outputs, opset):
+    inputs = [op.outputs[0].name for op in graph.get_operations() if op.type == "Placeholder"]
+    names = [tensor.name for tensor in outputs]
+    model, _ = tf2onnx.convert.from_graph_def(graph.as_graph_def(), input_names=inputs, output_names=names, opset=opset)
+    for output in model.graph.output:  # the checker wants a rank, which is no matter of the op's
+        output.type.tensor_type.shape.SetInParent()
+    onnx.checker.check_model(model)
+
+
+TOOLS = {"xla": compile_with_xla, "tflite": convert_to_tflite, "onnx": convert_to_onnx}
