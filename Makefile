@@ -5,7 +5,7 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-targets compare-release
+.PHONY: demo test test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-memory compare-targets compare-release
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/sentiment
@@ -66,6 +66,9 @@ compare-check: .venv-tf/installed
 
 compare-damaged: .venv-tf/installed
 	$(TF) tools/compare_damaged.py $(or $(COUNT),2000) $(wildcard samples/*.pbtxt) $(FILES)
+
+compare-memory: .venv-tf/installed
+	$(TF) tools/compare_memory.py
 
 compare-targets: .venv-tf/installed
 	$(TF) tools/compare_targets.py $(SHARED) $(ONLY)

@@ -1,15 +1,16 @@
 """Everything that `graphstat` exports, and so promises to keep. Each function makes a Program and asks a command."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from graphstat.commands import check as check_command
-from graphstat.commands import clusters, cost, diff, functions, nodes, ops, path, shapes, show, summary, why
+from graphstat.commands import clusters, cost, functions, nodes, ops, path, shapes, show, summary, weights, why
 from graphstat.commands import draw as draw_command
 from graphstat.commands import extract as extract_command
 from graphstat.commands.cost import Cost
-from graphstat.commands.diff import Diff
+from graphstat.commands.diff import answer as diff
+from graphstat.commands.diff.answer import Diff
 from graphstat.commands.draw import MAX_BOXES, Drawing
 from graphstat.commands.findings import Finding
 from graphstat.commands.functions import Functions
@@ -20,6 +21,7 @@ from graphstat.commands.scan import Scan, scan
 from graphstat.commands.shapes import Shapes
 from graphstat.commands.show import NodeDetail
 from graphstat.commands.summary import Summary
+from graphstat.commands.weights import Weights
 from graphstat.errors import GraphstatError
 from graphstat.formats.loader import load
 from graphstat.formats.write import to_bytes
@@ -45,7 +47,7 @@ __all__ += ["Clustering", "Cost", "Diff", "Drawing", "Explanation", "Finding", "
 __all__ += ["Nodes", "OpHistogram", "Scan", "Shapes", "Summary"]
 __all__ += ["check", "count_cost", "count_ops", "diff_graphs", "draw", "explain", "find_clusters", "find_path", "scan"]
 __all__ += ["html_report", "list_functions", "list_nodes", "list_shapes", "show_node", "summarize"]
-__all__ += ["extract", "to_dot", "to_graph_def", "to_networkx"]
+__all__ += ["Weights", "extract", "read_weights", "to_dot", "to_graph_def", "to_networkx"]
 
 GraphOrPath: TypeAlias = Graph | str | os.PathLike[str]
 
@@ -162,6 +164,19 @@ def count_cost(
     )
 
 
+def read_weights(
+    source: GraphOrPath, *, names: Collection[str] = (), by: str | None = None, depth: int = 1, histograms: bool = False
+) -> Weights:
+    """The statistics of a model's variables and constants. A path may also be a checkpoint's prefix.
+
+    `names` are glob patterns. `by` is `scope`, `dtype` or `role`. `histograms` reads the values twice.
+    """
+    from graphstat.weights.stored import stored_at, stored_with
+
+    stored = stored_with(source) if isinstance(source, Graph) else stored_at(source, load)
+    return weights.answer(stored, [names] if isinstance(names, str) else names, by, depth, histograms=histograms)
+
+
 def list_nodes(
     graph: GraphOrPath, selection: Selection = EVERYTHING, *, cluster_options: ClusterOptions = DEFAULT_CLUSTERING
 ) -> Nodes:
@@ -219,13 +234,22 @@ def diff_graphs(
     signature: str | None = None,
     view: str | None = None,
     fetch: Sequence[str] = (),
+    match: str = "name",
+    weights: bool = False,
+    limits: Mapping[str, str] | None = None,
+    totals: bool = False,
+    depth: int | None = None,
+    shape_options: ShapeOptions = FILE_SHAPES,
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Diff:
-    """Nodes are paired by name. `ignore_attrs` are glob patterns. `function` is a name in either graph."""
+    """`ignore_attrs` are glob patterns. `function` is a name in either graph.
+
+    `match` is `name` or `structure`. `limits` is like {"flops": "+5%"}. `totals` gives those even of a large model.
+    """
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
     ignored = [ignore_attrs] if isinstance(ignore_attrs, str) else ignore_attrs
-    return diff.answer(
-        Program(_loaded(old), selection).in_view("file"), Program(_loaded(new), selection).in_view("file"), ignored
-    )
+    before, after = (Program(_loaded(graph), selection, shape_options, cluster_options) for graph in (old, new))
+    return diff.answer(before, after, diff.DiffOptions(ignored, match, weights, limits, totals, depth))
 
 
 def check(

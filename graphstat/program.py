@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from graphstat.errors import GraphstatError, TooLarge, shorten, suggestions
 from graphstat.graph.calls import Dataflows, is_plain_call, must_compile_callee
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.invariants import Invariants
 from graphstat.graph.lookup import fate_of
 from graphstat.graph.selection import NodeTest, Part, called_parts, needed_parts, node_tests, root_part
 from graphstat.graph.signatures import Needed, default_signature, entry_body, find_signature, needed_by
@@ -18,9 +19,11 @@ from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 
 if TYPE_CHECKING:  # each is imported on first use, so that no command waits for an analysis that it doesn't need
     from graphstat.cost.counting import Plan
+    from graphstat.cost.memory import Peak
     from graphstat.cost.weights import Weight
     from graphstat.graph.endpoints import Endpoints
     from graphstat.rewrites.views import Start, View
+    from graphstat.shapes.engine import BodyShapes
     from graphstat.shapes.infer import Inference
     from graphstat.shapes.variables import Variable
     from graphstat.targets.model import Model
@@ -360,6 +363,17 @@ class Program:
         from graphstat.cost.counting import Plan
 
         return Plan(self.cost_shapes.body_of(self.cost_root.function), self.cost_root.body_numbers)
+
+    def costed_numbers(self, body: "BodyShapes") -> Collection[int]:
+        """The selected nodes of one of the plan's bodies."""
+        part = Part(body.flow.function, body.flow.nodes, list(self.plan.steps[body]))
+        return set(self.matching(part).numbers)
+
+    @cached_property
+    def peak(self) -> "Peak":
+        from graphstat.cost.memory import find_peak
+
+        return find_peak(self.plan, self.costed_numbers, Invariants(self.flows))
 
     @cached_property
     def weights(self) -> "list[Weight]":

@@ -74,6 +74,7 @@ def test_the_options_are_those_of_help(cli, command):
     [
         *("summary FILE", "ops FILE --deny README", "clusters FILE --detail", "why FILE x", "shapes FILE", "cost FILE"),
         *("nodes FILE", "show FILE Tanh", "path FILE x Tanh", "functions samples/while_loop.pbtxt", "scan FILE"),
+        "weights samples/sentiment --by role",
         *("diff FILE samples/while_loop.pbtxt", "check tests/cases/stale-output-shapes.pbtxt"),
     ],
 )

@@ -180,6 +180,25 @@ def frozen(inputs):
     path.unlink()
 
 
+def weights(inputs):
+    """The other way is TensorFlow's checkpoint reader, with numpy."""
+    python = ROOT / ".venv-tf/bin/python"
+    if not python.exists():
+        print("weights: skipped, as it needs the environment that `make generate` sets up")
+        return
+    script, prefix = ROOT / "tools/bench_checkpoint.py", inputs.scratch / "checkpoint/model"
+    subprocess.run([python, script, "write", prefix, "500"], check=True, stderr=subprocess.DEVNULL)
+    costs = measure(reader=Job([python, script, "read", prefix]), weights=graphstat("weights", prefix, "--json"))
+    ratio("500 MB checkpoint: weights / TensorFlow and numpy", costs["weights"], costs["reader"], most=1)
+    detail = f"{costs['weights'].megabytes:.0f} MB / {costs['reader'].megabytes:.0f} MB"
+    row(
+        "500 MB checkpoint: the same for memory", costs["weights"].megabytes / costs["reader"].megabytes, detail, most=1
+    )
+    subprocess.run([python, script, "write", prefix, "2000"], check=True, stderr=subprocess.DEVNULL)
+    row("2 GB checkpoint: weights, MB", run_once(graphstat("weights", prefix, "--json")).megabytes, most=300)
+    shutil.rmtree(prefix.parent)
+
+
 def small(inputs):
     trivial = Job([sys.executable, "-c", TRIVIAL, "name"])
     costs = measure(4 * RUNS, trivial=trivial, ops=graphstat("ops", ROOT / "samples/convnet.pbtxt", "--json"))
@@ -210,8 +229,9 @@ def questions(inputs):
         path=graphstat("path", path, source, middle, "--json"),
         diff=graphstat("diff", path, changed, "--json"),
         check=graphstat("check", path, "--json"),
+        cost=graphstat("cost", path, "--json"),
     )
-    for command, most in (("nodes", 4), ("show", 4), ("path", 4), ("diff", 6), ("check", 8)):
+    for command, most in (("nodes", 4), ("show", 4), ("path", 4), ("diff", 6), ("check", 8), ("cost", 4)):
         ratio(f"transformer: {command} / ops", costs[command], costs["ops"], most=most)
 
 
@@ -225,7 +245,8 @@ def scanning(inputs):
 
 QUESTIONS = """
     summary; ops --by scope; nodes --upstream-of last; show last; path first last; functions; shapes; cost; clusters
-    why last; check; diff FILE; scan; draw; report -o OUT.html; extract -o OUT.pb
+    why last; check; check --for xla; diff FILE; diff FILE --match structure; scan; draw
+    weights; report -o OUT.html; extract -o OUT.pb
 """
 
 
@@ -243,7 +264,7 @@ def shapes_of_graph(inputs):
             growth = many.seconds / few.seconds, many.megabytes / few.megabytes
             mark = "MISSED" if max(growth) > 12 else "refused" if many.is_refused else ""
             cells.append(f"{mark} {growth[0]:4.1f} {growth[1]:3.1f}")
-        print(f"{command:36}", *(f"{cell:>16}" for cell in cells), flush=True)
+        print(f"{question.strip():36}", *(f"{cell:>16}" for cell in cells), flush=True)
 
 
 def report(inputs):
@@ -280,6 +301,7 @@ GROUPS = [
     scanning,
     shapes_of_graph,
     frozen,
+    weights,
     small,
     growth,
     report,

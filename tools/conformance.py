@@ -5,6 +5,7 @@ Usage: conformance.py FOLDER, where the folder has corpus/, clusters/, mlir/, mo
 
 import gzip
 import json
+import math
 import os
 import sys
 from collections import Counter
@@ -202,6 +203,31 @@ def loop_costs(shared):
         yield f"{name} {inputs}: {cost.flops} for {expected}", cost.flops == expected
 
 
+def weight_statistics(shared):
+    """models: every statistic of every variable, to float64's rounding"""
+    for name, folder, expected in exported_models(shared):
+        if "variables" in expected and (folder / "variables").exists():
+            rows = {row.key: row for row in graphstat.read_weights(folder).weights}
+            for key, wanted in expected["variables"].items():
+                found = {field: getattr(rows[key], field) for field in wanted} | {"shape": list(rows[key].shape)}
+                floats = {field for field, value in wanted.items() if isinstance(value, float)}
+                are_close = all(math.isclose(found[own], wanted[own], rel_tol=1e-12, abs_tol=1e-15) for own in floats)
+                yield f"{name} {key}", are_close and all(found[own] == wanted[own] for own in wanted.keys() - floats)
+
+
+def peak_memory(shared):
+    """models: the peak is within a factor of 1.5 of the allocator's, for 4 in 5 of those whose sizes are known"""
+    ratios = []
+    for name, folder, expected in exported_models(shared):
+        if run := expected.get("runs", [None])[-1]:
+            cost = graphstat.count_cost(folder, options=graphstat.ShapeOptions(inputs=run["inputs"]))
+            ratio = (cost.peak_bytes or 0) / run["peak_bytes"]
+            print(f"{name:16} {'at least ' * cost.peak_is_lower_bound}{ratio:.2f} times the allocator's peak")
+            ratios += [] if cost.peak_is_lower_bound else [ratio]
+    close = sum(1 / 1.5 <= ratio <= 1.5 for ratio in ratios)
+    yield f"{close} of {len(ratios)}", ratios and close >= 0.8 * len(ratios)
+
+
 def mlir_files(shared):
     """mlir: the ops and functions that MLIR's parser finds, and 99% of its result types"""
     matched = total = 0
@@ -252,6 +278,7 @@ def every_command(shared):
         answering = [["summary"], ["ops", "--by", "scope"], ["shapes"], ["cost"], ["nodes"], ["functions"], ["scan"]]
         # These may say no, or refuse a broken graph.
         others = [["check"], ["clusters", "--detail"], ["draw"], ["draw", "--by", "cluster"]]
+        others += [["weights"], ["check", "--for", "xla"], ["check", "--for", "tflite"], ["check", "--for", "onnx"]]
         others += [["shapes", "--view", "optimized"], ["extract", "-o", "-", "--strip"]]
         if len(graph.nodes) < 1000:  # a larger one adds time, and no new case
             others.append(["report", "-o", "-"])
@@ -259,8 +286,9 @@ def every_command(shared):
             first, last = graph.nodes[0].name, graph.nodes[-1].name
             answering += [["show", last], ["nodes", "--upstream-of", last]]
             others += [["path", first, last], ["why", first, last]]
+        same = ["diff", path, "--match", "structure"]
         try:
-            codes = [run_quietly(command, path, *rest, "--json") for command, *rest in [*answering, ["diff", path]]]
+            codes = [run_quietly(command, path, *rest, "--json") for command, *rest in [*answering, same]]
             for command, *rest in others:
                 run_quietly(command, path, *rest)
         except Exception as error:
@@ -289,6 +317,8 @@ CHECKS = [
     real_runs,
     model_parameters,
     loop_costs,
+    weight_statistics,
+    peak_memory,
     mlir_files,
     shardings,
     every_command,

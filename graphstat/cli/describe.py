@@ -1,15 +1,18 @@
 """The commands that describe a graph. Each imports its command when it runs, so that none pays for the others."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from graphstat.cli.options import Clusters, Depth, File, Inputs, Prediction, Reader, Select, Within, read_op_list
+from graphstat.cli.progress import status
 from graphstat.reports.report import Report
 
 OpsBy = StrEnum("OpsBy", ["scope", "device", "dtype", "cluster", "function", "dialect", "section"])
-CostBy = StrEnum("CostBy", ["op", "scope", "cluster", "node"])
+CostBy = StrEnum("CostBy", ["op", "scope", "cluster", "node", "dtype"])
+WeightsBy = StrEnum("WeightsBy", ["scope", "dtype", "role"])
 Notation = StrEnum("Notation", ["plain", "mlir"])
 
 
@@ -129,4 +132,27 @@ def cost(
     return report(answer(program, by.value, depth))
 
 
-COMMANDS = (summary, ops, clusters, why, shapes, cost)
+def weights(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A SavedModel, a checkpoint's prefix, or a frozen graph.")
+    ],
+    reader: Reader,
+    name: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Only tensors with such a name.")] = None,
+    by: Annotated[WeightsBy | None, typer.Option(help="A total for each of these.")] = None,
+    depth: Depth = 1,
+) -> Report:
+    """What is in the weights? Exit 1 if a variable has NaN or infinity.
+
+    \b
+    graphstat weights saved_model/
+    graphstat weights training/ckpt-12 --name '*kernel' --by scope
+    """
+    from graphstat.commands.weights import answer, report
+    from graphstat.weights.stored import stored_at
+
+    stored, histograms = stored_at(file, reader.read), sys.stdout.isatty() and by is None
+    found = answer(stored, name or (), by and by.value, depth, histograms=histograms, progress=status.update)
+    return report(found, file)
+
+
+COMMANDS = (summary, ops, clusters, why, shapes, cost, weights)

@@ -1,5 +1,6 @@
 """The commands that find, trace, compare and check. Each imports its command when it runs."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -10,6 +11,8 @@ from graphstat.errors import GraphstatError
 from graphstat.program import Program
 from graphstat.reports.report import Report
 
+Match = StrEnum("Match", ["name", "structure"])
+_LIMIT_HELP = "The most that nodes, parameters, flops, peak_bytes or clusters may grow by, or be."
 _TARGET_HELP = "What keeps the model from xla, cpu, gpu, tflite, onnx or tfjs?"
 
 
@@ -74,20 +77,35 @@ def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The graph before.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The graph after.")],
     within: Within,
+    inputs: Inputs,
+    how: Clusters,
     reader: Reader,
     ignore_attr: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Don't compare such attrs.")] = None,
+    match: Annotated[Match, typer.Option(help="structure pairs nodes that were only renamed.")] = Match["name"],
+    weights: Annotated[bool, typer.Option("--weights", help="Compare the values of the variables too.")] = False,
+    limit: Annotated[list[str] | None, typer.Option(metavar="MEASURE=+5%", help=_LIMIT_HELP)] = None,
+    totals: Annotated[bool, typer.Option("--totals", help="Give the totals even of large or equal models.")] = False,
+    depth: Annotated[int | None, typer.Option(min=1, metavar="N", help="Levels of scope. [default: layers]")] = None,
 ) -> Report:
-    """What changed? Exit 1 if anything did.
+    """What changed? Exit 1 if anything did, or with --limit, if a total is over its limit.
 
     \b
     graphstat diff before.pbtxt after.pbtxt --ignore-attr '_*'
+    graphstat diff old_model/ new_model/ --match structure --weights
+    graphstat diff old_model/ new_model/ --limit flops=+5% --limit clusters=+0 --format markdown
     """
-    from graphstat.commands.diff import answer, report
+    from graphstat.commands.diff.answer import DiffOptions, answer, compared
+    from graphstat.commands.diff.report import report
 
     if old == new == "-":
         raise GraphstatError("Only one of the two graphs can come from standard input.")
-    before, after = (reader.program(file, "file", within) for file in (old, new))
-    return report(answer(before, after, ignore_attr or ()), old, new)
+    limits = {own.partition("=")[0].strip(): own.partition("=")[2] for own in limit or ()}
+    if len(limits) < len(limit or ()):
+        raise GraphstatError("Give one --limit for each measure.")
+    before, after = (reader.program(file, None, within, how, inputs) for file in (old, new))
+    found = answer(before, after, DiffOptions(ignore_attr or (), match.value, weights, limits, totals, depth))
+    reader.programs[:] = compared(before), compared(after)
+    return report(found, old, new, with_totals=totals)
 
 
 def check(

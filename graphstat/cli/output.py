@@ -56,7 +56,7 @@ class Output:
         print_notes(notes)
 
     def _chosen(self, report: Report) -> Table:
-        key = self.table or report.tables[0].key
+        key = self.table or report.csv_table or report.tables[0].key
         for table in report.tables:
             if table.key == key:
                 return table._replace(title="", when_empty=table.when_empty or "No rows.")

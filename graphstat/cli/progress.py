@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _DELAY, _INTERVAL = 0.7, 0.2
+_BAR = 20
 
 
 class Status:
@@ -14,7 +15,7 @@ class Status:
         self.text = "working"
 
     def update(self, stage: str, share: float | None = None) -> None:
-        self.text = stage if share is None else f"{stage} {share:.0%}"
+        self.text = stage if share is None else f"{stage} [{'#' * int(share * _BAR):{_BAR}}] {share:.0%}"
 
     @contextmanager
     def shown(self) -> Iterator[None]:

@@ -2,23 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 from graphstat.commands.groups import group_column, grouper
+from graphstat.cost.casts import Casts, find_casts
 from graphstat.cost.counting import UNKNOWN_SHAPE, Loop, counted_turns
+from graphstat.cost.memory import LiveTensor
 from graphstat.cost.weights import NOTABLE_BYTES, Constant, Duplicate, constant_totals, survey_constants, total
 from graphstat.errors import require_choice, shorten
-from graphstat.graph.selection import Part
 from graphstat.program import Program
 from graphstat.registry.families import PLACEHOLDERS
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
 from graphstat.shapes.engine import BodyShapes
 
-GROUPINGS = ("op", "scope", "cluster", "node")
+GROUPINGS = ("op", "scope", "cluster", "node", "dtype")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,18 @@ class Cost:
     loops: tuple[Loop, ...] = ()
     assumed_batch: int | None = None
     """The batch size, if one was assumed for some input."""
+    variable_bytes: int | None = None
+    peak_bytes: int | None = None
+    """The most that is alive at once, without variables, constants and inputs."""
+    peak_is_lower_bound: bool = False
+    peak: tuple[LiveTensor, ...] = ()
+    """The tensors that are alive then, the largest first."""
+    casts: tuple[Casts, ...] = ()
+    """Only by dtype."""
+
+    @property
+    def flops_are_lower_bound(self) -> bool:
+        return bool(self.uncounted) or any(loop.turns is None for loop in self.loops)
 
 
 class _Tally(NamedTuple):
@@ -70,6 +83,18 @@ class _Tally(NamedTuple):
 
 
 def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
+    cost, peak = without_memory(program, by, depth), program.peak
+    notes = ["Some sizes are unknown, so the peak memory is a lower bound."] if peak.is_lower_bound else []
+    return replace(
+        cost,
+        peak_bytes=None if peak.is_lower_bound and not peak.nbytes else peak.nbytes,
+        peak_is_lower_bound=peak.is_lower_bound,
+        peak=tuple(sorted(peak.tensors, key=lambda tensor: (-tensor.bytes, tensor.name))),
+        notes=tuple(dict.fromkeys([*cost.notes, *notes, *(input_advice(program) if notes else ())])),
+    )
+
+
+def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
     require_choice("by", by, GROUPINGS)
     tallies = Tallies(program, by, depth)
     constants = [weight for weight in program.weights if weight.is_constant]
@@ -105,6 +130,8 @@ def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
         notes=tuple(dict.fromkeys(notes)),
         loops=program.plan.loops,
         assumed_batch=program.cost_shapes.batch if _batched_inputs(program) else None,
+        variable_bytes=total(weight.nbytes for weight in program.weights if not weight.is_constant).known,
+        casts=find_casts(program.plan, program.costed_numbers, program.scope_of) if by == "dtype" else (),
     )
 
 
@@ -119,7 +146,7 @@ class Tallies:
         self.uncounted = Counter[tuple[str, str]]()
         self.runs_of_function = Counter[str | None]()
         self._add_runs(program)
-        for function, node, is_constant, elements in program.weights:
+        for function, node, is_constant, elements, _ in program.weights:
             tally = _Tally(constant_elements=(elements,)) if is_constant else _Tally(parameters=(elements,))
             self.groups[self._group_of(function, node), function if by == "node" else None].append(tally)
 
@@ -130,7 +157,7 @@ class Tallies:
         calls[plan.root][None, 1] = 1
         for body, steps in reversed(plan.steps.items()):
             flow, repeats = body.flow, plan.repeats[body]
-            selected = set(program.matching(Part(flow.function, flow.nodes, list(steps))).numbers)
+            selected = program.costed_numbers(body)
             for (cluster, outer_turns), times in calls[body].items():
                 self.runs_of_function[flow.name] += times
                 for number, step in steps.items():
@@ -196,7 +223,7 @@ def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
         yield from input_advice(program)
 
 
-def input_advice(program: Program) -> list[str]:
+def input_advice(program: Program, command: str = "cost") -> list[str]:
     """Names the first input that has an unknown size beside its batch."""
     body, keys = program.plan.root, {t.name: t.key for own in program.graph.signatures for t in own.inputs}
     for number in body.flow.numbers_of(PLACEHOLDERS):
@@ -204,9 +231,8 @@ def input_advice(program: Program) -> list[str]:
         if shape and None in shape:
             example = ",".join("N" if size is None else str(size) for size in shape)
             key = shorten(keys.get(f"{name}:0", name))
-            return [
-                f"The input {key} has an unknown size. To count all FLOPs, give it to cost: --input {key}={example}."
-            ]
+            advice = f"To count all FLOPs, give it to {command}: --input {key}={example}."
+            return [f"The input {key} has an unknown size. {advice}"]
     return []
 
 
@@ -229,6 +255,8 @@ def report(answer: Cost) -> Report:
     if flops := answer.flops:
         columns.append(Column("share", "share", lambda row: None if row.flops is None else row.flops / flops, "people"))
     loops = [NAME, FUNCTION, Column("turns", "count", missing="? (counted as 1)"), Column("flops_per_turn", "count")]
+    alive = [NAME, OP, FUNCTION, DTYPE, SHAPE, Column("bytes", "bytes")]
+    casts = [Column("source"), Column("target"), Column("scope", missing=""), NODES, Column("output_bytes", "bytes")]
     uncounted = [OP, NODES, Column("reason")]
     sizes = [DTYPE, SHAPE, Column("bytes", "bytes"), Column("stored_bytes", "bytes")]
     constants = [*sizes, FUNCTION, NAME]
@@ -242,6 +270,11 @@ def report(answer: Cost) -> Report:
     large_copies = [row for row in answer.duplicates if row.bytes >= NOTABLE_BYTES * (len(row.names) - 1)]
     tables = [
         Table("costs", "", columns, answer.costs, 20, totals=(*sums, "share")),
+        *(
+            [Table("casts", "Casts", casts, answer.casts, 10, totals=["nodes", "output_bytes"])]
+            * (answer.by == "dtype")
+        ),
+        Table("peak", "Alive at the peak", alive, answer.peak, 5, totals=["bytes"]),
         Table("loops", "Loops", loops, answer.loops, 8),
         Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
         _by_size("constants", "Largest constants", constants, answer.constants),
@@ -250,16 +283,21 @@ def report(answer: Cost) -> Report:
     ]
     headline = [
         ("FLOPs", flops_in_words(answer)),
-        ("Variables", words.counted(answer.variable_parameters, "parameter")),
+        ("Peak memory", f"{peak_in_words(answer)}, beside the variables, constants and inputs"),
+        ("Variables", f"{words.counted(answer.variable_parameters, 'parameter')}, {words.size(answer.variable_bytes)}"),
         ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
     ]
     facts = facts_of(answer, "flops variable_parameters constant_elements constant_bytes")
+    facts |= facts_of(answer, "variable_bytes peak_bytes peak_is_lower_bound")
     return Report("cost", facts, headline, tables, answer.notes)
 
 
 def flops_in_words(answer: Cost) -> str:
-    is_lower_bound = answer.uncounted or any(loop.turns is None for loop in answer.loops)
-    return ("at least " if is_lower_bound and answer.flops else "") + words.count(answer.flops)
+    return ("at least " if answer.flops_are_lower_bound and answer.flops else "") + words.count(answer.flops)
+
+
+def peak_in_words(answer: Cost) -> str:
+    return ("at least " if answer.peak_is_lower_bound and answer.peak_bytes else "") + words.size(answer.peak_bytes)
 
 
 def _by_size(key: str, title: str, columns: list[Column], rows: Sequence[Constant | Duplicate]) -> Table:

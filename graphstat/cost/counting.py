@@ -37,6 +37,8 @@ class Step(NamedTuple):
     callees: Sequence[BodyShapes]
     turns: int | None
     """How often those run."""
+    sized_ports: tuple[int, ...]
+    """The outputs that `output_bytes` is of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,7 @@ class Plan:
     def _add(self, body: BodyShapes, numbers: Sequence[int]) -> None:
         flow, loops = body.flow, dict[int, Loop]()
         steps, work = self._steps(body, numbers), {}
-        for number, (flops, _, callees, turns) in steps.items():
+        for number, (flops, _, callees, turns, _) in steps.items():
             work[number] = (0, True) if isinstance(flops, str) else (flops, False)
             if callees:
                 per_turn = _together(self._totals[callee] for callee in callees)
@@ -99,9 +101,8 @@ class Plan:
             step = None if number in body.callees else alike.get(key)
             if step is None:
                 turns = while_turns(body, number) if flow.nodes[number].op in WHILES else 1
-                step = Step(
-                    _flops(body, number), tuple(_output_bytes(body, number)), self._callees(body, number), turns
-                )
+                sizes, callees = dict(_output_bytes(body, number)), self._callees(body, number)
+                step = Step(_flops(body, number), tuple(sizes.values()), callees, turns, tuple(sizes))
                 if len(body.facts[number]) <= 1 and not step.callees:  # else it depends on the node's consumers
                     alike[key] = step
             steps[number] = step
@@ -174,7 +175,7 @@ def _flops(body: BodyShapes, number: int) -> int | str:
     return 0 if is_free(operation) else NO_FORMULA if is_known else UNKNOWN_OP
 
 
-def _output_bytes(body: BodyShapes, number: int) -> Iterator[int | None]:
+def _output_bytes(body: BodyShapes, number: int) -> Iterator[tuple[int, int | None]]:
     """A handle has no size of its own, and an output that nothing reads is scratch space if its shape is unknown."""
     flow = body.flow
     dtypes = flow.output_dtypes(number)
@@ -185,6 +186,6 @@ def _output_bytes(body: BodyShapes, number: int) -> Iterator[int | None]:
             continue
         elements, width = element_count(body.shape((number, port))), element_size(dtype.name)
         if elements is not None and width is not None:
-            yield elements * width
+            yield port, elements * width
         elif dtype.name not in ("resource", "variant") and (port == 0 or port in read_ports):
-            yield None
+            yield port, None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.selection import Part
+from graphstat.model.dtypes import element_size
 from graphstat.model.graph import Node
 from graphstat.model.shape import Dims, element_count
 from graphstat.model.tensor import Tensor
@@ -28,6 +29,13 @@ class Weight(NamedTuple):
     node: Node
     is_constant: bool
     elements: int | None
+    dtype: str | None = None
+    """Of a variable."""
+
+    @property
+    def nbytes(self) -> int | None:
+        width = element_size(self.dtype)
+        return None if self.elements is None or width is None else self.elements * width
 
 
 class Total(NamedTuple):
@@ -73,7 +81,7 @@ def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[
                 contents = root_shapes().fact((number, 0)).contents if elements is None and is_root else None
                 if isinstance(contents, HandleData) and contents.shapes:
                     elements = element_count(to_dims(contents.shapes[0]))
-                weights.append(Weight(flow.name, node, False, elements))
+                weights.append(Weight(flow.name, node, False, elements, variables[number].dtype))
     return weights
 
 

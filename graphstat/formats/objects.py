@@ -14,18 +14,14 @@ def read_objects(meta: schema.Message, values: Values) -> tuple[tuple[SavedVaria
     objects = dict(enumerate(meta.object_graph_def.nodes))
     paths = _paths(objects, [0])
     optimizers = [number for number, own in objects.items() if own.user_object.identifier == "optimizer"]
-    optimizers += [
-        child.node_id for own in objects.values() for child in own.children if "optimizer" in child.local_name
-    ]
-    state = {*_paths(objects, optimizers)}
-    slots = {slot.slot_variable_node_id for own in objects.values() for slot in own.slot_variables}
+    state, slots = optimizer_objects(objects, optimizers), _slots(objects)
     variables = {}
     for number, own in objects.items():
         if own.HasField("variable"):
             is_state = number in slots or (number in state and not own.variable.trainable)
             role = "optimizer" if is_state else "trainable" if own.variable.trainable else "other"
             dtype, dims = values.dtype(own.variable.dtype).name, to_shape(own.variable.shape).dims
-            variables[number] = SavedVariable(own.variable.name, dtype, dims, role)
+            variables[number] = SavedVariable(own.variable.name, dtype, dims, role, number)
     constants = {number: own.constant.operation for number, own in objects.items() if own.HasField("constant")}
     traces, functions = meta.object_graph_def.concrete_functions, []
     for number, path in paths.items():
@@ -35,6 +31,16 @@ def read_objects(meta: schema.Message, values: Values) -> tuple[tuple[SavedVaria
                 captures = tuple(variables.get(bound) or constants.get(bound) for bound in traces[name].bound_inputs)
                 functions.append(SavedFunction(path, name, captures))
     return tuple(variables.values()), tuple(functions)
+
+
+def optimizer_objects(objects: dict[int, schema.Message], known: Iterable[int] = ()) -> set[int]:
+    """The slots, and all that an optimizer leads to, which may be the variables that it trains too."""
+    named = [child.node_id for own in objects.values() for child in own.children if "optimizer" in child.local_name]
+    return {*_paths(objects, [*known, *named]), *_slots(objects)}
+
+
+def _slots(objects: dict[int, schema.Message]) -> set[int]:
+    return {slot.slot_variable_node_id for own in objects.values() for slot in own.slot_variables}
 
 
 def _paths(objects: dict[int, schema.Message], starts: Iterable[int]) -> dict[int, str]:

@@ -16,7 +16,7 @@ def _field(names: bytes) -> bytes:
 
 
 _EXPORT_KERAS = "Export it with model.export(FOLDER) and open that folder."
-_OPEN_META = "Open the .meta, graph.pbtxt or saved_model.pb that goes with it."
+_OPEN_META = "Open the .meta, graph.pbtxt or saved_model.pb that goes with it, or try graphstat weights."
 _TRY_NETRON = "Netron opens these. graphstat reads the TensorFlow graph that it was converted from, if any."
 _OPEN_MODEL = "Open the model that it describes: a saved_model.pb or a frozen graph."
 _OPEN_DUMP = "Open the model that it was compiled from, or a dump from TF_DUMP_GRAPH_PREFIX."

@@ -112,6 +112,8 @@ class SavedVariable(NamedTuple):
     shape: Dims
     role: str
     """`trainable`, `optimizer` or `other`."""
+    number: int | None = None
+    """Among the objects, which its checkpoint numbers alike."""
 
 
 class SavedFunction(NamedTuple):

@@ -49,6 +49,10 @@ def cell(column: Column, value: Any) -> str:
         return shorten(format_dims(value), _MAX_CELL)
     if value is None:
         return column.missing
+    if column.style == "number":
+        return value if isinstance(value, str) else f"{value:.3g}"
+    if column.style == "change":
+        return f"{value:+,}" if value else ""
     if column.style == "text":
         return printable(shorten(flat(value, column.missing), _MAX_CELL))
     return (
@@ -97,7 +101,7 @@ def heading(column: Column) -> str:
 
 
 def is_numeric(column: Column) -> bool:
-    return column.style in ("count", "bytes", "share")
+    return column.style in ("count", "bytes", "share", "number", "change")
 
 
 def shown_tables(tables: Sequence[Table]) -> list[Table]:

@@ -12,6 +12,7 @@ GAP = "…"
 MARGIN = 2
 _SENTENCES = ("message", "remedy", "meaning", "note", "error")
 _NAMES = ("name", "node", "file", "scope", "field", "example", "tensor")
+_NEVER_DROPPED = ("op", "nan", "inf")
 _NARROWEST_NAME, _NARROWEST_OP, _NARROWEST = 30, 23, 12
 
 
@@ -36,7 +37,7 @@ def fit(columns: Sequence[Column], rows: Sequence[Sequence[str]], room: int) -> 
     ]
     kept = list(range(len(columns)))
     # A column that says the same in most rows says least.
-    spare = [place for place in kept if columns[place].key not in (*_NAMES, *_SENTENCES, "op")]
+    spare = [place for place in kept if columns[place].key not in (*_NAMES, *_SENTENCES, *_NEVER_DROPPED)]
     spare.sort(key=lambda place: (Counter(texts[place]).most_common(1)[0][1], place))
     while spare and len(kept) > 2 and _total([floors[place] for place in kept]) > room:
         kept.remove(spare.pop())

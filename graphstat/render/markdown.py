@@ -10,6 +10,7 @@ from graphstat.reports.report import Report, Table
 
 # An underscore inside a word is no emphasis, and the last two would start a link.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_UNFOLDED_ROWS = 8
 
 
 def escape(text: str) -> str:
@@ -26,6 +27,10 @@ def render(report: Report, limit: Limit) -> str:
         blocks.append(f"{fence}text\n{text}\n{fence}")
     blocks += [_labelled(report.headline)] if report.headline else []
     for table in cells.shown_tables(report.tables):
+        if report.is_brief and table.title and len(limit.split(table)[0]) > _UNFOLDED_ROWS:
+            summary = f"<summary>{table.title}: {len(table.rows):,}</summary>"
+            blocks += [f"<details>{summary}", _table(table, limit), "</details>"]
+            continue
         blocks += [f"### {table.title}"] if table.title else []
         blocks.append(_table(table, limit) if table.rows else table.when_empty or "")
     blocks += [_labelled(report.footer)] if report.footer else []

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-Style: TypeAlias = Literal["text", "count", "bytes", "shape", "share"]
+Style: TypeAlias = Literal["text", "count", "bytes", "shape", "share", "number", "change"]
 
 
 class Column(NamedTuple):
@@ -55,6 +55,10 @@ class Report(NamedTuple):
     """The answer is no, so the exit code is 1."""
     is_incomplete: bool = False
     """A file couldn't be read, so the exit code is 2."""
+    csv_table: str | None = None
+    """The one that CSV prints unless another is asked for. By default the first."""
+    is_brief: bool = False
+    """In Markdown, a long table is folded away, as the text is for a pull request."""
 
 
 def facts_of(answer: object, keys: str) -> dict[str, Any]:

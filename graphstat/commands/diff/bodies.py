@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from graphstat.commands.diff.structure import holds_names, lists_saved_objects
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import Attrs, AttrValue, FunctionRef, colocation, dtype_name
 from graphstat.model.graph import Node, Signature
@@ -72,7 +73,16 @@ class Change:
 
 
 class BodyComparer:
-    def __init__(self, old: Dataflow, new: Dataflow, attrs: AttrComparer, new_name_of: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        old: Dataflow,
+        new: Dataflow,
+        attrs: AttrComparer,
+        new_name_of: Mapping[str, str],
+        node_names: Mapping[str, str] | None,
+    ) -> None:
+        """`new_name_of` is for functions. `node_names` is for nodes, and None where those are paired by name."""
+        self._node_names = node_names
         self._old, self._new, self._attrs, self._new_name_of = old, new, attrs, new_name_of
         self._compared: dict[Hashable, list[_Field]] = {}
 
@@ -90,28 +100,38 @@ class BodyComparer:
         if old.device != new.device:
             fields.append(("device", old.device or None, new.device or None))
         fields += _unequal(types=(_types(old), _types(new))) if old.result_types and new.result_types else ()
-        if old.inputs != new.inputs:
-            before, after = self._old.input_names(old_number), self._new.input_names(new_number)
+        if old.inputs != new.inputs or self._node_names:
+            before = [self._with_new_names(names) for names in self._old.input_names(old_number)]
+            after = self._new.input_names(new_number)
             fields += _unequal(inputs=(tuple(before[0]), tuple(after[0])))
             fields += _unequal(control_inputs=(tuple(sorted(set(before[1]))), tuple(sorted(set(after[1])))))
         operations = self._old.operations[old_number], self._new.operations[new_number]
         key = operations, colocation(old.attrs), colocation(new.attrs)
         if key not in self._compared:
             self._compared[key] = self._attr_fields(_with_defaults(self._old, old), _with_defaults(self._new, new))
-        return (Change(new.name, self._new.name, *field) for field in fields + self._compared[key])
+        in_attrs = self._compared[key]
+        is_exempt = lists_saved_objects if self._node_names is None else holds_names
+        if in_attrs and is_exempt(self._new, new_number):
+            in_attrs = [field for field in in_attrs if field[0] != "attr:value"]
+        return (Change(new.name, self._new.name, *field) for field in fields + in_attrs)
+
+    def _with_new_names(self, old_names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(_with_new_name(name, self._node_names or {}) for name in old_names)
 
     def _function_changes(self) -> Iterator[Change]:
         """A function's arguments, results and attrs."""
         old, new = self._old.function, self._new.function
         if old is None or new is None:
             return
+        arguments = _arguments(self._old, self._node_names or {}), _arguments(self._new, {})
+        control_returns = self._with_new_names(old.control_returns), new.control_returns
         fields = _unequal(
-            arguments=(_arguments(self._old), _arguments(self._new)),
-            returns=(_returns(self._old), _returns(self._new)),
-            control_returns=(old.control_returns, new.control_returns),
+            arguments=arguments,
+            returns=(self._with_new_names(_returns(self._old)), _returns(self._new)),
+            control_returns=(tuple(sorted(control_returns[0])), tuple(sorted(control_returns[1]))),
         )
         yield from (Change(None, new.name, *field) for field in fields + self._attr_fields(old.attrs, new.attrs))
-        if _arguments(self._old) == _arguments(self._new):
+        if arguments[0] == arguments[1]:
             for numbers in zip(self._old.arguments, self._new.arguments, strict=True):
                 yield from self._node_changes(*numbers)
 
@@ -119,9 +139,12 @@ class BodyComparer:
         return [(f"attr:{key}", one, other) for key, one, other in self._attrs.differences(old, new)]
 
 
-def signature_changes(old: Sequence[Signature], new: Sequence[Signature]) -> Iterator[Change]:
+def signature_changes(
+    old: Sequence[Signature], new: Sequence[Signature], node_names: Mapping[str, str] | None
+) -> Iterator[Change]:
     """A format that has no signatures hasn't lost any."""
-    before, after = ({signature.key: _tensors(signature) for signature in side} for side in (old, new))
+    before = {signature.key: _tensors(signature, node_names) for signature in old}
+    after = {signature.key: _tensors(signature, None if node_names is None else {}) for signature in new}
     for key in sorted(before.keys() | after.keys()) if old and new else ():
         if before.get(key) != after.get(key):
             yield Change(None, None, f"signature:{key}", before.get(key), after.get(key))
@@ -140,14 +163,25 @@ def _types(node: Node) -> tuple[str, ...]:
     return tuple(kind.written or "?" for kind in node.result_types or ())
 
 
-def _arguments(flow: Dataflow) -> tuple[str, ...]:
+def _with_new_name(tensor: str, node_names: Mapping[str, str]) -> str:
+    node, colon, port = (tensor, "", "") if tensor in node_names else tensor.rpartition(":")
+    return node_names.get(node, node) + colon + port
+
+
+def _arguments(flow: Dataflow, node_names: Mapping[str, str]) -> tuple[str, ...]:
     arguments = flow.nodes[len(flow.body) :]
-    return tuple(f"{_COUNTER.sub('', node.name)}: {dtype_name(node.attrs['T'])}" for node in arguments)
+    return tuple(
+        f"{_COUNTER.sub('', node_names.get(node.name, node.name))}: {dtype_name(node.attrs['T'])}" for node in arguments
+    )
 
 
 def _returns(flow: Dataflow) -> tuple[str, ...]:
     return tuple(flow.tensor_name(output) if output else "?" for output in flow.returns)
 
 
-def _tensors(signature: Signature) -> tuple[str, ...]:
-    return tuple(f"{t.key} = {t.name} {t.dtype} {format_dims(t.shape)}" for t in signature.inputs + signature.outputs)
+def _tensors(signature: Signature, node_names: Mapping[str, str] | None) -> tuple[str, ...]:
+    """Keras makes the keys from the names of layers, so where names don't count, keys don't either."""
+    tensors = signature.inputs + signature.outputs
+    if node_names is None:
+        return tuple(f"{t.key} = {t.name} {t.dtype} {format_dims(t.shape)}" for t in tensors)
+    return tuple(sorted(f"{_with_new_name(t.name, node_names)} {t.dtype} {format_dims(t.shape)}" for t in tensors))

@@ -1,47 +1,42 @@
 """Pairs the functions of two graphs. TensorFlow ends a function's name with a counter that differs in each run."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
+from graphstat.commands.diff.matching import Matcher
+from graphstat.graph.dataflow import Dataflow
 from graphstat.model.graph import Graph, Node
 from graphstat.program import Program
 from graphstat.xla.clustering import cluster_order
-
-_COUNTERS = re.compile(r"_[0-9]+(?=(?:_[0-9]+|_grad|_rewritten|_frozen)*$)")
-
-
-def stem(name: str) -> str:
-    return _COUNTERS.sub("", name)
 
 
 def needed_functions(program: Program) -> set[str]:
     return {part.name for part in program.bodies if part.name is not None}
 
 
-def pair_functions(old: Program, new: Program) -> dict[str, str]:
+def pair_functions(matcher: Matcher) -> dict[str, str]:
     """From new names to old ones: by who calls them, else by name, else by the order of their counters."""
+    old, new, stem = matcher.old, matcher.new, matcher.stem
     pairs: dict[str, str] = {}
     taken: set[str] = set()
 
-    def pair(old_name: str, new_name: str) -> list[tuple[Sequence[Node], Sequence[Node]]]:
-        if new_name in pairs or old_name in taken or stem(old_name) != stem(new_name):
+    def pair(old_name: str, new_name: str) -> list[tuple[Dataflow, Dataflow]]:
+        if new_name in pairs or old_name in taken or not (matcher.is_by_structure or stem(old_name) == stem(new_name)):
             return []
         pairs[new_name] = old_name
         taken.add(old_name)
-        return [(old.flows[old_name].body, new.flows[new_name].body)]
+        return [(old.flows[old_name], new.flows[new_name])]
 
-    def follow_calls(pending: list[tuple[Sequence[Node], Sequence[Node]]]) -> None:
-        for old_nodes, new_nodes in pending:
-            callers = {node.name: node for node in old_nodes}
-            for node in sorted((node for node in new_nodes if node.name in callers), key=lambda node: node.name):
-                for names in zip(_callees(old.graph, callers[node.name]), _callees(new.graph, node), strict=False):
+    def follow_calls(pending: list[tuple[Dataflow, Dataflow]]) -> None:
+        for before, after in pending:
+            nodes = [(before.nodes[one], after.nodes[other]) for one, other in matcher.pairs(before, after).items()]
+            for caller, namesake in sorted(nodes, key=lambda both: both[1].name):
+                for names in zip(_callees(old.graph, caller), _callees(new.graph, namesake), strict=False):
                     pending += pair(*names)
 
     if not (old.graph.all_functions and new.graph.all_functions):
         return pairs
-    follow_calls([(old.bodies[0].nodes, new.bodies[0].nodes)])
+    follow_calls([(old.flows[None], new.flows[None])])
     unpaired: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for side, program in enumerate((old, new)):
         for name in sorted(needed_functions(program), key=cluster_order):

@@ -174,7 +174,7 @@ def answer(file: Program) -> Summary:
 
 
 def _model_summary(model: Program, file: Graph) -> ModelSummary:
-    costs, ops = cost.answer(model), count_ops(model.selected)
+    costs, ops = cost.without_memory(model), count_ops(model.selected)
     signature = next((own.key for own in model.graph.signatures if model.view and public_signatures(file)), None)
     nodes = sum(row.count for row in ops)
     return ModelSummary(signature, nodes, costs.variable_parameters, costs.flops, ops, costs)

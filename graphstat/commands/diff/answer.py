@@ -1,0 +1,98 @@
+"""The whole comparison: of the graphs, of their totals and of their weights."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from graphstat.commands.diff import totals
+from graphstat.commands.diff.graphs import GraphDiff, compare_graphs
+from graphstat.commands.diff.matching import MATCHES, Matcher
+from graphstat.commands.diff.structure import without_counters
+from graphstat.commands.diff.totals import MEASURES, Limit, Measured, ScopeChange, Total
+from graphstat.commands.diff.weights import WeightChange, weight_changes
+from graphstat.errors import require_choice
+from graphstat.program import Program
+from graphstat.registry.families import VARIABLES
+from graphstat.weights import constant_name
+
+
+@dataclass(frozen=True, slots=True)
+class Diff(GraphDiff):
+    totals: tuple[Total, ...] = ()
+    scopes: tuple[ScopeChange, ...] = ()
+    weights: tuple[WeightChange, ...] = ()
+    skips_weights: bool = False
+    """There are variables, and their values weren't compared."""
+
+    @property
+    def differs(self) -> bool:
+        return self.graphs_differ or bool(self.weights)
+
+    @property
+    def has_limits(self) -> bool:
+        return any(row.limit for row in self.totals)
+
+
+@dataclass(frozen=True)
+class DiffOptions:
+    ignored_attrs: Collection[str] = ()
+    match: str = "name"
+    weights: bool = False
+    limits: Mapping[str, str] | None = None
+    totals: bool = False
+    """Even for a large model."""
+    depth: int | None = None
+
+
+def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
+    """Each Program is of a whole file."""
+    require_choice("match", options.match, MATCHES)
+    limits = {measure: Limit.parse(measure, written) for measure, written in (options.limits or {}).items()}
+    before, after = compared(old), compared(new)
+    graphs = compare_graphs(Matcher(before, after, options.match), options.ignored_attrs)
+    notes = [*graphs.notes, *(_renaming_notes(before, after, graphs, options) if options.match == "name" else ())]
+    diff = Diff(**{key: getattr(graphs, key) for key in GraphDiff.__dataclass_fields__})
+    if options.weights:
+        renamed = {constant_name(row.old, row.function): constant_name(row.new, row.function) for row in graphs.renamed}
+        changes, more = weight_changes(old.graph, new.graph, renamed if options.match == "structure" else None)
+        diff, notes = replace(diff, weights=tuple(changes)), notes + more
+    else:
+        diff = replace(diff, skips_weights=any(not side.flows[None].ops.isdisjoint(VARIABLES) for side in (old, new)))
+    if not (limits or options.totals) and (totals.is_large(old) or totals.is_large(new)):
+        notes.append(
+            f"The totals are left out, as the model has over {totals.MAX_NODES:,} nodes. Add --totals for them."
+        )
+        return replace(diff, totals=tuple(Total(measure, None, None) for measure in MEASURES), notes=tuple(notes))
+    return _with_totals(replace(diff, notes=tuple(notes)), old, new, limits, options.depth)
+
+
+def compared(file: Program) -> Program:
+    """The options for clusters are about the totals, and don't choose the view."""
+    return file.in_view("file") if file.selection.view or file.selection.fetch else file
+
+
+def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Limit], depth: int | None) -> Diff:
+    before, after = Measured(old), Measured(new)
+    rows = tuple(totals.compare_total(measure, before, after, limits.get(measure)) for measure in MEASURES)
+    if not (before.has_cost and after.has_cost):
+        return replace(diff, totals=rows)
+    scopes = totals.scope_changes(before, after, [(row.old, row.new) for row in diff.renamed], depth)
+    batch = after.cost.assumed_batch
+    is_telling = batch is not None and (diff.differs or bool(limits))
+    notes = is_telling * [f"The totals assume a batch size of {batch}. Set another with --batch."]
+    return replace(diff, totals=rows, scopes=tuple(scopes), notes=(*diff.notes, *notes))
+
+
+def _renaming_notes(old: Program, new: Program, graphs: GraphDiff, options: DiffOptions) -> Iterator[str]:
+    if not (graphs.added and graphs.removed):
+        return
+    may_be_all = Counter(row.op for row in graphs.added) == Counter(row.op for row in graphs.removed)
+    is_worth_trying = may_be_all and not totals.is_large(new)
+    if is_worth_trying and not compare_graphs(Matcher(old, new, "structure"), options.ignored_attrs).graphs_differ:
+        yield "Only names differ: with --match structure there is no change."
+        return
+    added, removed = (
+        Counter((row.op, without_counters(row.name)) for row in rows) for rows in (graphs.added, graphs.removed)
+    )
+    if may_be_all or added & removed:
+        yield "Some of the added and removed nodes may only have been renamed. Try --match structure."

@@ -1,0 +1,162 @@
+"""Which nodes and functions were added, removed, changed or renamed."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from graphstat.commands.diff.bodies import AttrComparer, BodyComparer, Change, Side, signature_changes
+from graphstat.commands.diff.clusters import ClusterChange, cluster_changes, old_names
+from graphstat.commands.diff.functions import needed_functions, pair_functions
+from graphstat.commands.diff.matching import Matcher, compared_numbers
+from graphstat.commands.diff.structure import NAME_ATTRS
+from graphstat.graph.calls import find_function
+from graphstat.graph.dataflow import Dataflow
+from graphstat.program import Program
+from graphstat.xla.clustering import Cluster
+
+
+@dataclass(frozen=True, slots=True)
+class NodeName:
+    name: str
+    op: str
+    function: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class OpDelta:
+    op: str
+    old: int
+    new: int
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionChange:
+    name: str
+    change: str
+    """`added` or `removed`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Renamed:
+    old: str
+    new: str
+    function: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class GraphDiff:
+    ops: tuple[OpDelta, ...]
+    clusters: tuple[ClusterChange, ...]
+    functions: tuple[FunctionChange, ...]
+    added: tuple[NodeName, ...]
+    removed: tuple[NodeName, ...]
+    changed: tuple[Change, ...]
+    notes: tuple[str, ...]
+    renamed: tuple[Renamed, ...] = ()
+
+    @property
+    def graphs_differ(self) -> bool:
+        return bool(self.added or self.removed or self.changed or self.functions)
+
+
+def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> GraphDiff:
+    old, new = matcher.old, matcher.new
+    old_name_of = pair_functions(matcher)
+    # Functions are known by their new names, and one that has none must not be taken for a namesake.
+    new_name_of = {name: f"{name} (old)" for name in needed_functions(old) & needed_functions(new)}
+    new_name_of |= {old_name: new_name for new_name, old_name in old_name_of.items()}
+    ignored_attrs = [*ignored_attrs, *(NAME_ATTRS if matcher.is_by_structure else ())]
+    added, removed, changed, renamed = list[NodeName](), list[NodeName](), list[Change](), list[Renamed]()
+    clusters, functions = list[ClusterChange](), list[FunctionChange]()
+    old_ops, new_ops = Counter[str](), Counter[str]()
+    main_names = None
+    for before, after in _paired_bodies(old, new, old_name_of):
+        olds, news = compared_numbers(old, before), compared_numbers(new, after)
+        pairs = matcher.pairs(before, after) if before and after else {}
+        if before:
+            old_ops.update(new_name_of.get(op, op) for op in (before.nodes[number].op for number in olds))
+            removed += [_named(before, number) for number in olds if number not in pairs]
+        if after:
+            paired = set(pairs.values())
+            new_ops.update(after.nodes[number].op for number in news)
+            added += [_named(after, number) for number in news if number not in paired]
+        if before and after:
+            names = _new_names(before, after, pairs) if matcher.is_by_structure else None
+            main_names = main_names if after.function else names
+            pairs = {one: other for one, other in pairs.items() if one not in before.arguments}
+            renamed += _renamed(before, after, pairs) if names else ()
+            old_clusters, new_clusters = _marks(old, before, olds, names or {}), _marks(new, after, news, {})
+            cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters} | old_names(old_clusters, new_clusters)
+            attrs = AttrComparer(Side(new_name_of, {}), Side({}, cluster_names), ignored_attrs)
+            clusters += () if attrs.ignores("_XlaCluster") else cluster_changes(old_clusters, new_clusters)
+            changed += BodyComparer(before, after, attrs, new_name_of, names).changes(pairs.items())
+        elif flow := before or after:
+            functions.append(FunctionChange(flow.name or "", "removed" if before else "added"))
+    notes = list(_notes(old, new, old_name_of))
+    if new.selection.function is None:
+        signatures = [[side.needed.signature] if side.needed else side.graph.signatures for side in (old, new)]
+        changed += signature_changes(signatures[0], signatures[1], main_names)
+        keys = [{(own.key, tensor.key) for own in side for tensor in own.inputs + own.outputs} for side in signatures]
+        if main_names is not None and all(keys) and keys[0] != keys[1]:
+            notes.append(
+                "The keys of a signature's inputs or outputs differ, so code that calls it may have to change."
+            )
+    deltas = [OpDelta(op, old_ops[op], new_ops[op]) for op in old_ops | new_ops if old_ops[op] != new_ops[op]]
+    deltas.sort(key=lambda delta: (-abs(delta.new - delta.old), delta.op))
+    nodes = tuple(added), tuple(removed), tuple(changed)
+    return GraphDiff(tuple(deltas), tuple(clusters), tuple(functions), *nodes, tuple(notes), tuple(renamed))
+
+
+def _new_names(old: Dataflow, new: Dataflow, pairs: Mapping[int, int]) -> dict[str, str]:
+    """For each old node. One with no partner must not be taken for a namesake."""
+    unpaired = {node.name: f"{node.name} (old)" for node in old.nodes if node.name in new.index}
+    return unpaired | {old.nodes[one].name: new.nodes[other].name for one, other in pairs.items()}
+
+
+def _renamed(old: Dataflow, new: Dataflow, pairs: Mapping[int, int]) -> list[Renamed]:
+    names = ((old.nodes[one].name, new.nodes[other].name) for one, other in pairs.items())
+    return [Renamed(before, after, new.name) for before, after in names if before != after]
+
+
+def _notes(old: Program, new: Program, old_name_of: Mapping[str, str]) -> Iterator[str]:
+    if renamed := sum(new_name != old_name for new_name, old_name in old_name_of.items()):
+        yield f"Functions paired although their names end in different numbers: {renamed:,}."
+    if old.flows[None].repeated_names or new.flows[None].repeated_names:
+        yield "Some nodes share a name, and are paired in their order."
+    if (before := old.graph.producer) != (after := new.graph.producer):
+        yield f"The producer went from {before} to {after}, which doesn't count as a difference."
+
+
+def _paired_bodies(
+    old: Program, new: Program, old_name_of: Mapping[str, str]
+) -> Iterator[tuple[Dataflow | None, Dataflow | None]]:
+    names: list[tuple[str | None, str | None]] = [(old_name_of.get(n), n) for n in sorted(needed_functions(new))]
+    names += [(name, None) for name in sorted(needed_functions(old).difference(old_name_of.values()))]
+    if (function := new.selection.function) is None:
+        yield old.flows[None], new.flows[None]
+    else:
+        holder = old if function in needed_functions(old) else new
+        find_function(holder.graph, function)
+        if holder.needed:
+            holder.needed.require_call(function)
+        names = [pair for pair in names if pair[1] == function] or [pair for pair in names if pair[0] == function]
+    for old_name, new_name in names:
+        yield None if old_name is None else old.flows[old_name], None if new_name is None else new.flows[new_name]
+
+
+def _marks(program: Program, flow: Dataflow, numbers: list[int], new_names: Mapping[str, str]) -> list[Cluster]:
+    """The recorded clusters, with just the nodes that are compared."""
+    clusters, recorded = [], program.marks(flow).clusters
+    compared = {flow.nodes[number].name for number in numbers} if recorded else set()
+    for cluster in recorded:
+        members = (
+            cluster.nodes
+            if cluster.function
+            else tuple(new_names.get(own, own) for own in cluster.nodes if own in compared)
+        )
+        clusters += [replace(cluster, nodes=members)] if members or cluster.function else []
+    return clusters
+
+
+def _named(flow: Dataflow, number: int) -> NodeName:
+    return NodeName(flow.nodes[number].name, flow.nodes[number].op, flow.name)

@@ -1,0 +1,127 @@
+"""A Diff as people and programs see it."""
+
+from graphstat.commands.diff.answer import Diff
+from graphstat.commands.diff.bodies import Change
+from graphstat.commands.diff.clusters import ClusterChange
+from graphstat.commands.diff.totals import Total
+from graphstat.model.tensor import Tensor
+from graphstat.reports import words
+from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
+from graphstat.reports.values import as_data, as_text
+
+_VALUES_SHOWN = 4
+_NUMBERS = {2: "two", 3: "three"}
+
+
+def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = False) -> Report:
+    """People see the totals where something differs, or where they asked for them."""
+    nodes = [NAME, OP, FUNCTION]
+    ops = [OP, Column("old", "count"), Column("new", "count")]
+    ops.append(Column("change", value=lambda row: f"{row.new - row.old:+,}", readers="people"))
+    clusters = [Column(key, readers="programs") for key in ("old", "new", "change")]
+    clusters.append(Column("change", value=_cluster_sentence, readers="people"))
+    changed = [
+        *(Column("name", missing=""), FUNCTION, Column("field")),
+        Column("old", value=lambda row: as_data(row.old), readers="programs"),
+        Column("new", value=lambda row: as_data(row.new), readers="programs"),
+        Column("old", value=lambda row: as_text(row.old, _VALUES_SHOWN), readers="people"),
+        Column("new", value=_new_text, readers="people"),
+    ]
+    moved = [Column("scope", missing="(top level)")]
+    moved += [Column(key, "change") for key in ("nodes", "parameters", "flops")]
+    weights = [
+        NAME,
+        Column("change"),
+        Column("max_difference", "number", lambda row: as_data(row.max_difference), missing=""),
+    ]
+    is_measured = any(row.old is not None or row.new is not None for row in answer.totals)
+    is_wanted = with_totals or answer.differs or answer.has_limits
+    tables = [
+        Table("totals", "Totals" if is_measured and is_wanted else None, _TOTALS, answer.totals),
+        Table("scopes", "Scopes that changed most", moved, answer.scopes, 8, totals=["nodes", "parameters", "flops"]),
+        Table("weights", "Weights", weights, answer.weights, 15),
+        Table("ops", "Ops", ops, answer.ops, 15),
+        Table("clusters", "Clusters", clusters, answer.clusters, 15),
+        Table("functions", "Functions", [NAME, Column("change")], answer.functions, 15),
+        Table("added", "Added", nodes, answer.added, 15),
+        Table("removed", "Removed", nodes, answer.removed, 15),
+        Table("changed", "Changed", changed, answer.changed, 15),
+        Table("renamed", "Renamed", [Column("old"), Column("new"), FUNCTION], answer.renamed, 5),
+    ]
+    facts = {"old": old_file, "new": new_file}
+    says_no = any(row.passed is False for row in answer.totals) if answer.has_limits else answer.differs
+    return Report(
+        "diff", facts, _headline(answer), tables, answer.notes, says_no=says_no, csv_table="ops", is_brief=True
+    )
+
+
+def _headline(answer: Diff) -> list[tuple[str, str]]:
+    touched = len({(row.name, row.function) for row in answer.changed})
+    counts = f"{words.counted(len(answer.added), 'node')} added, {len(answer.removed):,} removed, {touched:,} changed"
+    lines = [
+        counts
+        if answer.graphs_differ
+        else "No difference in the graphs."
+        if answer.differs or answer.skips_weights
+        else "No difference."
+    ]
+    if answer.renamed:
+        lines.append(f"{words.counted(len(answer.renamed), 'node')} renamed.")
+    if answer.weights:
+        lines.append(f"The weights differ in {words.counted(len(answer.weights), 'tensor')}.")
+    if answer.skips_weights:
+        lines.append("The values of the variables weren't compared. Add --weights for that.")
+    if answer.has_limits:
+        over = [row.measure for row in answer.totals if row.passed is False]
+        lines.append(f"Over the limit: {', '.join(over)}." if over else "Within every limit.")
+    return [("", line) for line in lines]
+
+
+def _amount(row: Total, number: int | None) -> str:
+    text = words.size(number) if row.measure == "peak_bytes" else words.count(number)
+    return f"at least {text}" if row.is_lower_bound and number is not None else text
+
+
+def _change(row: Total) -> str:
+    if row.old is None or row.new is None:
+        return "?"
+    if row.old == row.new:
+        return ""
+    sign, gap = "+" if row.new > row.old else "-", abs(row.new - row.old)
+    amount = words.size(gap) if row.measure == "peak_bytes" else words.count(gap)
+    return f"{sign}{amount} ({sign}{gap / row.old:.1%})" if row.old else sign + amount
+
+
+_TOTALS = [
+    Column("measure"),
+    *(Column(key, readers="programs") for key in ("old", "new", "is_lower_bound")),
+    Column("old", "number", lambda row: _amount(row, row.old), "people"),
+    Column("new", "number", lambda row: _amount(row, row.new), "people"),
+    Column("change", "number", _change, "people"),
+    Column("limit", missing="", optional=True),
+    Column("passed", readers="programs"),
+    Column(
+        "verdict",
+        value=lambda row: {True: "ok", False: "OVER"}.get(row.passed),
+        readers="people",
+        missing="",
+        optional=True,
+    ),
+]
+
+
+def _new_text(row: Change) -> str:
+    old, new = as_text(row.old, _VALUES_SHOWN), as_text(row.new, _VALUES_SHOWN)
+    return f"{new} (other values differ)" if old == new and isinstance(row.new, Tensor) else new
+
+
+def _cluster_sentence(row: ClusterChange) -> str:
+    old, new = ", ".join(row.old), ", ".join(row.new)
+    return {
+        "added": f"{new} is new",
+        "removed": f"{old} is gone",
+        "changed": f"{old} gained or lost nodes" + (f", and is now {new}" if new != old else ""),
+        "split": f"{old} split in {_NUMBERS.get(len(row.new), len(row.new))}: {new}",
+        "merged": f"{old} merged into {new}",
+        "regrouped": f"{old} regrouped as {new}",
+    }[row.change]

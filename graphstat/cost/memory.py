@@ -1,0 +1,270 @@
+"""The most bytes that are alive at once, when nodes run one at a time in the order of the file."""
+
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, compress
+from typing import NamedTuple, TypeAlias
+
+from graphstat.cost.ahead import turns_at_once, waiting_tensors
+from graphstat.cost.counting import NOT_FOLLOWED, Plan, Step, counted_turns
+from graphstat.cost.sharing import (
+    ALIASED_INPUT,
+    HELD_ELSEWHERE,
+    IN_PLACE,
+    STORED_INPUTS,
+    UNSTACKED_INPUT,
+    transposed_by_einsum,
+)
+from graphstat.errors import GraphstatError
+from graphstat.graph.calls import calls
+from graphstat.graph.frames import find_frames
+from graphstat.graph.invariants import Invariants
+from graphstat.model.attrs import text
+from graphstat.model.dtypes import element_size
+from graphstat.model.shape import Dims, element_count
+from graphstat.registry.dialects import tensorflow_op
+from graphstat.registry.families import ENTERS, MERGES, WHILES
+from graphstat.shapes.engine import BodyShapes
+from graphstat.shapes.facts import ListData
+
+_Tensor: TypeAlias = tuple[int, int]
+_SCRATCH = -1  # the port of what a node needs only while it runs
+
+
+@dataclass(frozen=True, slots=True)
+class LiveTensor:
+    name: str
+    op: str
+    function: str | None
+    dtype: str | None
+    shape: Dims
+    bytes: int
+    """For a list, those of its items. In a loop, those of its copies in all the turns that run at once."""
+
+
+class _Result(NamedTuple):
+    nbytes: int
+    """What the body allocated for it."""
+    arguments: list[int]
+    """Those whose memory it shares."""
+
+
+class Peak(NamedTuple):
+    nbytes: int
+    tensors: list[LiveTensor]
+    is_lower_bound: bool
+    results: list[_Result]
+    spent_arguments: list[int]
+    """Those that the body no longer needs at its peak."""
+
+
+def find_peak(plan: Plan, selected: Callable[[BodyShapes], Container[int]], invariants: Invariants) -> Peak:
+    """Only the tensors of the `selected` nodes count."""
+    runs: dict[BodyShapes, _Run] = {}
+    for body in plan.steps:
+        runs[body] = _Run(plan, body, selected(body), runs, invariants)
+    return runs[plan.root].peak
+
+
+def _merged(tensors: list[LiveTensor]) -> list[LiveTensor]:
+    """One row for a tensor's copies in several turns."""
+    sizes = Counter[LiveTensor]()
+    for tensor in tensors:
+        sizes[replace(tensor, bytes=0)] += tensor.bytes
+    return [replace(tensor, bytes=nbytes) for tensor, nbytes in sizes.items()]
+
+
+class _Run:
+    """One run of a body. A time is a position in its order."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        body: BodyShapes,
+        selected: Container[int],
+        runs: "dict[BodyShapes, _Run]",
+        invariants: Invariants,
+    ) -> None:
+        self._body, self._flow = body, body.flow
+        self._steps, self._repeats = plan.steps[body], plan.repeats[body]
+        self._runs, self._invariants = runs, invariants
+        self._order = [number for number in body.flow.order if number in self._steps]
+        self._time = {number: time for time, number in enumerate(self._order)}
+        self._sizes: dict[_Tensor, int | None] = {}
+        self._shares: dict[_Tensor, list[_Tensor]] = {}
+        """For a tensor, those that must stay alive as long as it does."""
+        self._callees: dict[int, Peak] = {}
+        """By the time of the call."""
+        self._is_lower_bound = False
+        for number in self._order:
+            self._add(number, self._steps[number])
+        sizes = {tensor: size for tensor, size in self._sizes.items() if tensor[0] in selected}
+        self._is_lower_bound |= None in sizes.values()
+        self._own = {tensor: size for tensor, size in sizes.items() if size}
+
+    def _add(self, number: int, step: Step) -> None:
+        node = self._flow.nodes[number]
+        op = tensorflow_op(node)
+        if op in HELD_ELSEWHERE or node.op in HELD_ELSEWHERE:
+            return
+        self._is_lower_bound |= step.flops == NOT_FOLLOWED
+        ports = range(len(self._body.facts[number]))
+        if step.callees:
+            self._add_call(number, step)
+        elif op in MERGES:
+            self._shares[number, 0] = self._inputs(number, *range(len(self._flow.inputs[number])))
+        elif op in ALIASED_INPUT:
+            self._shares.update(((number, port), self._inputs(number, ALIASED_INPUT[op])) for port in ports)
+        elif op == "IdentityN":
+            self._shares.update(((number, port), self._inputs(number, port)) for port in ports)
+        elif op in STORED_INPUTS:
+            self._shares[number, 0] = self._inputs(number, *STORED_INPUTS[op])
+            item = self._input_bytes(number, STORED_INPUTS[op][1])
+            self._sizes[number, 0] = item and item * (self._repeats.get(number, 1) - 1)  # those of earlier turns
+        elif op in UNSTACKED_INPUT:
+            self._sizes[number, 0] = self._input_bytes(number, UNSTACKED_INPUT[op])
+        elif not self._flow.output_dtype((number, 0)).is_ref:
+            for port, size in zip(step.sized_ports, step.output_bytes, strict=True):
+                self._sizes[number, port] = size
+            if op == "Einsum" and len(self._flow.inputs[number]) == 2:
+                self._sizes[number, _SCRATCH] = self._einsum_copies(number)
+
+    def _einsum_copies(self, number: int) -> int:
+        sizes = self._input_bytes(number, 0), self._input_bytes(number, 1), self._sizes.get((number, 0))
+        are_copied = transposed_by_einsum(text(self._flow.nodes[number].attrs.get("equation")) or "")
+        return sum(filter(None, compress(sizes, are_copied)))
+
+    def _add_call(self, number: int, step: Step) -> None:
+        node, peaks = self._flow.nodes[number], [self._runs[callee].peak for callee in step.callees]
+        self._callees[self._time[number]] = max(peaks, key=lambda peak: peak.nbytes)
+        if node.op in WHILES:
+            self._add_turns_ahead(number, step)
+        self._is_lower_bound |= any(peak.is_lower_bound for peak in peaks)
+        first_input = calls(self._flow.graph, node)[0].first_input
+        for port, result in enumerate(peaks[-1].results):
+            copies, contents = 1, self._body.fact((number, port)).contents
+            if node.op in WHILES and isinstance(contents, ListData) and result.nbytes:
+                length = contents.length if isinstance(contents.length, int) and contents.length else None
+                copies = min(filter(None, [step.turns, length]), default=counted_turns(step.turns))
+                self._is_lower_bound |= step.turns is None and length is None
+            self._sizes[number, port] = result.nbytes * copies
+            self._shares[number, port] = self._inputs(number, *(first_input + slot for slot in result.arguments))
+
+    def _add_turns_ahead(self, loop: int, step: Step) -> None:
+        turn, more_turns = self._runs[step.callees[-1]], turns_at_once(self._body, loop, step.turns) - 1
+        waiting = waiting_tensors(self._body, loop, self._invariants) if more_turns > 0 else set()
+        copies = [turn._described(tensor, more_turns) for tensor in sorted(waiting & turn._own.keys())]
+        peak = self._callees[self._time[loop]]
+        nbytes = peak.nbytes + sum(copy.bytes for copy in copies)
+        self._callees[self._time[loop]] = peak._replace(nbytes=nbytes, tensors=_merged([*peak.tensors, *copies]))
+
+    def _inputs(self, number: int, *slots: int) -> list[_Tensor]:
+        """Without those that come round from a later node."""
+        inputs = self._flow.inputs[number]
+        outputs = (inputs[slot] for slot in slots if slot < len(inputs))
+        return [(own[0], own[1] or 0) for own in outputs if own and self._time.get(own[0], -1) < self._time[number]]
+
+    def _input_bytes(self, number: int, slot: int) -> int | None:
+        output = next(iter(self._inputs(number, slot)), None)
+        elements, width = element_count(self._body.shape(output)), element_size(self._flow.output_dtype(output).name)
+        return None if elements is None or width is None else elements * width
+
+    @cached_property
+    def peak(self) -> Peak:
+        last_use = self._last_uses()
+        for number in self._flow.numbers_of(IN_PLACE):
+            size = self._own.get((number, 0))
+            spent = (tensor for tensor in self._spent(number, range(3), last_use) if self._own[tensor] == size)
+            if overwritten := next(spent, None):
+                last_use[overwritten] -= 1
+        for time, callee in self._callees.items():
+            number = self._order[time]
+            first_input = calls(self._flow.graph, self._flow.nodes[number])[0].first_input
+            for tensor in self._spent(number, [first_input + slot for slot in callee.spent_arguments], last_use):
+                last_use[tensor] -= 1
+        spans = {tensor: (self._birth(tensor[0]), last_use.get(tensor, self._time[tensor[0]])) for tensor in self._own}
+        changes = [0] * (len(self._order) + 2)
+        for tensor, (first, last) in spans.items():
+            changes[first] += self._own[tensor]
+            changes[last + 1] -= self._own[tensor]
+        totals = list(accumulate(changes))
+        for time, callee in self._callees.items():
+            totals[time] += callee.nbytes
+        moment = totals.index(max(totals))
+        alive = [self._described(tensor) for tensor, (first, last) in spans.items() if first <= moment <= last]
+        alive += self._callees[moment].tensors if moment in self._callees else ()
+        return Peak(
+            totals[moment], alive, self._is_lower_bound, self._results(), self._spent_arguments(moment, last_use)
+        )
+
+    def _spent(self, number: int, slots: Iterable[int], last_use: dict[_Tensor, int]) -> Iterator[_Tensor]:
+        """The memory behind those of these inputs that no later node needs."""
+        time = self._time.get(number)
+        for tensor in self._inputs(number, *slots) if time is not None else ():
+            while tensor not in self._own and len(self._shares.get(tensor, ())) == 1 and last_use.get(tensor) == time:
+                (tensor,) = self._shares[tensor]
+            if tensor in self._own and last_use.get(tensor) == time:
+                yield tensor
+
+    def _spent_arguments(self, moment: int, last_use: dict[_Tensor, int]) -> list[int]:
+        is_in_place = moment < len(self._order) and self._flow.nodes[self._order[moment]].op in IN_PLACE
+        uses = (last_use.get((number, 0), -1) for number in self._flow.arguments)
+        return [slot for slot, time in enumerate(uses) if time < moment + is_in_place]
+
+    def _birth(self, number: int) -> int:
+        """A callee's peak has its results in it. A loop holds those of the turn before as well."""
+        is_call = self._time[number] in self._callees and self._flow.nodes[number].op not in WHILES
+        return self._time[number] + is_call
+
+    def _last_uses(self) -> dict[_Tensor, int]:
+        flow, last_use = self._flow, {}
+        for time, number in enumerate(self._order):
+            for output in flow.inputs[number]:
+                if output and self._time.get(output[0], -1) < time:
+                    last_use[output[0], output[1] or 0] = time
+        last_use |= self._uses_in_later_turns()
+        ends = [(number, 0) for number in self._order if not flow.consumers[number]] if flow.function is None else []
+        ends += [(output[0], output[1] or 0) for output in flow.returns if output]
+        last_use |= dict.fromkeys(ends, len(self._order))
+        for tensor, shared in reversed(self._shares.items()):
+            for other in shared:
+                last_use[other] = max(last_use.get(other, 0), last_use.get(tensor, 0))
+        return last_use
+
+    def _uses_in_later_turns(self) -> dict[_Tensor, int]:
+        """In a loop of Switch and Merge nodes: what every turn reads, and what is pushed for the gradient's loop."""
+        flow = self._flow
+        try:
+            frames = find_frames(flow) if self._repeats else {}
+        except GraphstatError:
+            return {}
+        ends = {frames[number]: time for time, number in enumerate(self._order) if number in frames}
+        enters = [number for number in flow.numbers_of(ENTERS) if flow.nodes[number].attrs.get("is_constant")]
+        uses = {(number, 0): ends[frames[number]] for number in enters if frames.get(number) in ends}
+        last_pop = max((self._time.get(number, 0) for number in flow.numbers_of({"StackPopV2"})), default=0)
+        pushes = (number for number in flow.numbers_of({"StackPushV2"}) if number in self._time)
+        return uses | {(number, 0): max(last_pop, self._time[number]) for number in pushes}
+
+    def _results(self) -> list[_Result]:
+        """Memory that two results share counts for the first."""
+        results, seen = [], set[_Tensor]()
+        for output in self._flow.returns:
+            held = [(output[0], output[1] or 0)] if output else []
+            for tensor in held:  # which grows
+                held += [other for other in self._shares.get(tensor, ()) if other not in seen]
+                seen.update(self._shares.get(tensor, ()))
+            arguments = [number - len(self._flow.body) for number, _ in held if number in self._flow.arguments]
+            results.append(_Result(sum(self._own.get(tensor, 0) for tensor in held), arguments))
+        return results
+
+    def _described(self, tensor: _Tensor, copies: int = 1) -> LiveTensor:
+        flow = self._flow
+        if tensor[1] == _SCRATCH:
+            node = flow.nodes[tensor[0]]
+            return LiveTensor(f"{node.name} (scratch)", node.op, flow.name, None, None, self._own[tensor])
+        dtype, shape = flow.output_dtype(tensor).name, self._body.shape(tensor)
+        return LiveTensor(
+            flow.tensor_name(tensor), flow.nodes[tensor[0]].op, flow.name, dtype, shape, self._own[tensor] * copies
+        )

@@ -1,0 +1,184 @@
+import random
+import shutil
+from dataclasses import replace
+
+import pytest
+
+import graphstat
+from graphstat.commands.diff import totals
+from tests.build import (
+    FLOAT,
+    ROOT,
+    SAMPLES,
+    STRING,
+    call,
+    floats,
+    function,
+    graph,
+    node,
+    placeholder,
+    shape,
+    tensor,
+    text_of,
+    unary,
+)
+from tests.xla.random_graphs import random_graph
+
+CHECKPOINTS = ROOT / "tests/weights/checkpoints"
+
+
+def layers(*widths, first=0, rows=1):
+    parts, last = [placeholder("x", [rows, 4])], "x"
+    for number, (inputs, outputs) in enumerate(zip((4, *widths), widths, strict=False), first):
+        scope = f"net/dense_{number}"
+        parts.append(node(f"{scope}/w", "VariableV2", dtype=FLOAT, shape=shape([inputs, outputs]), shared_name=scope))
+        parts.append(unary(f"{scope}/MatMul", "MatMul", last, f"{scope}/w"))
+        last = f"{scope}/MatMul"
+    return parts
+
+
+def test_totals_and_the_scopes_that_moved_them():
+    diff = graphstat.diff_graphs(graph(*layers(8, 2)), graph(*layers(16, 2)))
+    assert {row.measure: (row.old, row.new) for row in diff.totals} == {
+        "nodes": (5, 5),
+        "parameters": (4 * 8 + 8 * 2, 4 * 16 + 16 * 2),
+        "flops": (2 * 48, 2 * 96),
+        "peak_bytes": (4 * (8 + 2), 4 * (16 + 2)),
+        "clusters": (0, 0),
+    }
+    assert [(row.scope, row.parameters, row.flops) for row in diff.scopes] == [
+        ("net/dense_0", 32, 64),
+        ("net/dense_1", 16, 32),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("limit", "code"),
+    [
+        *(
+            ("flops=+100%", 0),
+            ("flops=+99.9%", 1),
+            ("flops=100%", 0),
+            ("flops=+96", 0),
+            ("flops=+95", 1),
+            ("flops=-1%", 1),
+        ),
+        *(("flops=192", 0), ("flops=191", 1), ("flops=0.2k", 0), ("peak_bytes=1KiB", 0), ("clusters=+0", 0)),
+        *(("speed=+1%", 2), ("flops", 2), ("flops=lots", 2)),
+    ],
+)
+def test_only_limits_decide_the_exit_code(cli, saved, limit, code):
+    result = cli("diff", saved(*layers(8, 2)), saved(*layers(16, 2)), "--limit", limit, "--json")
+    assert result.code == code
+    assert code == 2 or [row["passed"] for row in result.json["totals"] if row["limit"]] == [code == 0]
+
+
+def test_a_limit_on_what_is_unknown_is_an_error(cli, saved):
+    path = saved(placeholder("x", [1, None]), unary("y", "Tanh", "x"))
+    result = cli("diff", path, path, "--limit", "flops=+5%")
+    assert result.code == 2 and "--input x=1,N" in result.err
+    assert cli("diff", path, path, "--limit", "flops=+5%", "--input", "x=1,3").code == 0
+
+
+def test_a_large_model_has_totals_only_when_asked(monkeypatch):
+    monkeypatch.setattr(totals, "MAX_NODES", 3)
+    model = graph(*layers(8, 2))
+    plain = graphstat.diff_graphs(model, model)
+    assert {row.new for row in plain.totals} == {None} and "--totals" in plain.notes[-1]
+    for options in ({"totals": True}, {"limits": {"nodes": "+0"}}):
+        assert graphstat.diff_graphs(model, model, **options).totals[0].new == 5
+
+
+def test_a_rebuild_whose_numbers_overlap_is_only_renamed():
+    old, new = graph(*layers(4, 4, 4)), graph(*layers(4, 4, 4, first=1))
+    assert "--match structure" in " ".join(graphstat.diff_graphs(old, new).notes)
+    diff = graphstat.diff_graphs(old, new, match="structure")
+    assert not diff.differs and diff.scopes == ()
+    assert ("net/dense_0/MatMul", "net/dense_1/MatMul") in [(row.old, row.new) for row in diff.renamed]
+
+
+def test_a_change_is_found_among_renamed_nodes():
+    diff = graphstat.diff_graphs(graph(*layers(8, 5, 2)), graph(*layers(8, 6, 2, first=7)), match="structure")
+    assert (diff.added, diff.removed) == ((), ())
+    assert {(row.name, row.field) for row in diff.changed} == {(f"net/dense_{n}/w", "attr:shape") for n in (8, 9)}
+    assert [row.scope for row in diff.scopes] == ["net/dense_8", "net/dense_9"]
+
+
+def test_swapped_inputs_are_no_renaming():
+    inputs = placeholder("x", [2]), floats("c", [2])
+    old, new = graph(*inputs, unary("a", "Sub", "x", "c")), graph(*inputs, unary("b", "Sub", "c", "x"))
+    assert graphstat.diff_graphs(old, new, match="structure").differs
+
+
+def test_functions_and_their_arguments_may_be_renamed():
+    def model(name):
+        body = function(f"{name}_fn", {name: FLOAT}, {f"{name}_out:y:0": FLOAT}, unary(f"{name}_out", "Tanh", name))
+        return graph(placeholder("x", [2]), call(f"{name}_call", f"{name}_fn", "x"), body)
+
+    assert not graphstat.diff_graphs(model("one"), model("other"), match="structure").differs
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_renaming_of_a_random_graph_is_seen_through(seed):
+    old = graphstat.load(random_graph(seed, "gpu").encode())
+    rng = random.Random(seed)
+    names = {own.name: f"n{rng.getrandbits(40)}" for own in old.nodes}
+
+    def renamed(written):
+        name, colon, port = written.lstrip("^").partition(":")
+        return "^" * written.startswith("^") + names[name] + colon + port
+
+    nodes = tuple(replace(own, name=names[own.name], inputs=tuple(map(renamed, own.inputs))) for own in old.nodes)
+    diff = graphstat.diff_graphs(old, replace(old, nodes=nodes), match="structure")
+    assert not diff.differs and len(diff.renamed) == len(nodes)
+
+
+def test_the_savers_list_of_objects_is_no_difference():
+    def model(objects):
+        saver = function("__inference__traced_save_1", {"a": STRING}, {"a": STRING})
+        constant = node("Const", "Const", dtype=STRING, value=tensor("STRING", [], f'string_val: "{objects}"'))
+        return graph(constant, call("save", "__inference__traced_save_1", "Const", Tin=[STRING], Tout=[STRING]), saver)
+
+    assert not graphstat.diff_graphs(model("a, b"), model("b, a")).differs
+
+
+def with_checkpoint(folder, prefix):
+    """A MetaGraph with a variable, beside a copy of that checkpoint."""
+    folder.mkdir()
+    for path in prefix.parent.glob(f"{prefix.name}.[id]*"):
+        shutil.copy(path, folder / path.name.replace(prefix.name, "model"))
+    (folder / "model.meta").write_text(f"graph_def {{ {text_of(*layers(2))} }}")
+    return folder / "model.meta"
+
+
+def test_weights_are_compared_only_when_asked(cli, tmp_path):
+    old, new = (with_checkpoint(tmp_path / name, CHECKPOINTS / "training" / name) for name in ("ckpt-1", "ckpt-2"))
+    plain = cli("diff", old, new)
+    assert plain.code == 0 and "weren't compared" in plain.out
+    result = cli("diff", old, new, "--weights", "--json")
+    changes = {row["name"]: (row["change"], row["max_difference"]) for row in result.json["weights"]}
+    assert (result.code, changes) == (1, {"net/dense/bias": ("values", 0.5), "save_counter": ("values", 1)})
+    assert cli("diff", SAMPLES / "sentiment", SAMPLES / "sentiment", "--weights").out.startswith("No difference.")
+
+
+@pytest.mark.parametrize(("layout", "changes"), [("by_rows", []), ("by_columns", ["partitions"])])
+def test_partitions_by_rows_are_the_same_tensor(tmp_path, layout, changes):
+    old, new = (with_checkpoint(tmp_path / name, CHECKPOINTS / name / "model") for name in ("whole", layout))
+    found = graphstat.diff_graphs(old, new, weights=True).weights
+    assert [row.change for row in found if row.name == "embedding/table"] == changes
+
+
+@pytest.mark.parametrize(("values", "gap"), [("nan, 1, 1", []), ("nan, 1, 4", [3]), ("0, 1", [float("inf")])])
+def test_constants_are_compared_by_value(values, gap):
+    old, new = (graph(floats("w", [10**12], f"float_val: [{own}]")) for own in ("nan, 1", values))
+    assert [row.max_difference for row in graphstat.diff_graphs(old, new, weights=True).weights] == gap
+
+
+def test_markdown_opens_with_the_totals_and_folds_long_lists(cli, saved):
+    text = cli("diff", saved(*layers(4)), saved(*layers(*[4] * 9)), "--format", "markdown").out
+    assert text.index("### Totals") < text.index("<details><summary>Added: 16</summary>")
+    assert "| parameters | 16 | 144 | +128 (+800.0%) |" in text
+
+
+def test_csv_still_gives_the_ops(cli, saved):
+    assert cli("diff", saved(*layers(4)), saved(*layers(4, 4)), "--format", "csv").out.startswith("op,old,new")
