@@ -17,18 +17,21 @@ test: .venv/dev-installed
 test-lowest: .venv/dev-installed
 	$(BIN)/pip install -q uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-lowest
-	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[draw]" "pytest>=8" "playwright>=1.50"
+	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[draw]" "pytest>=8" "playwright>=1.50" "marionette_driver>=3.8"
 	.venv-lowest/bin/pytest -q
 
-lint: .venv/dev-installed
+lint: .venv/dev-installed node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npx biome check --error-on-warnings
+	npx tsc
 
-format: .venv/dev-installed
+format: .venv/dev-installed node_modules/installed
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	npx biome check --write
 
 conformance: .venv/installed
 	$(BIN)/python tools/conformance.py $(SHARED) $(ONLY)
@@ -87,6 +90,11 @@ check-generated: .venv/dev-installed
 
 .venv/dev-installed: .venv/installed
 	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+# For checking the page's script, and its accessibility.
+node_modules/installed: package-lock.json
+	npm ci --silent
 	touch $@
 
 # The converters come without their dependencies, which would replace TensorFlow's own.

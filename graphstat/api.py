@@ -32,7 +32,8 @@ from graphstat.model.shape import Shape
 from graphstat.model.tensor import Tensor
 from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
 from graphstat.pictures.dot import to_dot
-from graphstat.pictures.html import html_page
+from graphstat.pictures.notebook import add_displays
+from graphstat.pictures.page import html_page
 from graphstat.program import Program
 from graphstat.xla.clustering import Clustering
 from graphstat.xla.explain import Explanation
@@ -48,6 +49,8 @@ __all__ += ["Nodes", "OpHistogram", "Scan", "Shapes", "Summary"]
 __all__ += ["check", "count_cost", "count_ops", "diff_graphs", "draw", "explain", "find_clusters", "find_path", "scan"]
 __all__ += ["html_report", "list_functions", "list_nodes", "list_shapes", "show_node", "summarize"]
 __all__ += ["Weights", "extract", "read_weights", "to_dot", "to_graph_def", "to_networkx"]
+
+add_displays()
 
 GraphOrPath: TypeAlias = Graph | str | os.PathLike[str]
 
@@ -300,7 +303,7 @@ def html_report(
     view: str | None = None,
     fetch: Sequence[str] = (),
 ) -> str:
-    """One self-contained page. It has drawings if pygraphviz is installed."""
+    """One self-contained page. Its picture is laid out better if pygraphviz is installed."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
     return html_page(Program(_loaded(graph), selection, shape_options, cluster_options))
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # each is imported on first use, so that no command waits for
     from graphstat.cost.counting import Plan
     from graphstat.cost.memory import Peak
     from graphstat.cost.weights import Weight
+    from graphstat.folding.tree import Folded
     from graphstat.graph.endpoints import Endpoints
     from graphstat.rewrites.views import Start, View
     from graphstat.shapes.engine import BodyShapes
@@ -77,6 +78,11 @@ class Program:
         walked = [*self.selection.upstream_of, *self.selection.downstream_of]
         fates = [found[1] for written in walked if (found := fate_of(viewed.graph, written))]
         return self if any(fate.reason == "pruned" for fate in fates) and not self.selection.fetch else viewed
+
+    @property
+    def as_chosen(self) -> "Program":
+        """The view that the user chose, else the file. Options for clusters don't choose it."""
+        return self.in_view("file") if self.selection.view or self.selection.fetch else self
 
     def _implied_view(self, default: str) -> str:
         selection = self.selection
@@ -159,11 +165,19 @@ class Program:
 
         return self._once(find_endpoints, flow, lambda: find_endpoints(flow, self.variables(flow)))
 
-    def scope_of(self, function: str | None, node: Node) -> str:
+    def scopes(self, flow: Dataflow) -> list[str]:
         from graphstat.graph.scopes import node_scopes
 
+        return self._once(node_scopes, flow, lambda: node_scopes(flow))
+
+    def folded(self, flow: Dataflow, numbers: Collection[int]) -> "Folded":
+        from graphstat.folding.tree import fold_body
+
+        return fold_body(flow, numbers, self.scopes(flow), self.variables(flow))
+
+    def scope_of(self, function: str | None, node: Node) -> str:
         flow = self.flows[function if function in self.graph.function_by_name else None]
-        scopes, number = self._once(node_scopes, flow, lambda: node_scopes(flow)), flow.index.get(node.name)
+        scopes, number = self.scopes(flow), flow.index.get(node.name)
         return node.name.rpartition("/")[0] if number is None else scopes[number]
 
     def _once(self, analysis: object, flow: Dataflow, compute: Callable[[], T]) -> T:

@@ -64,7 +64,7 @@ def test_a_signature_stops_at_its_inputs_in_every_command():
     assert [row.name for row in graphstat.list_nodes(model, selection).nodes] == page["nodes"]["name"] == ["x", "y"]
     assert [link.name for link in graphstat.show_node(model, "x", signature="serve").consumers] == ["y"]
     assert [finding.code for finding in graphstat.check(model, signature="serve")] == ["runs-python"]
-    assert page["findings"]["headline"] == [["", "0 errors, 1 warning"]]
+    assert [finding["code"] for finding in page["findings"]["list"]] == ["runs-python"]
     with pytest.raises(graphstat.GraphstatError, match="No node is named raw"):
         graphstat.find_path(model, "raw", "y", signature="serve")
 
@@ -75,14 +75,13 @@ def test_the_summary_says_which_parameters_cost_counts():
     assert graphstat.count_cost(model).variable_parameters == 20
     summary = graphstat.summarize(model)
     assert (summary.model.parameters, summary.variable_parameters) == (20, 21)
-    assert dict(page_data(model)["summary"]["headline"])["Parameters"] == "20"
+    assert dict(page_data(model)["overview"]["facts"])["Variables"] == "20 parameters, 80 B"
 
 
 def test_a_batch_size_reaches_the_whole_page():
     data = page_data(sample("convnet.pbtxt"), ShapeOptions(batch=77))
-    for section in ("summary", "clusters", "nodes"):
-        assert "float32 [?," not in json.dumps(data[section]).replace('", "', " ")
-        assert "float32 [77," in json.dumps(data[section]).replace('", "', " ")
+    assert all("[77," in json.dumps(data[section]) for section in ("overview", "boxes", "nodes"))
+    assert "float32 [?," not in json.dumps(data)
 
 
 def test_a_function_that_the_signature_does_not_call_is_named():

@@ -267,28 +267,60 @@ def shapes_of_graph(inputs):
         print(f"{question.strip():36}", *(f"{cell:>16}" for cell in cells), flush=True)
 
 
+# Each is timed in the page, from the event until the frame after it has been drawn.
+ACTIONS = {
+    "select a box": "click('.box[aria-expanded=false] .face')",
+    "open it": "click('.box[aria-current] .handle')",
+    "an arrow key": "key(document.querySelector('.box[aria-current]'), 'ArrowDown')",
+    "the first search": "type('dense')",
+    "another search": "type('layer_71/dense_2/BiasAdd')",
+    "follow a link": "await follow('#tab-panel tbody a')",
+    "the ops": "click('#tab-Ops')",
+    "the commonest op": "await follow('#tab-panel tbody a')",
+    "the clusters": "click('#tab-Clusters')",
+    "a cluster": "await follow('#tab-panel tbody a')",
+    "colour by cluster": "colouring.value = 'cluster'; colouring.onchange()",
+}
+TIMED = """async () => {
+    const click = (own) => document.querySelector(own).dispatchEvent(new MouseEvent("click", {bubbles: true}));
+    const key = (target, key) => target.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+    const type = (text) => { search.value = text; search.oninput(); };
+    const follow = (own) => new Promise((done) => { addEventListener("hashchange", done, {once: true}); click(own); });
+    const started = performance.now();
+    %s;
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    return (performance.now() - started) / 1000;
+}"""
+
+
 def report(inputs):
-    page = inputs.scratch / "report.html"
-    run_once(graphstat("report", inputs.transformer, "-o", page))
-    row("transformer: report, MB on disk", page.stat().st_size / 1e6, most=15)
+    """The model, which is the default, and then all of the file's nodes."""
     if not (chromium := shutil.which("chromium")):
-        print("transformer: report, opening: skipped, as it needs the chromium command")
+        print("transformer: report: skipped, as it needs the chromium command")
         return
     from playwright.sync_api import sync_playwright
 
-    def seconds_to_search(browser):
+    def visit(browser, page):
         tab = browser.new_page()
         started = time.perf_counter()
         tab.goto(page.as_uri())
-        tab.fill("#search", "layer_71/dense_2/BiasAdd")
-        tab.click("#nodes tbody a")
-        tab.wait_for_selector("#detail h2")
-        return time.perf_counter() - started
+        tab.evaluate(TIMED % "if (!document.body.dataset.ready) throw new Error('The page failed.')")
+        seconds = {"open": time.perf_counter() - started}
+        seconds |= {name: tab.evaluate(TIMED % action) for name, action in ACTIONS.items()}
+        tab.close()
+        return seconds
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        seconds = statistics.median(seconds_to_search(browser) for _ in range(RUNS))
-    row("transformer: report, seconds to open, search and click", seconds, most=3)
+        for view, options in (("model", []), ("file", ["--view", "file"])):
+            page = inputs.scratch / f"{view}.html"
+            made = run_once(graphstat("report", inputs.transformer, *options, "-o", page))
+            row(f"transformer's {view}: page, MB", page.stat().st_size / 1e6, f"made in {made.seconds:.1f} s", most=15)
+            visits = [visit(browser, page) for _ in range(RUNS)]
+            seconds = {name: statistics.median(own[name] for own in visits) for name in visits[0]}
+            row(f"transformer's {view}: page, seconds to open", seconds.pop("open"), most=2)
+            slowest = max(seconds, key=seconds.get)
+            row(f"transformer's {view}: page, slowest answer in seconds", seconds[slowest], slowest, most=0.2)
 
 
 GROUPS = [

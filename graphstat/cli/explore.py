@@ -94,7 +94,7 @@ def diff(
     graphstat diff old_model/ new_model/ --match structure --weights
     graphstat diff old_model/ new_model/ --limit flops=+5% --limit clusters=+0 --format markdown
     """
-    from graphstat.commands.diff.answer import DiffOptions, answer, compared
+    from graphstat.commands.diff.answer import DiffOptions, answer
     from graphstat.commands.diff.report import report
 
     if old == new == "-":
@@ -104,7 +104,7 @@ def diff(
         raise GraphstatError("Give one --limit for each measure.")
     before, after = (reader.program(file, None, within, how, inputs) for file in (old, new))
     found = answer(before, after, DiffOptions(ignore_attr or (), match.value, weights, limits, totals, depth))
-    reader.programs[:] = compared(before), compared(after)
+    reader.programs[:] = before.as_chosen, after.as_chosen
     return report(found, old, new, with_totals=totals)
 
 

@@ -63,11 +63,15 @@ def report(
     graphstat report model.pbtxt -o model.html
     """
     from graphstat.pictures.dot import INSTALL_HINT, can_lay_out
-    from graphstat.pictures.html import html_page
+    from graphstat.pictures.page import html_page
 
     require_safe_target(output, file)
     program = reader.program(file, None, within, how, inputs)
-    notes = [] if can_lay_out() else [f"The page has no drawings, as they need pygraphviz. {INSTALL_HINT}"]
+    notes = (
+        []
+        if can_lay_out()
+        else [f"The page's boxes are in plain rows, as a proper layout needs pygraphviz. {INSTALL_HINT}"]
+    )
     return Artifact(output, html_page(program).encode(), [*program.graph.notes, *notes])
 
 

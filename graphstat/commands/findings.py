@@ -87,6 +87,12 @@ class Finding:
         return self.own_remedy or CODES[self.code][1]
 
 
+class Findings(tuple[Finding, ...]):
+    """A tuple that a notebook can display."""
+
+    __slots__ = ()
+
+
 def finding(code: str, flow: Dataflow | None, number: int | None, message: str, remedy: str | None = None) -> Finding:
     node = flow.nodes[number].name if flow and number is not None else None
     return Finding(CODES[code][0], code, node, flow.name if flow else None, message, remedy)

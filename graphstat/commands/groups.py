@@ -27,7 +27,7 @@ def grouper(program: Program, by: str, depth: int) -> Grouper:
         "node": lambda function, node: node.name,
         "scope": lambda function, node: outer_scope(program.scope_of(function, node), depth),
         "device": lambda function, node: node.device or None,
-        "dtype": lambda function, node: _dtype(program, node),
+        "dtype": lambda function, node: computing_dtype(program, node),
         "cluster": program.cluster_of,
         "function": lambda function, node: function,
         "dialect": lambda function, node: node.op.partition(".")[0] if "." in node.op else None,
@@ -44,7 +44,7 @@ def group_column(by: str) -> Column:
     return Column(by, value=lambda row: row.group, missing=_NO_GROUP.get(by, "(none)"))
 
 
-def _dtype(program: Program, node: Node) -> str | None:
+def computing_dtype(program: Program, node: Node) -> str | None:
     """The type that the node computes in, else that of its first output."""
     outputs = program.flows.catalog.ports(node).outputs.dtypes
     return dtype_name(attr(node, "T")) or dtype_name(attr(node, "dtype")) or (outputs[0].name if outputs else None)

@@ -70,6 +70,11 @@ def shortest_path(graph: "DiGraph[V]", start: V, ends: Container[V]) -> list[V]:
     return []
 
 
+def generations(graph: "DiGraph[int]") -> list[list[int]]:
+    """Of a graph with no cycle: the vertices that nothing leads to, then those that only they lead to, and so on."""
+    return list(map(sorted, _networkx().topological_generations(graph)))
+
+
 def components(graph: "DiGraph[V]") -> list[set[V]]:
     """The connected parts, whichever way their edges point, in the order of their first vertices."""
     return list(_networkx().weakly_connected_components(graph))

@@ -4,11 +4,15 @@ Ids are made up, so text from the file is only ever an escaped label.
 """
 
 import html
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import count
 
 from graphstat.commands.draw import Arrow, Box, Drawing
 from graphstat.errors import GraphstatError
+from graphstat.folding.labels import arrow_text
 from graphstat.model.shape import format_dims
 from graphstat.render.cells import printable
 from graphstat.reports import words
@@ -18,6 +22,7 @@ _FILLS = ("#bfdbfe", "#bbf7d0", "#fde68a", "#ddd6fe", "#a5f3fc", "#fbcfe8", "#d9
 _OTHER_FILL, _NO_FILL = "#cbd5e1", "#f1f5f9"
 _OBSTACLE_FILL, _OBSTACLE_LINE = "#fff1f2", "#dc2626"
 _OBSTACLE = f'fillcolor="{_OBSTACLE_FILL}", color="{_OBSTACLE_LINE}", penwidth=2.5'
+_FRAME = 'labeljust=l; style=rounded; color="#cbd5e1"; fontcolor="#475569";'
 _MAX_LINE = 44
 _MAIN_OPS = 3
 _MANY_ARROWS = 250  # past this, a quick layout is worth more than a tidy one
@@ -32,35 +37,57 @@ def to_dot(drawing: Drawing) -> str:
     fills = dict(zip(largest, _FILLS, strict=False))
     lines = [
         "digraph {",
-        'graph [fontname="Helvetica", fontsize=10, nodesep=0.25, ranksep=0.3, pad=0.2];',
+        'graph [fontname="Helvetica", fontsize=10, nodesep=0.25, ranksep=0.3, pad=0.2, newrank=true];',
         *(["graph [nslimit=5, mclimit=0.5];"] if len(drawing.arrows) > _MANY_ARROWS else []),
         'node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=10, color="#64748b", height=0.3];',
         'edge [fontname="Helvetica", fontsize=8, color="#64748b", fontcolor="#475569", arrowsize=0.6];',
     ]
+    statements = []
     for number, box in enumerate(drawing.boxes):
         fill = fills.get(box.colour, _OTHER_FILL) if box.colour else _NO_FILL
         look = _OBSTACLE if box.is_obstacle else f'fillcolor="{fill}"'
-        lines.append(f"n{number} [label={_quoted(_box_lines(box))}, tooltip={_quoted([box.title], 500)}, {look}];")
+        look += ", peripheries=2" if box.repeats > 1 else ""
+        statement = f"n{number} [label={_quoted(_box_lines(box))}, tooltip={_tooltip(box.title)}, {look}];"
+        statements.append((box.frames, statement))
+    lines += _in_frames(statements, "", count())
     for arrow in drawing.arrows:
         look = ", style=dashed" if arrow.is_control else ", penwidth=2" if arrow.count >= 10 else ""
         lines.append(f"n{arrow.source} -> n{arrow.target} [label={_quoted([_arrow_text(arrow)])}{look}];")
     return "\n  ".join([*lines, *_legend(drawing, fills, len(sizes) - len(fills))]) + "\n}\n"
 
 
+def _in_frames(statements: list[tuple[tuple[str, ...], str]], outer: str, numbers: Iterator[int]) -> Iterator[str]:
+    """Each statement comes with the frames that it is in, beyond the outer one."""
+    framed = defaultdict(list)
+    for frames, statement in statements:
+        if frames:
+            framed[frames[0]].append((frames[1:], statement))
+        else:
+            yield statement
+    for frame, inner in framed.items():
+        label = _quoted([frame.removeprefix(f"{outer}/")], 2 * _MAX_LINE)
+        yield f"subgraph cluster{next(numbers)} {{ label={label}; tooltip={_tooltip(frame)}; {_FRAME}"
+        yield from _in_frames(inner, frame, numbers)
+        yield "}"
+
+
 def _box_lines(box: Box) -> list[str]:
-    if box.nodes == 1:
-        return list(filter(None, [box.title or '""', *box.ops, box.remark]))
-    ops = [op if count == 1 else f"{op} {count:,}" for op, count in list(box.ops.items())[:_MAIN_OPS]]
+    title = box.title.removeprefix(f"{box.frames[-1]}/") if box.frames else box.title
+    if box.op is not None or box.nodes == 1:
+        weights = " ".join(map(format_dims, box.weights[:_MAIN_OPS]))
+        op = f"{box.op or next(iter(box.ops))} {weights}".strip()
+        return list(filter(None, [title or '""', op, box.remark]))
+    ops = [op if nodes == 1 else f"{op} {nodes:,}" for op, nodes in list(box.ops.items())[:_MAIN_OPS]]
     while len(ops) > 1 and len(", ".join(ops)) > _MAX_LINE - 6:
         ops.pop()
-    lines = [box.title, words.counted(box.nodes, "node"), ", ".join(ops) + ", …" * (len(box.ops) > len(ops))]
+    size = f"{box.repeats:,} \N{MULTIPLICATION SIGN} alike, " * (box.repeats > 1) + words.counted(box.nodes, "node")
+    lines = [*re.split("(?<= …) ", title, maxsplit=1), size, ", ".join(ops) + ", …" * (len(box.ops) > len(ops))]
     return lines + box.remark.split("; ") if box.remark else lines
 
 
 def _arrow_text(arrow: Arrow) -> str:
-    if arrow.count > 1:
-        return f" {arrow.count:,} {'edges' if arrow.is_control else 'tensors'}"
-    return "" if arrow.shape is None else f" {format_dims(arrow.shape)}"
+    text = arrow_text(arrow.count, arrow.is_control, arrow.shapes or (arrow.shape,))
+    return text and f" {text}"
 
 
 def _legend(drawing: Drawing, fills: dict[str, str], others: int) -> list[str]:
@@ -86,6 +113,11 @@ def _shown(text: str, width: int) -> str:
 
 def _quoted(lines: list[str], width: int = _MAX_LINE) -> str:
     return '"' + "\\n".join(_shown(line, width).replace('"', '\\"').replace("&", "&amp;") for line in lines) + '"'
+
+
+def _tooltip(text: str) -> str:
+    """Graphviz undoes a tooltip's backslashes twice."""
+    return _quoted([printable(text).replace("\\", "\\\\")], 500)
 
 
 def can_lay_out() -> bool:

@@ -75,3 +75,5 @@ OPTIMIZERS = _ops(
     """AdaMax Adadelta Adagrad AdagradDA AdagradV2 Adam AdamWithAmsgrad AddSign CenteredRMSProp Ftrl FtrlV2
     GradientDescent KerasMomentum Momentum PowerSign ProximalAdagrad ProximalGradientDescent RMSProp"""
 )
+SLOT_NAMES = r"Adam\w*|Adagrad|Adadelta|Momentum|RMSProp|Ftrl|adam_[mv]"
+"""A pattern for what TF1's optimizers add to a variable's name, to name their state for it."""

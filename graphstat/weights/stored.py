@@ -15,14 +15,12 @@ from graphstat.formats.folders import graph_file
 from graphstat.model.dtypes import element_size
 from graphstat.model.graph import Graph
 from graphstat.model.tensor import Tensor, stored_values
-from graphstat.registry.families import VARIABLES
+from graphstat.registry.families import SLOT_NAMES, VARIABLES
 from graphstat.registry.ops import constant_of
 from graphstat.weights import constant_name
 
 _OBJECT_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
-_OF_AN_OPTIMIZER = re.compile(
-    r"(?:/(?:Adam\w*|Adagrad|Adadelta|Momentum|RMSProp|Ftrl|adam_[mv])|\bbeta[12]_power)(?:_\d+)?$|\.OPTIMIZER_SLOT"
-)
+_OF_AN_OPTIMIZER = re.compile(rf"(?:/(?:{SLOT_NAMES})|\bbeta[12]_power)(?:_\d+)?$|\.OPTIMIZER_SLOT")
 _NOT_TRAINED = re.compile(r"moving_(?:mean|variance)|MovingAverage|(?:^|/)(?:count|total|mean|variance)(?:_\d+)?$")
 _SMALLEST_BESIDE_VARIABLES = 1024  # bytes. A smaller constant there is part of the arithmetic, and no weight.
 _CHUNK = 2**18

@@ -150,6 +150,17 @@ def _listed(names: list[str], separator: str) -> str:
     return separator.join(names)
 
 
+def reason_apart(prediction: Prediction, source: int, target: int) -> Reason:
+    """For an edge from one cluster to another. It is quicker than `Explainer.pair`, as it looks for no path."""
+    names = prediction.flow.nodes[source].name, prediction.flow.nodes[target].name
+    if any(prediction.cluster_of[name] in prediction.flow.graph.function_by_name for name in names):
+        return Reason.MUST_COMPILE
+    earlier, later = map(prediction.group_of.get, names)
+    if earlier is later or not (earlier and later):
+        return Reason.DIFFERS
+    return earlier.obstacle(later) or Reason.CYCLE
+
+
 def unit_of(prediction: Prediction, number: int) -> Hashable:
     """The name of the node's cluster, its group, or its own number."""
     name = prediction.flow.nodes[number].name

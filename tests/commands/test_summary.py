@@ -133,7 +133,8 @@ def test_what_an_optimizer_updates_is_trainable_and_what_it_keeps_is_its_state()
     update = unary("step", "ApplyMomentum", "w", "w/Momentum", "x", "x", "x")
     summary = summarize(graph(placeholder("x"), *variables, update))
     assert (summary.variable_parameters, summary.trainable_parameters, summary.optimizer_parameters) == (18, 6, 6)
-    assert summarize(graph(*variables)).trainable_parameters is None
+    assert summarize(graph(*variables)).optimizer_parameters == 6  # by its name, as a sparse update has no such op
+    assert summarize(graph(variables[0], variables[2])).trainable_parameters is None
 
 
 def test_the_features_of_a_parsed_example():

@@ -1,12 +1,14 @@
 import re
 import xml.etree.ElementTree as xml
+from itertools import pairwise
 
 import pytest
 
 import graphstat
 from graphstat import GraphstatError, Selection
 from graphstat.pictures import dot
-from tests.build import SAMPLES, graph, ints, node, placeholder, sample, unary
+from tests.build import FLOAT, INT32, SAMPLES, graph, ints, node, placeholder, sample, shape, unary
+from tests.xla.random_graphs import random_graph
 
 HOSTILE = ['</script><img src=x onerror="alert(1)">', r"back\slash\N", "a&amp;b", "bell\a", 'q"];evil[x="']
 
@@ -53,15 +55,63 @@ def test_a_depth_folds_by_scope_and_arrows_carry_shapes():
 )
 def test_by_default_it_fits_and_loses_no_node(names):
     drawing = graphstat.draw(layers(names))
-    assert 4 < len(drawing.boxes) <= 60
+    assert 1 < len(drawing.boxes) <= 40
     assert sum(box.nodes for box in drawing.boxes) == 1 + 3 * len(names)
 
 
 def test_scopes_that_are_too_many_fold_by_their_words():
-    names = [
-        f"net/stage{s}_block{b}_{part}" for s in range(4) for b in range(5) for part in ("conv", "norm", "relu", "add")
+    kinds = ("conv", "norm", "relu", "add", "pool", "pad", "drop")
+    names = [f"net/{block}_{kind}" for n, block in enumerate("abcdefghijkl") for kind in kinds[n % 3 :]]
+    assert titles(graphstat.draw(layers(names)))[1:] == [f"net/{block}_*" for block in "abcdefghijkl"]
+
+
+def test_repeated_blocks_are_counted_and_the_first_is_opened():
+    drawing = graphstat.draw(
+        layers([f"layer_{n}/{part}" for n in range(30) for part in ("attention", "dense", "norm")])
+    )
+    assert titles(drawing) == ["x", "layer_0/attention", "layer_0/dense", "layer_0/norm", "layer_1 … layer_29"]
+    assert [box.repeats for box in drawing.boxes] == [1, 1, 1, 1, 29]
+    assert "29 \N{MULTIPLICATION SIGN} alike" in graphstat.to_dot(drawing)
+
+
+def test_a_graph_without_scopes_is_cut_where_one_tensor_crosses():
+    ops = ["Tanh", "Relu", "Exp", "Sin", "Cos", "Abs", "Neg", "Elu", "Log", "Erf"]
+    parts = [placeholder("sum0", [2])]
+    for n, op in enumerate(ops):  # residual blocks, no two alike
+        steps = [f"sum{n}", *(f"{op}{step}" for step in range(3))]
+        parts += [unary(name, ops[(n + k * k) % 10], source) for k, (source, name) in enumerate(pairwise(steps))]
+        parts.append(unary(f"sum{n + 1}", "AddV2", steps[-1], steps[0]))
+    drawing = graphstat.draw(graph(*parts, unary("y", "Softmax", "sum10")))
+    assert 4 < len(drawing.boxes) < 12
+    assert [(arrow.source + 1, arrow.count) for arrow in drawing.arrows] == [
+        (n, 1) for n in range(1, len(drawing.boxes))
     ]
-    assert titles(graphstat.draw(layers(names)))[1:3] == ["net/stage0_block0_*", "net/stage0_block1_*"]
+
+
+def test_a_weight_with_its_read_and_initializer_is_in_the_box_of_its_user_and_the_saver_in_none():
+    weight = (
+        node("weights/w", "VariableV2", dtype=FLOAT, shape=shape([2, 3])),
+        unary("weights/w/read", "Identity", "weights/w"),
+    )
+    start = (
+        ints("size", [2, 3]),
+        node("noise", "RandomUniform", "size", T=INT32, dtype=FLOAT),
+        unary("set", "Assign", "weights/w", "noise"),
+    )
+    others = node("init", "NoOp", "^set"), unary("save/Identity", "Identity", "weights/w")
+    model = graph(placeholder("x", [1, 2]), *weight, *start, *others, unary("dense/y", "MatMul", "x", "weights/w/read"))
+    drawing = graphstat.draw(model, FILE)
+    assert [(box.title, box.nodes, box.op, box.weights) for box in drawing.boxes] == [
+        ("x", 1, "Placeholder", ()),
+        ("dense/y", 7, "MatMul", ((2, 3),)),
+    ]
+    assert drawing.notes == ("The saver's nodes are left out: 1.",)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_folding_loses_no_node_of_a_random_graph(seed):
+    model = graphstat.load(random_graph(seed, "gpu").encode())
+    assert sum(box.nodes for box in graphstat.draw(model, FILE).boxes) == len(model.nodes)
 
 
 def test_a_selection_is_drawn_node_by_node_with_control_edges_dashed():
@@ -110,6 +160,10 @@ def test_hostile_names_stay_text(cli, saved, tmp_path):
     assert [shown.count(name.replace("\a", r"\x07")) for name in HOSTILE] == [2] * len(
         HOSTILE
     )  # its box, and the legend
+    tooltips = [
+        link.get("{http://www.w3.org/1999/xlink}title") for link in picture.iter("{http://www.w3.org/2000/svg}a")
+    ]
+    assert {name.replace("\a", r"\x07") for name in HOSTILE} <= set(tooltips)
     assert not [element for element in picture.iter() if re.search("script|img", element.tag)]
 
 
@@ -126,8 +180,8 @@ def test_without_the_extra(cli, tmp_path, monkeypatch):
     refused = cli("draw", SAMPLES / "convnet.pbtxt", "-o", tmp_path / "out.svg")
     assert (refused.code, "pip install" in refused.err) == (2, True)
     assert cli("draw", SAMPLES / "convnet.pbtxt", "-o", tmp_path / "out.dot").code == 0
-    assert cli("report", SAMPLES / "convnet.pbtxt", "-o", tmp_path / "out.html").code == 0
-    assert "<svg" not in (tmp_path / "out.html").read_text()
+    page = cli("report", SAMPLES / "convnet.pbtxt", "-o", tmp_path / "out.html")
+    assert (page.code, "pip install" in page.err) == (0, True)
 
 
 @pytest.mark.parametrize("command", ["draw", "report"])

@@ -7,7 +7,7 @@ from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from graphstat.commands.check import attributes, devices, functions, risks, sharding, structure, targets
-from graphstat.commands.findings import CODES, Finding, shape_findings
+from graphstat.commands.findings import CODES, Finding, Findings, shape_findings
 from graphstat.graph import walks
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.selection import Part
@@ -35,7 +35,7 @@ def answer(program: Program, target: str | None = None, opset: int | None = None
         findings += targets.findings(program, target, opset)
     elif program.graph.container != "mlir":
         findings += targets.must_compile_findings(program)
-    return tuple(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity)))
+    return Findings(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity)))
 
 
 def _faults(program: Program) -> list[Finding]:

@@ -48,7 +48,7 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
     """Each Program is of a whole file."""
     require_choice("match", options.match, MATCHES)
     limits = {measure: Limit.parse(measure, written) for measure, written in (options.limits or {}).items()}
-    before, after = compared(old), compared(new)
+    before, after = old.as_chosen, new.as_chosen
     graphs = compare_graphs(Matcher(before, after, options.match), options.ignored_attrs)
     notes = [*graphs.notes, *(_renaming_notes(before, after, graphs, options) if options.match == "name" else ())]
     diff = Diff(**{key: getattr(graphs, key) for key in GraphDiff.__dataclass_fields__})
@@ -64,11 +64,6 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
         )
         return replace(diff, totals=tuple(Total(measure, None, None) for measure in MEASURES), notes=tuple(notes))
     return _with_totals(replace(diff, notes=tuple(notes)), old, new, limits, options.depth)
-
-
-def compared(file: Program) -> Program:
-    """The options for clusters are about the totals, and don't choose the view."""
-    return file.in_view("file") if file.selection.view or file.selection.fetch else file
 
 
 def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Limit], depth: int | None) -> Diff:

@@ -2,27 +2,25 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from graphstat.commands.draw.arrows import Bundle, bundle_edges, thinned
 from graphstat.commands.draw.clusters import fold_by_cluster
 from graphstat.commands.draw.scopes import Group, fold_at_depth, fold_to_fit
 from graphstat.errors import GraphstatError, require_choice
+from graphstat.folding.arrows import Bundle, bundle_edges, carried_shapes, thinned
+from graphstat.folding.labels import ranked_ops, weight_shapes
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.endpoints import auxiliary_roles
 from graphstat.graph.selection import Part
 from graphstat.graph.signatures import behind_calls, past_wrappers
 from graphstat.model.shape import Dims
 from graphstat.program import Program
-from graphstat.registry.families import CONSTANTS, IDENTITIES, INPUTS, V1_CONTROL_FLOW, VARIABLES
 from graphstat.shapes.engine import BodyShapes
 
 READABLE_BOXES = 60
+_FOLDED_BOXES = 40
 MAX_BOXES = 400
 """Graphviz takes a moment for 300 boxes, and over half a minute for 1,000."""
 _ARROWS_PER_BOX = 2
-_NO_COMPUTATION = CONSTANTS | IDENTITIES | INPUTS | VARIABLES | V1_CONTROL_FLOW | {"ReadVariableOp", "NoOp"}
-_NO_COMPUTATION |= {"Assign", "AssignVariableOp", "VarIsInitializedOp", "Fill", "StackV2", "StackPushV2", "StackPopV2"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +28,20 @@ class Box:
     title: str
     nodes: int
     ops: Mapping[str, int]
-    """Those that compute come first, the commonest first."""
+    """Those that say most about it come first."""
     colour: str | None
     """The cluster or the device of most of its nodes."""
     is_obstacle: bool = False
     """It is unclustered, and lies on a path from one cluster to another."""
     remark: str = ""
+    repeats: int = 1
+    """How many like blocks it stands for."""
+    op: str | None = None
+    """If it is one op, with the constants and variables that it uses."""
+    weights: tuple[Dims, ...] = ()
+    """The shapes of that op's weights."""
+    frames: tuple[str, ...] = ()
+    """The open scopes that it is in, the outermost first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +54,8 @@ class Arrow:
     """Of tensors, or of control edges."""
     shape: Dims
     """The shape that all its tensors have."""
+    shapes: tuple[Dims, ...] = ()
+    """Each shape among them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,8 +82,9 @@ def answer(
     shapes, cluster_of = program.shapes.body_of(flow.function), program.marks(flow).cluster_of
     selection = program.selection
     is_narrowed = selection.has_tests or selection.upstream_of or selection.downstream_of
+    attachments = None
     if by == "node" or (by is None and depth is None and is_narrowed and len(numbers) <= 2 * READABLE_BOXES):
-        groups = [Group(flow.nodes[number].name, [number]) for number in numbers]
+        groups = [Group(flow.nodes[number].name, [number], is_one_op=True) for number in numbers]
     elif by == "cluster":
         analysis = program.clusters_of(flow)
         clustering, prediction = analysis.with_reasons
@@ -86,20 +95,21 @@ def answer(
             flow = prediction.flow
             numbers = [number for number, node in enumerate(flow.nodes) if node.name_in_file in names]
         groups = fold_by_cluster(flow, numbers, clustering, analysis.surroundings, READABLE_BOXES)
-    elif depth is not None:
-        groups = fold_at_depth(flow.nodes, numbers, depth)
     else:
-        auxiliary = auxiliary_roles(flow)
-        computing = {n for n in numbers if n not in auxiliary and flow.nodes[n].op not in _NO_COMPUTATION}
-        groups = fold_to_fit(flow.nodes, numbers, computing, READABLE_BOXES)
+        root, attachments = program.folded(flow, numbers)
+        if root is None or depth is not None:
+            groups = fold_at_depth(flow.nodes, program.scopes(flow), attachments, depth or 1)
+        else:
+            groups = fold_to_fit(root, _FOLDED_BOXES)
+        notes += [f"The saver's nodes are left out: {attachments.savers:,}."] if attachments.savers else []
     _require_room(len(groups), max_boxes, "boxes")
-    bundles = bundle_edges(flow, groups)
+    bundles = bundle_edges(flow, [group.members for group in groups], attachments)
     kept = bundles if every_arrow or len(groups) == len(numbers) else thinned(bundles)
     _require_room(len(kept), _ARROWS_PER_BOX * max_boxes, "arrows")
     if left_out := len(bundles) - len(kept):
         notes.append(f"{left_out:,} of {len(bundles):,} arrows are left out to keep it readable. Add --all for them.")
     coloured_by, colours = _colours(flow, cluster_of)
-    boxes = tuple(_box(flow, group, colours) for group in groups)
+    boxes = tuple(_box(flow, group, colours, shapes) for group in groups)
     arrows = tuple(_arrow(*pair, kept[pair], flow, shapes) for pair in sorted(kept))
     return Drawing(boxes, arrows, left_out, coloured_by, tuple(notes))
 
@@ -134,9 +144,9 @@ def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[in
 
 def _arrow(source: int, target: int, bundle: Bundle, flow: Dataflow, body: BodyShapes) -> Arrow:
     """Beside data, a control edge adds nothing to the order."""
-    shapes = {body.value_shape(flow.nodes[number], port) for number, port in bundle.tensors}
+    shapes = carried_shapes(flow, bundle, body)
     count = len(bundle.tensors or bundle.controls)
-    return Arrow(source, target, not bundle.tensors, count, shapes.pop() if len(shapes) == 1 else None)
+    return Arrow(source, target, not bundle.tensors, count, shapes[0] if len(shapes) == 1 else None, shapes)
 
 
 def _colours(flow: Dataflow, cluster_of: Mapping[str, str]) -> tuple[str | None, list[str | None]]:
@@ -146,9 +156,11 @@ def _colours(flow: Dataflow, cluster_of: Mapping[str, str]) -> tuple[str | None,
     return "device" if any(devices) else None, devices
 
 
-def _box(flow: Dataflow, group: Group, colours: list[str | None]) -> Box:
-    counts = Counter(flow.nodes[number].op for number in group.members)
-    ranked = sorted(counts, key=lambda op: (op in _NO_COMPUTATION, op in _NO_COMPUTATION - VARIABLES, -counts[op], op))
+def _box(flow: Dataflow, group: Group, colours: list[str | None], body: BodyShapes) -> Box:
     colour = Counter(colours[number] for number in group.members).most_common(1)[0][0]
-    ops = {op: counts[op] for op in ranked}
-    return Box(group.title, len(group.members), ops, colour, group.is_obstacle, group.remark)
+    ops = ranked_ops(flow.nodes[number].op for number in group.members)
+    box = Box(group.title, len(group.members), ops, colour, group.is_obstacle, group.remark, group.repeats)
+    box = replace(box, frames=group.frames)
+    if not group.is_one_op:
+        return box
+    return replace(box, op=flow.nodes[group.members[0]].op, weights=weight_shapes(flow, group.members[1:], body))

@@ -1,19 +1,17 @@
-"""Folds nodes by the start of their names."""
+"""Which boxes of the folded graph a drawing shows."""
 
 import heapq
-import re
 from collections import defaultdict
-from collections.abc import Sequence, Set
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
+from graphstat.folding.attachments import Attachments
+from graphstat.folding.fold import Fold
 from graphstat.graph.scopes import outer_scope
 from graphstat.model.graph import Node
-from graphstat.registry.families import INPUTS, RETURNS
 
-_NEXT_SCOPE, _NEXT_WORD = re.compile(r"/?[^/]*"), re.compile(r"[/_]?[^/_]*")
-_MANY_PARTS = 8
-_ENDS = INPUTS | RETURNS
+_FEW_OPS = 20
 
 
 class Group(NamedTuple):
@@ -23,83 +21,59 @@ class Group(NamedTuple):
     members: list[int]
     is_obstacle: bool = False
     remark: str = ""
+    repeats: int = 1
+    is_one_op: bool = False
+    """The first member's. The others are attached to it."""
+    frames: tuple[str, ...] = ()
+    """The open scopes that it is in, the outermost first."""
 
 
-def fold_at_depth(nodes: Sequence[Node], numbers: Sequence[int], depth: int) -> list[Group]:
+def fold_at_depth(nodes: Sequence[Node], scopes: Sequence[str], attachments: Attachments, depth: int) -> list[Group]:
     """A node that is in no scope has a box of its own."""
     groups = defaultdict(list)
-    for number in numbers:
-        groups[outer_scope(nodes[number].name.rpartition("/")[0], depth) or nodes[number].name].append(number)
-    return [Group(title, members) for title, members in groups.items()]
+    for number, members in attachments.members.items():
+        groups[outer_scope(scopes[number], depth) or nodes[number].name].append(members)
+    return [
+        Group(title, [number for members in boxes for number in members], is_one_op=len(boxes) == 1)
+        for title, boxes in groups.items()
+    ]
 
 
-class _Branch(NamedTuple):
-    prefix: str
-    members: list[int]
-    suffix: str = ""
-    """Shows that the prefix ends inside a scope's name, or that the box is a remainder."""
-    can_open: bool = True
-
-
-def fold_to_fit(nodes: Sequence[Node], numbers: Sequence[int], computing: Set[int], boxes: int) -> list[Group]:
-    """Opens the scope with most `computing` nodes, for as long as its parts fit."""
-
-    def weight(branch: _Branch) -> int:
-        return sum(map(computing.__contains__, branch.members))
-
-    total = len(computing)
-    is_large = len(numbers) > 2 * boxes
-    lightest = total / 12 if is_large else 0  # opening less would spend boxes on trivia
-    closed: list[_Branch] = []
-    pending = [(0, 0, _branch(nodes, list(numbers), 0))]
+def fold_to_fit(root: Fold, boxes: int) -> list[Group]:
+    """Opens the box with most of the forward pass, for as long as its parts fit. Of repeated blocks, only the first."""
+    closed, ties = list[tuple[Fold, tuple[str, ...]]](), count()
+    pending: list[tuple[int, int, Fold, tuple[str, ...]]] = [(0, next(ties), root, ())]
     while pending:
-        negated, _, branch = heapq.heappop(pending)
-        room, is_first = boxes - len(closed) - len(pending), not closed and not pending
-        opened = _open(nodes, branch, room, is_large) if branch.can_open and (is_first or -negated > lightest) else []
-        if len(opened) > room > 2 and (is_first or -negated > total / 2):  # too much to leave shut
-            opened.sort(key=lambda part: (-weight(part), -len(part.members)))
-            kept = room * 2 // 3
-            rest = [number for part in opened[kept:] for number in part.members]
-            opened[kept:] = [_Branch(branch.prefix, rest, f" ({len(opened) - kept:,} more)", can_open=False)]
-        if 1 < len(opened) <= room:
-            for part in opened:
-                heapq.heappush(pending, (-weight(part), part.members[0], part))
+        *_, fold, frames = heapq.heappop(pending)
+        fold, *rest = _first_and_rest(fold) if fold.repeats > 1 and fold.forward > root.forward / 3 else [fold]
+        closed += [(own, frames) for own in rest]
+        fits = len(closed) + len(pending) + len(fold.parts) <= boxes and fold.repeats == 1
+        if fold.parts and (fold is root or (fits and (rest or _is_worth_opening(fold, root)))):
+            inner = frames if fold.inner_scope in ("", *frames) else (*frames, fold.inner_scope)
+            for part in fold.parts:
+                heapq.heappush(pending, (-part.forward, next(ties), part, inner))
         else:
-            closed.append(branch)
-    closed.sort(key=lambda branch: min(branch.members))
-    return [Group((branch.prefix + branch.suffix).strip(), sorted(branch.members)) for branch in closed]
+            closed.append((fold, frames))
+    return [
+        Group(own.title_within(), own.members, repeats=own.repeats, is_one_op=not own.parts, frames=frames)
+        for own, frames in sorted(closed, key=lambda item: item[0].position)
+    ]
 
 
-def _open(nodes: Sequence[Node], branch: _Branch, room: int, is_large: bool) -> list[_Branch]:
-    """By scope, or by word, so that `conv2_block1_conv` and `conv2_block1_bn` can share the box `conv2_block1_*`."""
-    start = len(branch.prefix)
-    loose = [n for n in branch.members if "/" not in nodes[n].name[start + 1 :] and nodes[n].op not in _ENDS]
-    gathered = set(loose) if is_large and _MANY_PARTS < len(loose) < len(branch.members) / 2 else set()
-    others = [number for number in branch.members if number not in gathered]
-    scopes, words = (_split(nodes, others, start, step) for step in (_NEXT_SCOPE, _NEXT_WORD))
-    # Words make good boxes where they name stretches of the model, and poor ones where they name kinds of layer.
-    word_of = {number: position for position, part in enumerate(words) for number in part.members}
-    stretches = 1 + sum(word_of[one] != word_of[other] for one, other in pairwise(others))
-    prefers_words = len(scopes) >= room or (is_large and len(scopes) > _MANY_PARTS and stretches <= 1.5 * len(words))
-    parts = words if prefers_words and 1 < len(words) < len(scopes) else scopes
-    return parts + [_Branch(branch.prefix, loose, " (loose nodes)", can_open=False)] * bool(gathered)
+def _is_worth_opening(fold: Fold, root: Fold) -> bool:
+    """A layer stays shut, unless the graph is small or the layer is most of it."""
+    has_layers = 3 * sum(bool(part.parts) for part in fold.parts) >= len(fold.parts)
+    return root.size <= _FEW_OPS or fold.forward > root.forward * (1 / 8 if has_layers else 2 / 3)
 
 
-def _split(nodes: Sequence[Node], members: list[int], start: int, step: re.Pattern[str]) -> list[_Branch]:
-    groups = defaultdict(list)
-    for number in members:
-        name = nodes[number].name
-        match = step.match(name, start)
-        groups[name[: match.end()] if match else name].append(number)
-    return [_branch(nodes, group, len(prefix)) for prefix, group in groups.items()]
+def _first_and_rest(fold: Fold) -> list[Fold]:
+    blocks = _blocks(fold)
+    if not blocks[0].parts:
+        return [fold]
+    return [blocks[0], Fold.of_run(blocks[1:], fold.scope, len(blocks) - 1)]
 
 
-def _branch(nodes: Sequence[Node], members: list[int], known: int) -> _Branch:
-    """With as many whole words as all the names start with."""
-    names = [nodes[number].name for number in members]
-    first, last = min(names), max(names)
-    length = next((n for n in range(known, len(first)) if first[n] != last[n]), len(first))
-    while length > known and not all(name[length : length + 1] in ("", "/", "_") for name in names):
-        length = max(first.rfind("/", 0, length), first.rfind("_", 0, length), known)
-    is_scope = all(name[length : length + 1] in ("", "/") for name in names)
-    return _Branch(first[:length], members, "" if is_scope else "_*" if length else "*")
+def _blocks(fold: Fold) -> Sequence[Fold]:
+    if len(fold.parts) == fold.repeats:
+        return fold.parts
+    return [block for part in fold.parts for block in (_blocks(part) if part.repeats > 1 else [part])]

@@ -120,7 +120,7 @@ class Summary:
 
 
 def answer(file: Program) -> Summary:
-    program = file.in_view("file")
+    program = file.as_chosen
     graph, flow = program.graph, program.flows[program.selection.function]
     parts = [Part.whole(graph, flow.function)] if flow.function else needed_parts(graph, None)
     try:

@@ -1,15 +1,18 @@
 """A file's variables, each once, and how many of their parameters are trained and how many are an optimizer's."""
 
+import re
 from collections.abc import Sequence
 
 from graphstat.cost.weights import total
 from graphstat.graph.dataflow import Dataflow
+from graphstat.model.attrs import text
 from graphstat.model.shape import element_count
 from graphstat.program import Program
-from graphstat.registry.families import IDENTITIES, OPTIMIZERS, VARIABLES
+from graphstat.registry.families import IDENTITIES, OPTIMIZERS, SLOT_NAMES, VARIABLES
 from graphstat.shapes.variables import Variable, find_variables, storage
 
 _UPDATES = {f"{kind}Apply{name}" for kind in ("", "Sparse", "Resource", "ResourceSparse") for name in OPTIMIZERS}
+_SLOT = re.compile(rf"(.*)/(?:{SLOT_NAMES})(?:_\d+)?")
 
 
 def distinct_variables(program: Program, flow: Dataflow) -> list[Variable]:
@@ -51,4 +54,19 @@ def _updated_and_used(flow: Dataflow) -> tuple[frozenset[str], frozenset[str]]:
             is_read = flow.nodes[source].op in IDENTITIES | {"ReadVariableOp"}
             holders = [variable for variable, _ in flow.data_inputs(source)] if is_read else [source]
             (used if slot else updated).update(flow.nodes[holder].name for holder in holders)
+    for number in flow.numbers_of(VARIABLES):  # a sparse update may be made of plain ops
+        if (slot_name := _SLOT.fullmatch(flow.nodes[number].name)) and slot_name[1] in flow.index:
+            used.add(slot_name[0])
+            updated.add(slot_name[1])
     return frozenset(updated), frozenset(used)
+
+
+def optimizer_state(program: Program) -> set[str]:
+    """The variables of the main graph that `parameters_by_role` takes for an optimizer's."""
+    graph, flow = program.graph, program.flows[None]
+    if graph.saved_variables:
+        names = {variable.name for variable in graph.saved_variables if variable.role == "optimizer"}
+        nodes = (flow.nodes[number] for number in program.variables(flow))
+        return {node.name for node in nodes if node.name in names or text(node.attrs.get("shared_name")) in names}
+    updated, used = _updated_and_used(flow)
+    return set(used - (updated if graph.trainable_nodes is None else graph.trainable_nodes))

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from graphstat.commands.draw.scopes import Group
+from graphstat.folding.attachments import PLUMBING, Attachments
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow, Output
+from graphstat.model.shape import Dims
+from graphstat.shapes.engine import BodyShapes
 
 _FEW, _HUB = 60, 15  # arrows: in all, and into or out of one box
 
@@ -20,17 +22,31 @@ Bundles: TypeAlias = dict[tuple[int, int], Bundle]
 """By the positions of the source's and the target's boxes."""
 
 
-def bundle_edges(flow: Dataflow, groups: Sequence[Group]) -> Bundles:
-    box_of = {number: box for box, group in enumerate(groups) for number in group.members}
+def bundle_edges(flow: Dataflow, boxes: Sequence[Sequence[int]], attachments: Attachments | None = None) -> Bundles:
+    """Each box is its nodes. With `attachments`, the edges that say nothing of the layers are left out."""
+    hidden = attachments.weights if attachments else ()
+    box_of = {number: box for box, members in enumerate(boxes) for number in members if number not in hidden}
     bundles: Bundles = defaultdict(lambda: Bundle(set(), []))
     for number, box in box_of.items():
         for output in flow.inputs[number]:
             if output and box_of.get(output[0], box) != box:
                 bundles[box_of[output[0]], box].tensors.add(output)
+        # A function's result waits for every stateful node, whether or not it needs that node's value anyway.
+        is_result = attachments and flow.controls[number] and _hands_on_a_result(flow, number, attachments)
         for source in flow.controls[number]:
-            if box_of.get(source, box) != box:
+            if box_of.get(source, box) != box and not (is_result and flow.consumers[source]):
                 bundles[box_of[source], box].controls.append(source)
     return bundles
+
+
+def _hands_on_a_result(flow: Dataflow, number: int, attachments: Attachments) -> bool:
+    op = flow.nodes[number].op
+    return op in PLUMBING and (op != "NoOp" or number not in attachments.members)
+
+
+def carried_shapes(flow: Dataflow, bundle: Bundle, body: BodyShapes) -> tuple[Dims, ...]:
+    tensors = sorted((number, port or 0) for number, port in bundle.tensors)
+    return tuple(dict.fromkeys(body.value_shape(flow.nodes[number], port) for number, port in tensors))
 
 
 def thinned(bundles: Bundles) -> Bundles:

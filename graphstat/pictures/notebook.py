@@ -1,0 +1,64 @@
+"""Lets an answer display as itself in a notebook. An answer knows no format, so the methods are added here."""
+
+from collections.abc import Callable
+from typing import Any
+
+from graphstat.commands import (
+    check,
+    clusters,
+    cost,
+    functions,
+    nodes,
+    ops,
+    path,
+    scan,
+    shapes,
+    show,
+    summary,
+    weights,
+    why,
+)
+from graphstat.commands.diff.answer import Diff
+from graphstat.commands.diff.report import report as diff_report
+from graphstat.commands.draw import Drawing
+from graphstat.commands.findings import Findings
+from graphstat.pictures.dot import can_lay_out, to_dot, to_image
+from graphstat.render import html
+from graphstat.reports.report import Report
+from graphstat.reports.values import FIRST_VALUES
+from graphstat.xla.clustering import Clustering
+from graphstat.xla.explain import Explanation
+
+_REPORTS: dict[type, Callable[[Any], Report]] = {
+    summary.Summary: summary.report,
+    ops.OpHistogram: ops.report,
+    Clustering: clusters.report,
+    Explanation: why.report,
+    shapes.Shapes: lambda answer: shapes.report(answer, recorded=False, mlir=False),
+    cost.Cost: cost.report,
+    weights.Weights: lambda answer: weights.report(answer, ""),
+    nodes.Nodes: nodes.report,
+    show.NodeDetail: lambda answer: show.report(answer, FIRST_VALUES),
+    path.NodePath: path.report,
+    functions.Functions: functions.report,
+    Diff: lambda answer: diff_report(answer, "", ""),
+    Findings: lambda answer: check.report(
+        [("", answer)], [], strict=False, target=answer[0].target if answer else None
+    ),
+    scan.Scan: scan.report,
+}
+
+
+def add_displays() -> None:
+    for kind in _REPORTS:
+        kind._repr_html_ = _as_html  # type: ignore[attr-defined]
+    Drawing._repr_svg_ = _as_svg  # type: ignore[attr-defined]
+
+
+def _as_html(answer: object) -> str:
+    return html.render(_REPORTS[type(answer)](answer))
+
+
+def _as_svg(drawing: Drawing) -> str | None:
+    """None makes the notebook fall back to text."""
+    return to_image(to_dot(drawing), "svg").decode() if can_lay_out() else None

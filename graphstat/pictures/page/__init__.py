@@ -1,0 +1,72 @@
+"""One self-contained page: page.html, page.css, script/, and the data that script/types.d.ts describes."""
+
+import base64
+import hashlib
+import html
+import json
+import re
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from graphstat import __version__
+from graphstat.commands import check, cost, summary
+from graphstat.pictures.page.boxes import Boxes
+from graphstat.pictures.page.clusters import Clusters
+from graphstat.pictures.page.nodes import Rows
+from graphstat.pictures.page.sections import cost_section, findings_section, overview_section
+from graphstat.program import Program
+from graphstat.render.cells import printable
+
+_FOLDER = Path(__file__).parent
+_IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "\./(\w+)\.js";\n')
+
+
+def html_page(file: Program) -> str:
+    script = _script()
+    return Template((_FOLDER / "page.html").read_text(encoding="utf-8")).substitute(
+        title=html.escape(printable(Path(file.graph.file).name or file.graph.file)),
+        version=__version__,
+        style=(_FOLDER / "page.css").read_text(encoding="utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=_script_safe(page_data(file)),
+    )
+
+
+def page_data(file: Program) -> dict[str, Any]:
+    """All of it is about the model view, except that clusters are of the optimized view and findings of the file."""
+    model = file.in_view("model")
+    costs = cost.answer(model)  # first, so that its notes are about its own shapes
+    boxes = Boxes(model)
+    rows = Rows(model, boxes.order)
+    clusters = Clusters(file.in_view("optimized"), rows)
+    findings = check.answer(file.as_chosen)
+    return {
+        "overview": overview_section(summary.answer(file), costs, rows, clusters, boxes.notes),
+        "cost": cost_section(costs),
+        "findings": findings_section(findings),
+        "clusters": clusters.data,
+        "boxes": boxes.data,
+        "nodes": rows.data(),
+    }
+
+
+def _script() -> str:
+    """The modules as one script, each after those that it imports. So no two may declare the same name."""
+    texts: dict[str, str] = {}
+
+    def add(module: str) -> None:
+        if module not in texts:
+            text = (_FOLDER / f"script/{module}.js").read_text(encoding="utf-8")
+            for imported in _IMPORT.findall(text):
+                add(imported)
+            texts[module] = re.sub(r"(?m)^export ", "", _IMPORT.sub("", text))
+
+    add("main")
+    return "".join(texts.values())
+
+
+def _script_safe(data: dict[str, Any]) -> str:
+    """With no `<`, nothing in it can end its element."""
+    return json.dumps(data, separators=(",", ":"), allow_nan=False, check_circular=False).replace("<", "\\u003c")

@@ -1,0 +1,125 @@
+"""The picture: every box of the folded model, each with the layout of its parts."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from graphstat.folding.arrows import bundle_edges, carried_shapes, thinned
+from graphstat.folding.attachments import Attachments
+from graphstat.folding.fold import Fold
+from graphstat.folding.labels import arrow_text, ranked_ops, weight_shapes
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.shape import format_dims
+from graphstat.pictures.dot import can_lay_out
+from graphstat.pictures.page.layout import BOX_WIDTH, Edge, Layout, lay_out
+from graphstat.program import Program
+from graphstat.render.cells import printable
+from graphstat.shapes.engine import BodyShapes
+
+_MAX_NESTED_CALLS = 12
+_MAIN_OPS = 3
+
+
+class Boxes:
+    """A box's nodes are a range of `order`. A function is inside the box of the first node that calls it.
+
+    Its arguments have no boxes there, as the arrows into the call stand for them.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._waiting = {part.name: part for part in program.bodies}
+        self.order: list[tuple[Dataflow, int]] = []
+        self._columns: dict[str, list[int]] = {key: [] for key in ("parent", "start", "end")}
+        self._groups: dict[int, dict[str, Any]] = {}
+        self._weights: dict[int, str] = {}
+        self._layouts: dict[tuple[int, tuple[Edge, ...]], tuple[int, Layout]] = {}
+        self._savers = 0
+        root = self._start(-1)
+        entry = program.entry_function
+        functions = [entry] if program.flows[entry].nodes else [name for name in self._waiting if name]
+        self._add_functions(root, functions, 0)
+        self._columns["end"][root] = len(self.order)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        layouts = [layout._asdict() for _, layout in self._layouts.values()]
+        return {
+            **self._columns,
+            "groups": self._groups,
+            "weights": self._weights,
+            "layouts": layouts,
+            "width": BOX_WIDTH,
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"The picture leaves out the saver's nodes: {self._savers:,}."] if self._savers else []
+        return notes + ["This page was made without pygraphviz, so its boxes are in plain rows."] * (not can_lay_out())
+
+    def _start(self, parent: int) -> int:
+        for key, value in (("parent", parent), ("start", len(self.order)), ("end", 0)):
+            self._columns[key].append(value)
+        return len(self._columns["parent"]) - 1
+
+    def _add_functions(self, box: int, names: Sequence[str | None], depth: int) -> None:
+        parts = [self._waiting.pop(name) for name in dict.fromkeys(names) if name in self._waiting]
+        added = 0
+        for part in parts:
+            flow = self._program.flows.of(part.function)
+            root, attachments = self._program.folded(flow, part.body_numbers if depth else part.numbers)
+            self._savers += attachments.savers
+            if root:
+                body = _Body(flow, attachments, self._program.shapes.body_of(flow.function), depth)
+                self._groups[self._add(root, box, "", body)] |= {"isBody": True}
+                added += 1
+        if added or not depth:
+            self._groups[box] = {"layout": self._layout(added, ()), "arrows": [], "leftOut": 0}
+
+    def _add(self, fold: Fold, parent: int, scope: str, body: "_Body") -> int:
+        box, flow = self._start(parent), body.flow
+        if fold.parts:
+            self._groups[box] = self._group(fold, scope, body)
+            for part in fold.parts:
+                self._add(part, box, fold.inner_scope, body)
+        else:
+            self.order += [(flow, number) for number in fold.members]
+            if len(fold.members) > 1 and (shapes := weight_shapes(flow, fold.members[1:], body.shapes)):
+                self._weights[box] = " ".join(map(format_dims, shapes[:_MAIN_OPS]))
+            if self._waiting and body.depth < _MAX_NESTED_CALLS:
+                called = [name for number in fold.members for name in flow.graph.callees(flow.nodes[number])]
+                self._add_functions(box, called, body.depth + 1)
+        self._columns["end"][box] = len(self.order)
+        return box
+
+    def _group(self, fold: Fold, scope: str, body: "_Body") -> dict[str, Any]:
+        flow = body.flow
+        bundles = bundle_edges(flow, [part.members for part in fold.parts], body.attachments)
+        kept, arrows = thinned(bundles), []
+        for edge in sorted(kept):
+            tensors, controls = kept[edge]
+            shapes = carried_shapes(flow, kept[edge], body.shapes)
+            arrows.append([arrow_text(len(tensors or controls), not tensors, shapes), int(not tensors)])
+        return {
+            "label": printable(fold.title_within(scope)),
+            "path": printable(fold.title_within()),
+            "scope": printable(fold.inner_scope),
+            "ops": printable(", ".join(list(ranked_ops(flow.nodes[n].op for n in fold.members))[:_MAIN_OPS])),
+            "repeats": fold.repeats,
+            "layout": self._layout(len(fold.parts), tuple(sorted(kept))),
+            "arrows": arrows,
+            "leftOut": len(bundles) - len(kept),
+        }
+
+    def _layout(self, parts: int, edges: tuple[Edge, ...]) -> int:
+        """Most layers are like an earlier one, and share its layout."""
+        if (parts, edges) not in self._layouts:
+            self._layouts[parts, edges] = len(self._layouts), lay_out(parts, edges)
+        return self._layouts[parts, edges][0]
+
+
+class _Body(NamedTuple):
+    flow: Dataflow
+    attachments: Attachments
+    shapes: BodyShapes
+    depth: int
+    """How many calls it is in."""

@@ -1,0 +1,175 @@
+"""Each node's cluster, or why it has none, and what lies at the border of each cluster."""
+
+from collections import defaultdict
+from typing import Any
+
+from graphstat.commands import clusters as clusters_command
+from graphstat.errors import GraphstatError
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.lookup import FATES, fate_of
+from graphstat.model.shape import format_dims
+from graphstat.pictures.page.nodes import Pool, Rows
+from graphstat.pictures.page.wording import for_a_reader, notes_for_a_reader
+from graphstat.program import Program
+from graphstat.render.cells import printable
+from graphstat.xla.clustering import Clustering
+from graphstat.xla.explain import reason_apart
+from graphstat.xla.prediction import Prediction
+from graphstat.xla.reasons import Exclusion
+
+_NONE = -1
+_MAX_BORDER = 200
+
+
+class Clusters:
+    """The clustered graph is not the model: the optimizer and the passes have removed some nodes, and added others."""
+
+    def __init__(self, program: Program, rows: Rows) -> None:
+        self._program, self._rows = program, rows
+        self._reasons = Pool()
+        self.clustering: Clustering | None = None
+        try:
+            self.clustering = clusters_command.answer(program, detail=True)
+        except GraphstatError as error:
+            self.data = {
+                "list": [],
+                "of": [],
+                "why": [],
+                "reasons": [],
+                "added": {},
+                "notes": [for_a_reader(str(error))],
+            }
+            return
+        flow = program.entry[0]
+        prediction = program.clusters_of(flow).with_reasons[1]
+        self._flow = prediction.flow if prediction else flow
+        self._row_of = self._rows_of_nodes(self.clustering, prediction)
+        self.data = self._data(self.clustering, prediction)
+
+    def _rows_of_nodes(self, clustering: Clustering, prediction: Prediction | None) -> dict[str, int]:
+        """For each node of the clustered graph. Those that the model lacks get new rows."""
+        known, implied = self._model_rows(clustering.function), prediction.implied if prediction else ()
+        nodes = ((number, node.name) for number, node in enumerate(self._flow.nodes))
+        return {
+            name: self._rows.add(self._flow, n, known.get(name))
+            for n, name in nodes
+            if name in known or name not in implied
+        }
+
+    def _model_rows(self, function: str | None) -> dict[str, int]:
+        """By their names in the clustered graph, where a body that was inlined may have its call's name in front."""
+        rows, index, graph = self._rows, self._flow.index, self._rows.program.graph
+        by_body = defaultdict(list)
+        for row, (flow, number) in enumerate(rows.nodes):
+            by_body[flow.name].append((row, flow.nodes[number]))
+        known: dict[str, int] = {}
+        pending = [(function, "")]
+        for body, prefix in pending:  # which grow
+            for row, node in by_body.pop(body, ()):
+                name = prefix + node.name if prefix + node.name in index or node.name in known else node.name
+                if name in index:
+                    known.setdefault(name, row)
+                if self._program.view_name == "optimized":
+                    pending += [(callee, f"{name}/") for callee in graph.callees(node)]
+        return known
+
+    def _data(self, clustering: Clustering, prediction: Prediction | None) -> dict[str, Any]:
+        members = [self._members(cluster.function, cluster.nodes) for cluster in clustering.clusters]
+        of = [_NONE] * len(self._rows.nodes)
+        for position, own in enumerate(members):
+            for row in own:
+                of[row] = position
+        why = [_NONE] * len(of)
+        for node in clustering.unclustered:
+            exclusion = prediction.exclusions.get(node.name) if prediction else None
+            why[self._row_of[node.name]] = self._numbered(exclusion)
+        for row in (row for row in range(len(of)) if of[row] == why[row] == _NONE):
+            why[row] = self._reasons[self._absence(*self._rows.nodes[row], clustering, prediction)]
+        added = {
+            self._row_of[own.name]: [own.added_by, printable(own.origin)]
+            for own in clustering.added_nodes
+            if own.name in self._row_of
+        }
+        return {
+            "list": self._list(clustering, prediction),
+            "of": of,
+            "why": why,
+            "reasons": list(self._reasons),
+            "added": added,
+            "notes": notes_for_a_reader(own for own in clustering.notes if "The passes add nodes" not in own),
+        }
+
+    def _members(self, function: str | None, names: tuple[str, ...]) -> list[int]:
+        if function is None:
+            return [self._row_of[name] for name in names]
+        rows, flow = self._rows, self._program.flows[function]
+        is_inlined = function not in rows.program.graph.function_by_name
+        members = []
+        for name in names:
+            is_own = not (is_inlined and name in self._row_of)  # else that is the name of a node around the call
+            row = rows.row_by_name.get((None if is_inlined else function, name)) if is_own else None
+            members.append(rows.add(flow, flow.index[name], row))
+        return members
+
+    def _numbered(self, exclusion: Exclusion | None) -> int:
+        """A reason is a code, a label, a detail, advice, and whether the node is in the clustered graph."""
+        if exclusion is None:
+            return self._reasons["unmarked", "the file doesn't mark it", "", "", True]
+        detail, advice = printable(exclusion.detail), for_a_reader(exclusion.advice)
+        return self._reasons[exclusion.reason.value, exclusion.reason.label, detail, advice, True]
+
+    def _absence(
+        self, flow: Dataflow, number: int, clustering: Clustering, prediction: Prediction | None
+    ) -> tuple[str, str, str, str, bool]:
+        """Why a node of the model is neither clustered nor unclustered."""
+        name = flow.nodes[number].name
+        if number in flow.arguments:
+            return "argument", "an argument of a function", "", "", False
+        if prediction and name in prediction.replaced_by:
+            return (
+                "replaced",
+                "a clustering pass replaces it",
+                f"by {printable(prediction.replaced_by[name])}",
+                "",
+                False,
+            )
+        if flow.name == clustering.function and name in clustering.cluster_of:
+            return "launch", "it starts a cluster", printable(clustering.cluster_of[name]), "", False
+        if flow.name != clustering.function and flow.name in self._program.graph.function_by_name:
+            return "in-a-function", "it is in a function, whose call is clustered or not as a whole", "", "", False
+        fate = fate_of(self._program.graph, name)
+        detail = f"it {FATES[fate[1].reason]}" if fate and fate[1].reason != "pruned" else ""
+        return "optimized-away", "TensorFlow's optimizer removes it before clustering", detail, "", False
+
+    def _list(self, clustering: Clustering, prediction: Prediction | None) -> list[dict[str, Any]]:
+        boundaries = {own.cluster: own for own in (clustering.detail.boundaries if clustering.detail else ())}
+        borders = self._borders(prediction) if prediction else {}
+        clusters = []
+        for cluster in clustering.clusters:
+            boundary, border = boundaries.get(cluster.name), borders.get(cluster.name, {})
+            varying = [own for own in boundary.inputs if own.varies] if boundary else []
+            clusters.append(
+                {
+                    "name": printable(cluster.name),
+                    "size": cluster.size,
+                    "scope": printable((boundary and boundary.scope) or ""),
+                    "varying": [[printable(own.name), format_dims(own.shape)] for own in varying[:_MAX_BORDER]],
+                    "border": [[row, reason] for row, reason in border.values()],
+                }
+            )
+        return clusters
+
+    def _borders(self, prediction: Prediction) -> dict[str, dict[int | str, tuple[int, int]]]:
+        """The rows next to each cluster, each with what keeps it out. One row stands for another cluster."""
+        flow, clusters = prediction.flow, prediction.clusters_by_number()
+        borders: dict[str, dict[int | str, tuple[int, int]]] = defaultdict(dict)
+        for number, sources in enumerate(flow.predecessors):
+            for source in (source for source in sources if clusters[source] != clusters[number]):
+                for inside, outside in ((source, number), (number, source)):
+                    cluster, name = clusters[inside], flow.nodes[outside].name
+                    key = clusters[outside] or outside
+                    if cluster and name in self._row_of and key not in borders[cluster]:
+                        reason = reason_apart(prediction, source, number) if clusters[outside] else None
+                        exclusion = Exclusion(reason) if reason else prediction.exclusions[name]
+                        borders[cluster][key] = self._row_of[name], self._numbered(exclusion)
+        return borders

@@ -1,0 +1,130 @@
+"""A row for each node, as columns. What many nodes share is a position in `texts` or in `attrSets`."""
+
+from collections.abc import Hashable, Sequence
+from functools import cache, partial
+from typing import Any
+
+from graphstat.commands.cost import Tallies
+from graphstat.commands.groups import computing_dtype
+from graphstat.commands.summary.variables import optimizer_state
+from graphstat.graph.dataflow import Dataflow
+from graphstat.model.attrs import COLOCATION, AttrValue, colocation
+from graphstat.model.dtypes import DType
+from graphstat.model.shape import Dims, format_dims
+from graphstat.model.tensor import Tensor
+from graphstat.program import Program
+from graphstat.render.cells import printable
+from graphstat.reports.values import as_text
+from graphstat.shapes.sharding import readable_attrs
+
+_MAX_VALUES = 8
+_LOCAL = "/job:localhost/replica:0/task:0/device:"
+_COLUMNS = ("name", "op", "function", "device", "dtype", "attrs", "outputs")
+_AMOUNTS = {"flops": "flops", "parameters": "parameters", "constants": "constant_elements", "memory": "output_bytes"}
+_CONTROL = -1
+
+
+class Pool(dict[Hashable, int]):
+    """Numbers the things that many nodes share."""
+
+    def __missing__(self, item: Hashable) -> int:
+        self[item] = len(self)
+        return self[item]
+
+
+class Rows:
+    """Those in the picture come first, then the model's others, then those that only the clustered graph has."""
+
+    def __init__(self, program: Program, pictured: Sequence[tuple[Dataflow, int]]) -> None:
+        self.program = program
+        every = ((program.flows.of(part.function), number) for part in program.bodies for number in part.numbers)
+        self.nodes = list(dict.fromkeys([*pictured, *every]))
+        self.in_model = len(self.nodes)
+        self.row_by_name = {
+            (flow.name, flow.nodes[n].name): row for row, (flow, n) in reversed(list(enumerate(self.nodes)))
+        }
+        self._row_of = {node: row for row, node in enumerate(self.nodes)}
+        self._texts, self._attr_sets = Pool({"": 0}), Pool()
+        self._known_attrs: dict[Hashable, int] = {}
+        self._shapes = cache(lambda flow: program.shapes.shapes_of(flow.function))
+        self._attr_lines = cache(lambda flow: flow.per_operation(_attr_lines))
+        self._colocation_line = cache(partial(_attr_line, COLOCATION))
+        self._words, self._output_types = cache(self._numbered_words), cache(self._numbered_types)
+
+    def add(self, flow: Dataflow, number: int, row: int | None) -> int:
+        """A node of the clustered graph, with the row of the model's node that it is, if there is one."""
+        if row is None:
+            row = len(self.nodes)
+            self.nodes.append((flow, number))
+        self._row_of.setdefault((flow, number), row)
+        return row
+
+    def data(self) -> dict[str, Any]:
+        rows = [self._row(row, flow, number) for row, (flow, number) in enumerate(self.nodes)]
+        columns = {key: [row[position] for row in rows] for position, key in enumerate(_COLUMNS)}
+        graph, model = self.program.graph, self.nodes[: self.in_model]
+        callees = ((row, graph.callees(flow.nodes[number])) for row, (flow, number) in enumerate(model))
+        return {
+            **columns,
+            "inputs": [self._inputs(flow, number) for flow, number in self.nodes],
+            "amounts": self._amounts(),
+            "calls": {row: list(map(printable, names)) for row, names in callees if names},
+            "inModel": self.in_model,
+            "texts": list(self._texts),
+            "attrSets": list(self._attr_sets),
+        }
+
+    def _row(self, row: int, flow: Dataflow, number: int) -> tuple[Any, ...]:
+        node, dtypes = flow.nodes[number], flow.output_dtypes(number)
+        key = flow.operations[number], colocation(node.attrs)
+        if key not in self._known_attrs:
+            lines = self._attr_lines(flow)[number] | ({COLOCATION: self._colocation_line(key[1])} if key[1] else {})
+            self._known_attrs[key] = self._attr_sets[tuple([self._texts[lines[name]] for name in sorted(node.attrs)])]
+        if row < self.in_model:
+            shapes = self._shapes(flow)[number]
+        else:
+            shapes = tuple(self.program.shapes.main.value_shape(node, port) for port in range(len(dtypes)))
+        words = self._words(flow.operations[number], flow.name, node.device)
+        return printable(node.name), *words, self._known_attrs[key], self._output_types(dtypes, shapes)
+
+    def _numbered_words(self, operation: Any, function: str | None, device: str) -> list[int]:
+        dtype = computing_dtype(self.program, operation.node)
+        words = operation.node.op, function or "", device.removeprefix(_LOCAL), dtype or ""
+        return [self._texts[printable(word)] for word in words]
+
+    def _numbered_types(self, dtypes: tuple[DType, ...], shapes: tuple[Dims, ...]) -> list[int]:
+        pairs = zip(dtypes, shapes, strict=True)
+        return [self._texts[f"{dtype.name or '?'} {format_dims(dims)}"] for dtype, dims in pairs]
+
+    def _inputs(self, flow: Dataflow, number: int) -> list[int | str]:
+        """Pairs of a row and a port, in one flat list. An input that has no row has its name in the row's place."""
+        inputs: list[int | str] = []
+        for slot, output in enumerate(flow.inputs[number]):
+            if output and (row := self._row_of.get((flow, output[0]))) is not None:
+                inputs += row, output[1] or 0
+            else:
+                inputs += printable(flow.input_names(number)[0][slot]), 0
+        for source in flow.controls[number]:
+            inputs += (self._row_of[flow, source], _CONTROL) if (flow, source) in self._row_of else ()
+        return inputs
+
+    def _amounts(self) -> dict[str, list[int | None]]:
+        """The figures of `cost --by node`. A function's arguments count as no nodes."""
+        amounts: dict[str, list[int | None]] = {key: [0] * self.in_model for key in (*_AMOUNTS, "optimizer")}
+        state = optimizer_state(self.program)
+        for cost in Tallies(self.program, "node").rows():
+            if (row := self.row_by_name.get((cost.function, cost.group or ""))) is not None:
+                for key, field in _AMOUNTS.items():
+                    amounts[key][row] = getattr(cost, field)
+                amounts["optimizer"][row] = cost.parameters if cost.group in state and not cost.function else 0
+        return amounts | {"nodes": [int(number not in flow.arguments) for flow, number in self.nodes[: self.in_model]]}
+
+
+def _attr_lines(flow: Dataflow, number: int) -> dict[str, str]:
+    return {name: _attr_line(name, value) for name, value in readable_attrs(flow.nodes[number]).items()}
+
+
+def _attr_line(name: str, value: AttrValue) -> str:
+    """No weights: of a tensor's values, only a few integers, such as a shape or an axis."""
+    is_shown = isinstance(value, Tensor) and value.dtype in ("int32", "int64") and (value.size or 0) <= _MAX_VALUES
+    return printable(f"{name} = {as_text(value, _MAX_VALUES if is_shown else 0)}")

@@ -1,0 +1,123 @@
+// Draws the placed boxes and their arrows.
+import { sumOf } from "./amounts.js";
+import { counted, shape } from "./dom.js";
+import { BOX_HEIGHT, pathThrough } from "./geometry.js";
+import { boxes, isNodeBox, labelOf, nodes, word } from "./model.js";
+
+/** @typedef {import("./geometry.js").Placed} Placed */
+/**
+ * @typedef {object} Marks
+ * @property {Map<number, import("./colours.js").Look>} looks
+ * @property {number} chosen The box that is selected.
+ * @property {Set<number> | null} holding The boxes that have a node of a selected set.
+ */
+
+const HANDLE_WIDTH = 34;
+const TEXT_LEFT = 9;
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+
+/** Cut in the middle, as the two ends of a name say most. @param {string} text @param {number} room @param {string} font */
+function fitted(text, room, font) {
+  ruler.font = `${font} system-ui, sans-serif`;
+  let shown = text;
+  for (
+    let kept = Math.min(text.length, Math.ceil(room / 4));
+    kept > 1 && ruler.measureText(shown).width > room;
+    kept--
+  ) {
+    const head = Math.ceil(kept * (font.startsWith("600") ? 0.45 : 1));
+    shown = `${text.slice(0, head)}…${text.slice(text.length - (kept - head))}`;
+  }
+  return shown;
+}
+
+/** @param {number} box @param {string} coloured What the colour says of it. */
+function secondLine(box, coloured) {
+  const group = boxes.groups[box];
+  if (isNodeBox(box)) return [word("op", boxes.start[box]), coloured || boxes.weights[box]].filter(Boolean).join(" · ");
+  const repeats = (group?.repeats ?? 1) > 1 && `× ${group?.repeats}`;
+  return [repeats, coloured || counted(sumOf("nodes", box).known, "node"), group?.ops].filter(Boolean).join(" · ");
+}
+
+/** The part of a box that can be clicked: all of a shut one, and the head of an open one. @param {Placed} own @param {Marks} marks */
+function face({ box, width, parts }, { looks, chosen, holding }) {
+  const group = boxes.groups[box];
+  const look = looks.get(box);
+  const label = labelOf(box) || '""';
+  const detail = secondLine(box, look?.text ?? "");
+  // The head of a wide frame is written in the middle, where the arrows arrive.
+  const headWidth = Math.min(width, 2 * boxes.width);
+  const left = (width - headWidth) / 2;
+  const room = headWidth - 2 * TEXT_LEFT - (group ? HANDLE_WIDTH - 6 : 0);
+  const size = { width, height: BOX_HEIGHT, rx: group ? 6 : 14 };
+  const isStacked = !parts.length && (group?.repeats ?? 1) > 1;
+  const membership = holding && !parts.length ? (holding.has(box) ? "holds" : "apart") : "";
+  return shape(
+    "g",
+    {
+      class: `box ${membership}`,
+      role: "button",
+      tabindex: -1,
+      "data-box": box,
+      "data-label": label,
+      ...(look && { style: `--fill: ${look.fill}` }),
+      ...(group && { "aria-expanded": String(parts.length > 0) }),
+      ...(box === chosen && { "aria-current": "true" }),
+    },
+    shape("title", {}, `${group?.path ?? nodes.name[boxes.start[box]]}\n${detail}`),
+    isStacked && [8, 4].map((offset) => shape("rect", { class: "behind", x: offset, y: offset, ...size })),
+    shape("rect", { class: "face", ...size }),
+    look?.isStriped === true && shape("rect", { class: "mark", ...size }),
+    shape("text", { class: "title", x: left + TEXT_LEFT, y: 19 }, fitted(label, room, "600 13px")),
+    shape("text", { x: left + TEXT_LEFT, y: 36 }, fitted(detail, room, "11.5px")),
+    group !== undefined &&
+      shape(
+        "g",
+        { class: "handle", "aria-hidden": "true", transform: `translate(${left + headWidth - HANDLE_WIDTH} 0)` },
+        shape("rect", { ...size, width: HANDLE_WIDTH }),
+        shape("text", { x: HANDLE_WIDTH / 2, y: 29 }, parts.length ? "−" : "+"),
+      ),
+  );
+}
+
+/** A tensor that goes several ways is written once. @param {Placed} frame @param {number} chosen */
+function arrowsOf({ arrows }, chosen) {
+  const written = new Set();
+  const lines = arrows.map(({ source, target, points, isUpward, isControl }) => {
+    const classes = ["arrow", isControl && "control", (source === chosen || target === chosen) && "chosen"];
+    const tip = isUpward ? "marker-start" : "marker-end";
+    return shape("path", { class: classes.filter(Boolean).join(" "), d: pathThrough(points), [tip]: "url(#tip)" });
+  });
+  const labels = arrows.map(({ source, points, text, isUpward }) => {
+    if (!text || written.has(`${source} ${text}`)) return null;
+    written.add(`${source} ${text}`);
+    const [[x, y], [nextX, nextY]] = points.slice(1);
+    const side = isUpward
+      ? { x: (x + nextX) / 2 - 5, "text-anchor": "end" }
+      : { x: (x + nextX) / 2 + 5, "text-anchor": "start" };
+    return shape("text", { class: "carries", y: (y + nextY) / 2 + 3, ...side }, text);
+  });
+  return shape("g", { "aria-hidden": "true" }, lines, labels);
+}
+
+/** What is inside an open box. @param {Placed} frame @param {Marks} marks @returns {Content} */
+export function drawnParts(frame, marks) {
+  const leftOut = boxes.groups[frame.box]?.leftOut ?? 0;
+  const parts = frame.parts.map((part) => {
+    const { box, x, y, width, height } = part;
+    const isOpen = part.parts.length > 0;
+    const outline =
+      isOpen && shape("rect", { class: box === marks.chosen ? "frame chosen" : "frame", width, height, rx: 6 });
+    return shape(
+      "g",
+      { transform: `translate(${x} ${y})` },
+      outline,
+      face(part, marks),
+      isOpen && drawnParts(part, marks),
+    );
+  });
+  const remark =
+    leftOut > 0 &&
+    shape("text", { class: "carries", x: 8, y: frame.height - 3 }, `${counted(leftOut, "thinner arrow")} left out`);
+  return [arrowsOf(frame, marks.chosen), parts, remark];
+}

@@ -1,0 +1,98 @@
+// A table that sorts, and shows its rows a page at a time.
+import { link, linkTo, nodeLink } from "./address.js";
+import { button, count, element, factList, noteList } from "./dom.js";
+import { nodes, word } from "./model.js";
+
+const MORE_ROWS = 100;
+
+/** @template Row @param {Column<Row>[]} columns @param {Row[]} given @param {number} pageSize */
+export function sortableTable(columns, given, pageSize) {
+  let rows = given;
+  let shown = 0;
+  const body = element("tbody", {});
+  const more = button("", () => showRows(MORE_ROWS), { class: "more" });
+
+  /** A click anywhere on a row follows its first link. @param {Row} row */
+  function line(row) {
+    const cells = columns.map((column) =>
+      element("td", { class: column.isNumeric ? "numeric" : "" }, column.cell(row)),
+    );
+    const first = cells[0].querySelector("a");
+    const made = element("tr", { class: first ? "opens" : "" }, cells);
+    made.addEventListener("click", ({ target }) => {
+      if (target instanceof Element && !target.closest("a")) first?.click();
+    });
+    return made;
+  }
+
+  /** @param {number} number */
+  function showRows(number) {
+    body.append(...rows.slice(shown, shown + number).map(line));
+    shown = body.children.length;
+    more.hidden = shown >= rows.length;
+    more.textContent = `Show more (${count(rows.length - shown)} left)`;
+  }
+
+  /** @param {Column<Row>} column @param {HTMLElement} heading */
+  function sortBy(column, heading) {
+    const was = heading.getAttribute("aria-sort");
+    const isDescending = was ? was === "ascending" : column.isNumeric;
+    for (const other of headings) other.removeAttribute("aria-sort");
+    heading.setAttribute("aria-sort", isDescending ? "descending" : "ascending");
+    const keyed = rows.map((row) => ({ row, key: column.key(row) ?? -1 }));
+    keyed.sort((one, other) => (one.key === other.key ? 0 : one.key < other.key === isDescending ? 1 : -1));
+    rows = keyed.map(({ row }) => row);
+    body.replaceChildren();
+    shown = 0;
+    showRows(pageSize);
+  }
+
+  const headings = columns.map((column) => {
+    const heading = element("th", { scope: "col", class: column.isNumeric ? "numeric" : "" });
+    heading.append(button(column.title, () => sortBy({ ...column, isNumeric: column.isNumeric === true }, heading)));
+    return heading;
+  });
+  showRows(pageSize);
+  return [element("table", {}, element("thead", {}, element("tr", {}, headings)), body), more];
+}
+
+/** Nothing, if it has no rows. @template Row @param {string} title @param {Column<Row>[]} columns @param {Row[]} rows @returns {Content} */
+export function titledTable(title, columns, rows, pageSize = 20) {
+  return rows.length > 0 && [element("h3", {}, title), sortableTable(columns, rows, pageSize)];
+}
+
+/** @template Row @param {string} title @param {(row: Row) => number} numberOf @returns {Column<Row>} */
+export function countColumn(title, numberOf) {
+  return { title, isNumeric: true, cell: (row) => count(numberOf(row)), key: numberOf };
+}
+
+/** @template Row @param {Kind} kind @param {(row: Row) => string} nameOf @returns {Column<Row>} */
+export function linkColumn(kind, nameOf) {
+  return { title: kind, cell: (row) => linkTo(kind, nameOf(row)), key: nameOf };
+}
+
+/** A node's op and function go under its name, so that the table fits a narrow column. @type {Column<number>} */
+export const NODE_COLUMN = {
+  title: "node",
+  key: (row) => nodes.name[row],
+  cell: (row) => {
+    const within = word("function", row) && [" in ", linkTo("function", word("function", row))];
+    const output = nodes.outputs[row].length > 0 && ` ${nodes.texts[nodes.outputs[row][0]]}`;
+    return [nodeLink(row), element("small", {}, linkTo("op", word("op", row)), output, within)];
+  },
+};
+
+/** The figures, tables and notes of one of the commands. @param {Section} section @returns {Content} */
+export function sectionContent({ facts, tables, notes }) {
+  const drawn = tables.map(({ title, columns, rows, remainder }) => {
+    /** @type {Column<SectionTable["rows"][number]>[]} */
+    const described = columns.map((column, at) => ({
+      ...column,
+      cell: ({ [at]: own }) =>
+        own.link ? link(own.link, own.text) : element("span", { class: own.text.length < 15 ? "short" : "" }, own.text),
+      key: ({ [at]: own }) => (column.isNumeric ? (own.value ?? null) : own.text),
+    }));
+    return [titledTable(title, described, rows, 6), noteList(remainder ? [`Left out of this page: ${remainder}`] : [])];
+  });
+  return [factList(facts), drawn, noteList(notes)];
+}

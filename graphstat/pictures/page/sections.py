@@ -1,0 +1,128 @@
+"""The parts of the page that are a command's answer: its figures, its tables and its notes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from graphstat.commands import cost, summary
+from graphstat.commands.cost import Cost
+from graphstat.commands.findings import Finding
+from graphstat.commands.summary import Summary
+from graphstat.pictures.page.clusters import Clusters
+from graphstat.pictures.page.nodes import Rows
+from graphstat.pictures.page.wording import for_a_reader, notes_for_a_reader
+from graphstat.render import cells
+from graphstat.render.cells import Limit, printable
+from graphstat.reports import words
+from graphstat.reports.report import Column, Report
+
+_MAX_ROWS = 500
+_LINKS = {"name": "node", "op": "op"}
+
+
+def overview_section(answer: Summary, costs: Cost, rows: Rows, clusters: Clusters, notes: list[str]) -> dict[str, Any]:
+    """Each count of nodes says which graph it is of."""
+    program = rows.program
+    if answer.model and answer.model.signature:  # the other signatures aren't in the picture
+        inputs, outputs = (
+            [own for own in side if own.signature == answer.model.signature] for side in (answer.inputs, answer.outputs)
+        )
+        answer = replace(answer, inputs=tuple(inputs), outputs=tuple(outputs))
+    report = summary.report(answer)
+    in_model = sum(number not in flow.arguments for flow, number in rows.nodes[: rows.in_model])
+    in_file = answer.nodes + answer.function_nodes * (program.selection.function is None)
+    counts = [("Nodes in the model", f"{in_model:,}. The picture and the tables show these.")]
+    if own := clusters.clustering:
+        made = ", once TensorFlow has rewritten it" * (own.clustered_nodes + own.unclustered_nodes != in_model)
+        in_clusters = f"{own.clustered_nodes:,} in {words.counted(len(own.clusters), 'cluster')}"
+        split = f"{in_clusters} and {own.unclustered_nodes:,} in none"
+        counts.append(("Nodes that XLA sees", f"{own.clustered_nodes + own.unclustered_nodes:,}{made}: {split}."))
+    beyond = ", with what the model doesn't need" if in_file > in_model else ", where a function counts only once"
+    counts.append(("Nodes in the file", f"{in_file:,}{beyond * (in_file != in_model)}."))
+    about_file = [(label, text) for label, text in report.footer if label in ("File", "Signatures")]
+    tables = [_table(report, key, "key name dtype shape") for key in ("inputs", "outputs")]
+    tables.append(_table(report, "features", "name dtype shape", has_links=False))
+    all_notes = notes_for_a_reader([*program.graph.notes, *program.notes, *answer.notes, *notes])
+    return _section([*_cost_facts(costs), *counts, *about_file], tables, all_notes)
+
+
+def cost_section(costs: Cost) -> dict[str, Any]:
+    report = cost.report(costs)
+    keys = {
+        "uncounted": "op nodes reason",
+        "loops": "name turns flops_per_turn",
+        "peak": "name bytes",
+        "constants": "name shape bytes",
+    }
+    notes = notes_for_a_reader(costs.notes)
+    if any(row.reason == "unknown-shape" for row in costs.uncounted):
+        notes.append("To count what is left out, the page has to be made again with the sizes of the inputs.")
+    return _section(_cost_facts(costs), [_table(report, *table) for table in keys.items()], notes)
+
+
+def _cost_facts(costs: Cost) -> list[tuple[str, str]]:
+    batch = f", at an assumed batch size of {costs.assumed_batch}" if costs.assumed_batch is not None else ""
+    return [(label, text + batch * (label == "FLOPs")) for label, text in cost.report(costs).headline]
+
+
+def findings_section(findings: Sequence[Finding]) -> dict[str, Any]:
+    listed = [
+        {
+            "severity": own.severity,
+            "code": own.code,
+            "node": printable(own.node or ""),
+            "function": printable(own.function or ""),
+            "message": printable(own.message),
+            "remedy": for_a_reader(own.remedy),
+        }
+        for own in findings[:_MAX_ROWS]
+    ]
+    return {"list": listed, "total": len(findings)}
+
+
+def _section(
+    facts: Sequence[tuple[str, str]], tables: Sequence[dict[str, Any] | None], notes: list[str]
+) -> dict[str, Any]:
+    return {
+        "facts": [[label, printable(text)] for label, text in facts],
+        "tables": list(filter(None, tables)),
+        "notes": notes,
+    }
+
+
+def _table(report: Report, key: str, columns: str, *, has_links: bool = True) -> dict[str, Any] | None:
+    """One of the terminal's tables, with these columns. None if the terminal doesn't show it."""
+    table = next((table for table in cells.shown_tables(report.tables) if table.key == key and table.rows), None)
+    if table is None:
+        return None
+    by_key = {column.key: column for column in table.columns}
+    shown, values, remainder = cells.grid(
+        table._replace(columns=[by_key[own] for own in columns.split()]), Limit(_MAX_ROWS)
+    )
+    return {
+        "title": table.title,
+        "columns": [{"title": cells.heading(own), "isNumeric": cells.is_numeric(own)} for own in shown],
+        "rows": [
+            [
+                _cell(column, value, _function(row) if has_links else None)
+                for column, value in zip(shown, own, strict=True)
+            ]
+            for row, own in zip(table.rows, values, strict=False)
+        ],
+        "remainder": remainder[0] if remainder else "",
+    }
+
+
+def _function(row: Any) -> str:
+    return printable(getattr(row, "function", None) or "")
+
+
+def _cell(column: Column, value: Any, function: str | None) -> dict[str, Any]:
+    """A number comes with its raw value, to sort by."""
+    cell: dict[str, Any] = {"text": cells.cell(column, value)}
+    if cells.is_numeric(column):
+        cell["value"] = value
+    elif column.key in _LINKS and function is not None:
+        name = printable(value.removesuffix(" (scratch)"))
+        cell["link"] = {"kind": _LINKS[column.key], "name": name, "within": function}
+    return cell

@@ -1,0 +1,71 @@
+"""What the page is given has the commands' figures."""
+
+from collections import Counter
+from html.parser import HTMLParser
+
+import pytest
+
+import graphstat
+from graphstat.pictures.page import page_data
+from graphstat.pictures.page.wording import for_a_reader
+from graphstat.program import Program
+from tests.build import SAMPLES, floats, graph, placeholder, sample, unary
+from tests.commands.test_check_targets import marked
+from tests.pictures.test_draw import HOSTILE
+from tests.xla.random_graphs import random_graph
+
+MODELS = {name: lambda name=name: sample(name) for name in ("sentiment", "scorer_marked.pbtxt", "while_loop.pbtxt")}
+MODELS |= {f"random {n}": lambda n=n: graphstat.load(random_graph(n, "gpu").encode()) for n in range(8)}
+MODELS["jit_compile"] = lambda: marked("Tanh")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_node_has_its_cluster_or_a_reason_and_the_sums_are_costs(name):
+    model = MODELS[name]()
+    data, clustering, cost = page_data(Program(model)), graphstat.find_clusters(model), graphstat.count_cost(model)
+    clusters, amounts = data["clusters"], data["nodes"]["amounts"]
+    assert all((cluster >= 0) != (reason >= 0) for cluster, reason in zip(clusters["of"], clusters["why"], strict=True))
+    sizes = Counter(clusters["list"][own]["name"] for own in clusters["of"] if own >= 0)
+    assert sizes == {cluster.name: cluster.size for cluster in clustering.clusters}
+    assert sum(clusters["reasons"][own][4] for own in clusters["why"] if own >= 0) == clustering.unclustered_nodes
+    assert sum(filter(None, amounts["flops"])) == (cost.flops or 0)
+    assert sum(filter(None, amounts["parameters"])) == (cost.variable_parameters or 0)
+    assert sum(amounts["nodes"]) == graphstat.summarize(model).model.nodes
+
+
+def test_no_weights_are_embedded():
+    assert "12345" not in graphstat.html_report(graph(floats("k", [2], "float_val: [12345, 12345.5]")))
+
+
+def test_advice_loses_only_its_flags():
+    assert for_a_reader("Assumed a batch of 1 for a--b. Set another with --batch.") == "Assumed a batch of 1 for a--b."
+
+
+class Markup(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts = set(), []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+@pytest.mark.parametrize(
+    "function", ["summarize", "count_ops", "list_shapes", "count_cost", "list_nodes", "list_functions", "read_weights"]
+)
+def test_a_notebook_shows_an_answer_as_tables(function):
+    assert {"table", "th", "td"} <= Markup(getattr(graphstat, function)(SAMPLES / "sentiment")._repr_html_()).tags
+
+
+def test_in_a_notebook_names_stay_text():
+    name = HOSTILE[0]
+    model = graph(placeholder(name), unary("y", "Tanh", name))
+    answers = [graphstat.check(model), graphstat.show_node(model, "y"), graphstat.find_path(model, name, "y")]
+    answers += [graphstat.explain(model, name), graphstat.diff_graphs(model, graph(placeholder("x")))]
+    for markup in [*(Markup(answer._repr_html_()) for answer in answers), Markup(graphstat.draw(model)._repr_svg_())]:
+        assert any(name in text for text in markup.texts) and not markup.tags & {"img", "script"}
+    assert "Number of clusters: 0" in graphstat.find_clusters(model)._repr_html_()
