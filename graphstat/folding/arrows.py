@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from graphstat.folding.attachments import PLUMBING, Attachments
@@ -11,6 +12,9 @@ from graphstat.model.shape import Dims
 from graphstat.shapes.engine import BodyShapes
 
 _FEW, _HUB = 60, 15  # arrows: in all, and into or out of one box
+_FEW_ENTERING = 6
+OUTSIDE = -1
+"""In the place of a box."""
 
 
 class Bundle(NamedTuple):
@@ -37,6 +41,17 @@ def bundle_edges(flow: Dataflow, boxes: Sequence[Sequence[int]], attachments: At
             if box_of.get(source, box) != box and not (is_result and flow.consumers[source]):
                 bundles[box_of[source], box].controls.append(source)
     return bundles
+
+
+def entering_edges(flow: Dataflow, boxes: Sequence[Sequence[int]], attachments: Attachments) -> Bundles:
+    """The tensors that the boxes read from elsewhere, where that is news: a few boxes do, and not just one."""
+    known = set(chain.from_iterable(boxes))
+    bundles: Bundles = {}
+    for box, members in enumerate(boxes):
+        outputs = (output for number in members if number not in attachments.weights for output in flow.inputs[number])
+        if tensors := {own for own in outputs if own and own[0] not in known and own[0] not in attachments.weights}:
+            bundles[OUTSIDE, box] = Bundle(tensors, [])
+    return bundles if 1 < len(bundles) <= _FEW_ENTERING else {}
 
 
 def _hands_on_a_result(flow: Dataflow, number: int, attachments: Attachments) -> bool:

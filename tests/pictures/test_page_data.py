@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 import pytest
 
 import graphstat
-from graphstat.pictures.page import page_data
+from graphstat.pictures.page import layout, page_data
 from graphstat.pictures.page.wording import for_a_reader
 from graphstat.program import Program
 from tests.build import SAMPLES, floats, graph, placeholder, sample, unary
@@ -31,6 +31,20 @@ def test_every_node_has_its_cluster_or_a_reason_and_the_sums_are_costs(name):
     assert sum(filter(None, amounts["flops"])) == (cost.flops or 0)
     assert sum(filter(None, amounts["parameters"])) == (cost.variable_parameters or 0)
     assert sum(amounts["nodes"]) == graphstat.summarize(model).model.nodes
+
+
+@pytest.mark.parametrize("has_graphviz", [True, False])
+def test_an_open_block_shows_where_its_input_goes(monkeypatch, has_graphviz):
+    monkeypatch.setattr(layout, "can_lay_out", lambda: has_graphviz)
+    residual = graph(placeholder("x"), unary("block/a", "Tanh", "x"), unary("block/sum", "AddV2", "block/a", "x"))
+    boxes = page_data(Program(residual))["boxes"]
+    (block,) = (boxes["layouts"][group["layout"]] for group in boxes["groups"].values() if group.get("path") == "block")
+    assert block["ranks"] == [0, 1]
+    assert [(source, target, len(passes)) for source, target, passes in block["arrows"]] == [
+        (-1, 0, 0),
+        (-1, 1, 1),
+        (0, 1, 0),
+    ]
 
 
 def test_no_weights_are_embedded():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from graphstat.folding.arrows import bundle_edges, carried_shapes, thinned
+from graphstat.folding.arrows import bundle_edges, carried_shapes, entering_edges, thinned
 from graphstat.folding.attachments import Attachments
 from graphstat.folding.fold import Fold
 from graphstat.folding.labels import arrow_text, ranked_ops, weight_shapes
@@ -93,8 +93,10 @@ class Boxes:
 
     def _group(self, fold: Fold, scope: str, body: "_Body") -> dict[str, Any]:
         flow = body.flow
-        bundles = bundle_edges(flow, [part.members for part in fold.parts], body.attachments)
-        kept, arrows = thinned(bundles), []
+        boxes = [part.members for part in fold.parts]
+        bundles = bundle_edges(flow, boxes, body.attachments)
+        inner, arrows = thinned(bundles), []
+        kept = inner | entering_edges(flow, boxes, body.attachments)
         for edge in sorted(kept):
             tensors, controls = kept[edge]
             shapes = carried_shapes(flow, kept[edge], body.shapes)
@@ -107,7 +109,7 @@ class Boxes:
             "repeats": fold.repeats,
             "layout": self._layout(len(fold.parts), tuple(sorted(kept))),
             "arrows": arrows,
-            "leftOut": len(bundles) - len(kept),
+            "leftOut": len(bundles) - len(inner),
         }
 
     def _layout(self, parts: int, edges: tuple[Edge, ...]) -> int:

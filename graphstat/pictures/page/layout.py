@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from graphstat.folding.arrows import OUTSIDE
 from graphstat.graph import walks
 from graphstat.pictures.dot import can_lay_out, to_image
 
@@ -31,6 +32,8 @@ def lay_out(parts: int, edges: Sequence[Edge]) -> Layout:
     """Parts that have no arrows, of which there may be many, go in rows of their own below."""
     joined = sorted({part for edge in edges for part in edge})
     ranks, places, arrows = (_by_graphviz if can_lay_out() else _in_rows)(joined, edges) if edges else ({}, {}, [])
+    if OUTSIDE in ranks:  # which has the first rank to itself
+        ranks = {part: rank - 1 for part, rank in ranks.items()}
     alone = [part for part in range(parts) if part not in ranks]
     first_rank, left = max(ranks.values(), default=-1) + 1, min(places.values(), default=0)
     across = max(3, round(len(alone) ** 0.5 / 2))
@@ -49,6 +52,7 @@ def _by_graphviz(parts: Sequence[int], edges: Sequence[Edge]) -> _Placed:
         f'node [shape=box, fixedsize=true, label="", {size}];',
     ]
     lines += ["nslimit=5; mclimit=0.5;"] * (len(edges) > _MANY_ARROWS) + [f"{part};" for part in parts]
+    lines += [f"{{rank=source; {OUTSIDE}}}"] * (OUTSIDE in parts)
     lines += [f"{source} -> {target};" for source, target in edges]
     heights, places, routes = {}, {}, {}
     for kind, *fields in map(str.split, to_image(f"digraph {{{''.join(lines)}}}", "plain").decode().splitlines()):
@@ -75,7 +79,8 @@ def _crossing(points: Sequence[tuple[float, float]], height: float) -> int:
 
 def _in_rows(parts: Sequence[int], edges: Sequence[Edge]) -> _Placed:
     """Without Graphviz: a row for each generation, with the long arrows beside the rows."""
-    rows = walks.generations(walks.digraph(parts, [(min(edge), max(edge)) for edge in edges]))
+    from_outside = [(OUTSIDE, part) for part in parts[1:]] if OUTSIDE in parts else []
+    rows = walks.generations(walks.digraph(parts, [*from_outside, *((min(edge), max(edge)) for edge in edges)]))
     ranks = {part: rank for rank, row in enumerate(rows) for part in row}
     step = BOX_WIDTH + _GAP
     places = {part: round((column - (len(row) - 1) / 2) * step) for row in rows for column, part in enumerate(row)}

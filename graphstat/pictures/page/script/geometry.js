@@ -11,6 +11,7 @@ import { boxes, grouped, partsOf, range } from "./model.js";
 export const BOX_HEIGHT = 46;
 const RANK_GAP = 36;
 const PADDING = 14;
+const OUTSIDE = -1; // the source of an arrow that comes from the head of the box
 
 /** @param {number} box @param {Set<number>} open @returns {Placed} */
 export function placed(box, open) {
@@ -29,7 +30,7 @@ export function placed(box, open) {
       place,
     );
 
-  let y = BOX_HEIGHT + PADDING;
+  let y = BOX_HEIGHT + (layout.arrows.some(([source]) => source === OUTSIDE) ? RANK_GAP : PADDING);
   const bands = ranks.map((own, rank) => {
     const top = y;
     for (const part of own)
@@ -39,23 +40,25 @@ export function placed(box, open) {
   });
 
   const arrows = layout.arrows.map(([source, target, passes], position) => {
-    const isUpward = layout.ranks[source] > layout.ranks[target];
+    const isUpward = source !== OUTSIDE && layout.ranks[source] > layout.ranks[target];
     const [upper, lower] = isUpward ? [target, source] : [source, target];
-    const first = layout.ranks[upper];
+    const first = upper === OUTSIDE ? -1 : layout.ranks[upper];
     const between = passes.map((place, step) => pushed(first + step + 1, place));
-    const start = anchor(parts[upper], between[0] ?? middle(parts[lower]), isUpward);
-    const end = anchor(parts[lower], between.at(-1) ?? middle(parts[upper]), isUpward);
+    const towards = between[0] ?? middle(parts[lower]);
+    const from = upper === OUTSIDE ? { box, x: towards, y: 0, width: 0, height: BOX_HEIGHT } : parts[upper];
+    const start = anchor(from, towards, isUpward);
     /** @type {Point[]} */
     const points = [
-      [start, parts[upper].y + parts[upper].height],
-      [start, bands[first].bottom],
+      [start, from.y + from.height],
+      [start, bands[first]?.bottom ?? BOX_HEIGHT],
     ];
     between.forEach((x, step) => {
       points.push([x, bands[first + step + 1].top], [x, bands[first + step + 1].bottom]);
     });
-    points.push([end, parts[lower].y]);
+    points.push([anchor(parts[lower], between.at(-1) ?? middle(from), isUpward), parts[lower].y]);
     const [text, isControl] = group.arrows[position];
-    return { source: parts[source].box, target: parts[target].box, points, isUpward, text, isControl: isControl > 0 };
+    const ends = { source: parts[source]?.box ?? box, target: parts[target].box };
+    return { ...ends, points, isUpward, text, isControl: isControl > 0 };
   });
   return framed({ box, x: 0, y: 0, width: 0, height: y - RANK_GAP + PADDING, parts, arrows });
 }
