@@ -108,5 +108,6 @@ def test_the_python_page_has_every_export_with_its_arguments():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
-        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text())
+        assert (page.parent / target).is_file()
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text()) if anchor else []
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -41,7 +41,7 @@ def dtypes():
     variables["words"] = tf.Variable(["a", "bc"], name="words")
     variables["empty"] = tf.Variable(tf.zeros([0, 3]), name="empty")
     variables["blown"] = tf.Variable([[1.0, np.nan], [np.inf, 7e4]], name="blown")
-    variables["dead"] = tf.Variable(tf.zeros([2, 2]), name="dead")
+    variables["dead"] = tf.Variable(tf.zeros([2, 2]))  # with no name but its attribute's
     return Path(tf.train.Checkpoint(**variables).write(str(FOLDER / "dtypes/model")))
 
 

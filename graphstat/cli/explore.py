@@ -94,11 +94,16 @@ def diff(
     graphstat diff old_model/ new_model/ --match structure --weights
     graphstat diff old_model/ new_model/ --limit flops=+5% --limit clusters=+0 --format markdown
     """
-    from graphstat.commands.diff.answer import DiffOptions, answer
+    from graphstat.commands.diff.answer import DiffOptions, answer, of_checkpoints
     from graphstat.commands.diff.report import report
+    from graphstat.weights.stored import is_checkpoint, stored_at
 
     if old == new == "-":
         raise GraphstatError("Only one of the two graphs can come from standard input.")
+    if is_checkpoint(old) or is_checkpoint(new):
+        if limit or not weights:
+            raise GraphstatError("A checkpoint has no graph, so only its values can be compared: use --weights alone.")
+        return report(of_checkpoints(stored_at(old, reader.read), stored_at(new, reader.read)), old, new)
     limits = {own.partition("=")[0].strip(): own.partition("=")[2] for own in limit or ()}
     if len(limits) < len(limit or ()):
         raise GraphstatError("Give one --limit for each measure.")
@@ -113,7 +118,7 @@ def check(
     within: Within,
     inputs: Inputs,
     reader: Reader,
-    target: Annotated[str | None, typer.Option("--for", metavar="TARGET", help=_TARGET_HELP)] = None,
+    asked: Annotated[list[str] | None, typer.Option("--for", metavar="TARGET", help=_TARGET_HELP)] = None,
     opset: Annotated[int | None, typer.Option(metavar="N", help="With --for onnx. [default: 18]")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
 ) -> Report:
@@ -127,6 +132,9 @@ def check(
     from graphstat.commands.check import answer, report, targets
     from graphstat.commands.findings import finding
 
+    if len(set(asked or ())) > 1:
+        raise GraphstatError("--for takes one target. Run check once for each.")
+    target = asked[0] if asked else None
     checked_opset = targets.chosen_opset(target, opset)
     results, notes, view = [], [], within.view or ("model" if within.fetch or target else "file")
     for file in files:

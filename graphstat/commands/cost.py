@@ -256,6 +256,9 @@ def report(answer: Cost) -> Report:
         columns.append(Column("share", "share", lambda row: None if row.flops is None else row.flops / flops, "people"))
     loops = [NAME, FUNCTION, Column("turns", "count", missing="? (counted as 1)"), Column("flops_per_turn", "count")]
     alive = [NAME, OP, FUNCTION, DTYPE, SHAPE, Column("bytes", "bytes")]
+    alive.append(
+        Column("copies", "count", lambda row: row.copies if row.copies > 1 else None, "people", "", optional=True)
+    )
     casts = [Column("source"), Column("target"), Column("scope", missing=""), NODES, Column("output_bytes", "bytes")]
     uncounted = [OP, NODES, Column("reason")]
     sizes = [DTYPE, SHAPE, Column("bytes", "bytes"), Column("stored_bytes", "bytes")]

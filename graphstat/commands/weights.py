@@ -101,12 +101,14 @@ def answer(
     totals = [WeightTotal(group=group, tensors=len(own), **_measures(own)) for group, own in groups.items() if by]
     totals.sort(key=lambda row: (-(row.bytes or 0), row.group or ""))
     problems = sorted((problem for row in rows for problem in _problems(row)), key=lambda own: own.severity)
-    notes = [*stored.notes, *["No tensor matches."] * (bool(stored.tensors) and not tensors)]
+    no_match = "No tensor matches. A pattern must match a whole name, as '*kernel' does."
+    notes = [*stored.notes, *[no_match] * (bool(stored.tensors) and not tensors)]
     return Weights(tuple(rows), by, tuple(totals), tuple(problems), tuple(notes))
 
 
 def _matches(tensor: "StoredTensor", patterns: Collection[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns for name in (tensor.name, tensor.key) if name)
+    names = tensor.name, tensor.name.partition(" (")[0], tensor.key
+    return any(fnmatchcase(name, pattern) for pattern in patterns for name in names if name)
 
 
 def _counter(nbytes: int, progress: Callable[[str, float], None] | None) -> Callable[[int], None]:
@@ -149,7 +151,7 @@ def _problems(row: WeightRow) -> Iterator[WeightProblem]:
         yield WeightProblem(severity, "infinity", row.name, f"Infinity in {row.inf:,} {of_all}.")
     is_float = "float" in (row.dtype or "")
     is_kernel = is_float and row.role in ("trainable", "constant") and sum(size > 1 for size in row.shape) > 1
-    if is_kernel and row.elements and row.zeros == row.elements:
+    if is_kernel and "bias" not in row.name and row.elements and row.zeros == row.elements:
         yield WeightProblem("warning", "all-zero", row.name, "Every value is 0, so nothing passes through it.")
     largest = max(row.min or 0, row.max or 0, key=abs)
     if is_float and row.role != "optimizer" and abs(largest) > _LARGEST_FLOAT16:

@@ -1,6 +1,5 @@
 """The most bytes that are alive at once, when nodes run one at a time in the order of the file."""
 
-from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -42,6 +41,8 @@ class LiveTensor:
     shape: Dims
     bytes: int
     """For a list, those of its items. In a loop, those of its copies in all the turns that run at once."""
+    copies: int = 1
+    """How many turns hold one."""
 
 
 class _Result(NamedTuple):
@@ -70,10 +71,12 @@ def find_peak(plan: Plan, selected: Callable[[BodyShapes], Container[int]], inva
 
 def _merged(tensors: list[LiveTensor]) -> list[LiveTensor]:
     """One row for a tensor's copies in several turns."""
-    sizes = Counter[LiveTensor]()
+    merged: dict[tuple[str, str | None], LiveTensor] = {}
     for tensor in tensors:
-        sizes[replace(tensor, bytes=0)] += tensor.bytes
-    return [replace(tensor, bytes=nbytes) for tensor, nbytes in sizes.items()]
+        if other := merged.get((tensor.name, tensor.function)):
+            tensor = replace(tensor, bytes=tensor.bytes + other.bytes, copies=tensor.copies + other.copies)
+        merged[tensor.name, tensor.function] = tensor
+    return list(merged.values())
 
 
 class _Run:
@@ -266,5 +269,11 @@ class _Run:
             return LiveTensor(f"{node.name} (scratch)", node.op, flow.name, None, None, self._own[tensor])
         dtype, shape = flow.output_dtype(tensor).name, self._body.shape(tensor)
         return LiveTensor(
-            flow.tensor_name(tensor), flow.nodes[tensor[0]].op, flow.name, dtype, shape, self._own[tensor] * copies
+            flow.tensor_name(tensor),
+            flow.nodes[tensor[0]].op,
+            flow.name,
+            dtype,
+            shape,
+            self._own[tensor] * copies,
+            copies,
         )

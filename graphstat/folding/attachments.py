@@ -45,7 +45,8 @@ def attach(flow: Dataflow, numbers: Collection[int], variables: Container[int]) 
 
 def _weights(flow: Dataflow, order: list[int], variables: Container[int], roles: Mapping[int, str]) -> set[int]:
     """What holds, reads or initializes a weight, and needs no input of the model."""
-    weights, unfed = set[int](), set[int]()
+    weights = {number for number in flow.arguments if number in variables}  # which may have no box
+    unfed = set(weights)
     for number in order:
         node, sources = flow.nodes[number], [output[0] for output in flow.inputs[number] if output]
         is_read = sources and tensorflow_op(node) in _READS and weights.issuperset(sources)
@@ -62,7 +63,11 @@ def _weights(flow: Dataflow, order: list[int], variables: Container[int], roles:
         if flow.consumers[number] and all(consumer in initializing for consumer, _ in flow.consumers[number]):
             initializing.add(number)
     no_ops = (number for number in flow.numbers_of({"NoOp"}) if flow.controls[number])
-    return weights | initializing | {number for number in no_ops if initializing.issuperset(flow.controls[number])}
+    return (
+        weights.intersection(order)
+        | initializing
+        | {number for number in no_ops if initializing.issuperset(flow.controls[number])}
+    )
 
 
 def _user(

@@ -19,7 +19,7 @@ class Fold:
     size: int
     """How many boxes of one node it has."""
     forward: int
-    """How many of those are no part of a gradient."""
+    """How much of the forward pass it is. An op that makes a layer counts for several."""
     position: int
     """In the order of execution."""
     likeness: int

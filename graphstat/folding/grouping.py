@@ -80,7 +80,7 @@ class Grouper:
         words = [part.start_within(scope).partition("/")[0].split("_") for part in parts]
         for count in range(1, min(max(map(len, words)), 8)):
             starts = ["_".join(own[:count]) for own in words]
-            spans = _dense_spans(starts)
+            spans = _dense_spans(starts, [part.size for part in parts])
             if 1 < len(spans) <= 2 * len(parts) / 3:
                 return [self._named(parts[start:end], scope, f"{starts[start]}_*") for start, end in spans]
         return None
@@ -125,13 +125,16 @@ class Grouper:
         return list(accumulate(changes))
 
 
-def _dense_spans(keys: Sequence[str]) -> list[tuple[int, int]]:
+def _dense_spans(keys: Sequence[str], sizes: Sequence[int]) -> list[tuple[int, int]]:
     """From a key's first place to its last, where it fills over half of that. Any other place is a span of its own."""
     counts, last = Counter(keys), {key: place for place, key in enumerate(keys)}
     spans, start = [], 0
     while start < len(keys):
         end = last[keys[start]] + 1
         is_dense = 2 * counts[keys[start]] > end - start
+        if is_dense:  # by its ops too, or a large scope would be hidden under the name of the small nodes around it
+            own = sum(sizes[place] for place in range(start, end) if keys[place] == keys[start])
+            is_dense = 2 * own > sum(sizes[start:end])
         spans.append((start, end if is_dense else start + 1))
         counts.subtract(keys[start : spans[-1][1]])
         start = spans[-1][1]

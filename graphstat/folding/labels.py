@@ -21,6 +21,10 @@ def ranked_ops(ops: Iterable[str]) -> dict[str, int]:
     return {op: counts[op] for op in sorted(counts, key=lambda op: (_rank(op), -counts[op], op))}
 
 
+def makes_a_layer(op: str) -> bool:
+    return _rank(op) == 0
+
+
 @lru_cache(4096)
 def _rank(op: str) -> int:
     return 3 if op in _NO_COMPUTATION else 2 if op in VARIABLES else 0 if _NAMES_A_LAYER.search(op) else 1

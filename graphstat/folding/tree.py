@@ -11,9 +11,11 @@ from typing import NamedTuple
 from graphstat.folding.attachments import Attachments, attach
 from graphstat.folding.fold import Fold
 from graphstat.folding.grouping import Grouper
+from graphstat.folding.labels import makes_a_layer
 from graphstat.graph.dataflow import Dataflow
 
 _MAX_DEPTH = 20
+_LAYER_OP = 8
 
 
 class Folded(NamedTuple):
@@ -37,10 +39,8 @@ def fold_body(flow: Dataflow, numbers: Collection[int], scopes: Sequence[str], v
     for position, (number, members) in enumerate(attachments.members.items()):
         node, own = flow.nodes[number], scopes[number]
         scope = own if node.name.startswith(f"{own}/") else ""  # a variable's may be its user's
-        is_forward = number not in attachments.gradients
-        fold = Fold(
-            scope, node.name[len(scope) + bool(scope) :], "", members, (), 1, is_forward, position, hash(node.op)
-        )
+        forward = 0 if number in attachments.gradients else _LAYER_OP if makes_a_layer(node.op) else 1
+        fold = Fold(scope, node.name[len(scope) + bool(scope) :], "", members, (), 1, forward, position, hash(node.op))
         readers = [scopes[user] for user, _ in flow.consumers[number] if user not in attachments.gradients]
         leaves.append(_Leaf(levels(own), fold, min([shared(own, other) for other in readers], default=_MAX_DEPTH)))
     if not leaves:

@@ -7,7 +7,7 @@ from graphstat.graph.calls import Dataflows, is_plain_call
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.graph import Node
 from graphstat.registry.kernels import find_kernel, kernels, unmet_in_words
-from graphstat.registry.ops import op_spec
+from graphstat.registry.ops import attr, op_spec
 from graphstat.targets.model import Model
 from graphstat.targets.site import Obstacle
 
@@ -40,11 +40,14 @@ def _verdict(flow: Dataflow, node: Node, device: str) -> tuple[str, str] | None:
     if op_spec(node.op) is None:
         return "unsure", f"{shorten(node.op)} isn't an op of TensorFlow's own, so its kernels are unknown."
     code, message = missing_kernel(node, device, device)
-    return ("cpu-fallback", f"{message} It runs on the CPU.") if find_kernel(node, "CPU") else (code, message)
+    falls_back = code != "unsure" and find_kernel(node, "CPU")
+    return ("cpu-fallback", f"{message} It runs on the CPU.") if falls_back else (code, message)
 
 
 def missing_kernel(node: Node, device: str, name: str) -> tuple[str, str]:
     """A code and a message. `name` is what people call the device."""
     if not kernels(node.op, device):
         return "unsupported-op", f"{node.op} has no {name} kernel."
+    if lacking := [key for kernel in kernels(node.op, device) for key in kernel.needs if attr(node, key) is None]:
+        return "unsure", f"This {node.op} lacks the attr {lacking[0]}, so its {name} kernel can't be found."
     return "unsupported-type", f"{node.op} has no {name} kernel for {shorten(unmet_in_words(node, device))}."

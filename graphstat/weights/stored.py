@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,11 +14,10 @@ from graphstat.formats.checkpoint import Checkpoint, Entry, read_checkpoint
 from graphstat.formats.checkpoint.paths import named_prefix, prefix_beside
 from graphstat.formats.folders import graph_file
 from graphstat.model.dtypes import element_size
-from graphstat.model.graph import Graph
+from graphstat.model.graph import Graph, SavedVariable, TensorRef
 from graphstat.model.tensor import Tensor, stored_values
 from graphstat.registry.families import SLOT_NAMES, VARIABLES
 from graphstat.registry.ops import constant_of
-from graphstat.weights import constant_name
 
 _OBJECT_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
 _OF_AN_OPTIMIZER = re.compile(rf"(?:/(?:{SLOT_NAMES})|\bbeta[12]_power)(?:_\d+)?$|\.OPTIMIZER_SLOT")
@@ -38,6 +38,9 @@ class StoredTensor(NamedTuple):
     """Whole elements. The last repeats until the shape is full. None if they aren't numbers, or aren't there."""
     partitions: tuple[tuple[int, ...], ...] = ()
     """Their shapes, where they put the elements in another order than row by row."""
+    node: str | None = None
+    """The one that holds it, where that is known."""
+    function: str | None = None
 
     @property
     def size(self) -> int:
@@ -47,6 +50,12 @@ class StoredTensor(NamedTuple):
 class Stored(NamedTuple):
     tensors: list[StoredTensor]
     notes: list[str]
+    lacks_variables: bool = False
+    """The graph has variables, and no checkpoint belongs to its file."""
+
+
+def is_checkpoint(path: str) -> bool:
+    return path != "-" and named_prefix(Path(path)) is not None
 
 
 def stored_at(path: str | os.PathLike[str], load: Callable[[str], Graph]) -> Stored:
@@ -75,7 +84,7 @@ def stored_with(graph: Graph) -> Stored:
         return Stored(constants, notes)
     if (prefix := prefix_beside(graph_file(Path(graph.file)))) is None:
         advice = "The values of its variables aren't in this file. Give the checkpoint's prefix to see those."
-        return Stored(constants, [*notes, advice])
+        return Stored(constants, [*notes, advice], lacks_variables=True)
     variables = _variables(read_checkpoint(prefix), graph)
     return Stored([*variables.tensors, *_constants(graph, _is_weight)], [*graph.notes, *variables.notes])
 
@@ -89,12 +98,11 @@ def _constants(graph: Graph, is_wanted: Callable[[Tensor], bool] = lambda tensor
         for node in nodes:
             tensor = constant_of(node)
             if tensor and tensor.size is not None and is_wanted(tensor):
-                name = constant_name(node.name, function)
+                name = f"{node.name}@{function}" if function else node.name
                 has_numbers = element_size(tensor.dtype) is not None and tensor.stored_bytes is not None
                 shape, chunks = tuple(size or 0 for size in tensor.shape or ()), partial(_chunks, tensor)
-                yield StoredTensor(
-                    name, None, "constant", tensor.dtype, shape, tensor.nbytes, chunks if has_numbers else None
-                )
+                described = "constant", tensor.dtype, shape, tensor.nbytes, chunks if has_numbers else None
+                yield StoredTensor(name, None, *described, node=node.name, function=function)
 
 
 def _chunks(tensor: Tensor) -> Iterator[bytes]:
@@ -107,7 +115,7 @@ def _variables(checkpoint: Checkpoint, graph: Graph | None) -> Stored:
     saved = {variable.number: variable for variable in graph.saved_variables} if graph else {}
     listed = graph.trainable_nodes if graph else None
     trainable = None if listed is None else {re.sub(r"/part_\d+$", "", name) for name in listed}
-    tensors, is_guessed = [], False
+    tensors, is_guessed, nodes = [], False, _variable_nodes(graph) if graph else {}
     for entry in checkpoint.entries:
         own = checkpoint.objects.get(entry.key)
         name = (own and own.name) or entry.key.removesuffix(_OBJECT_SUFFIX)
@@ -120,10 +128,35 @@ def _variables(checkpoint: Checkpoint, graph: Graph | None) -> Stored:
         else:
             is_guessed = True
             role = "trainable" if "float" in (entry.dtype or "") and not _NOT_TRAINED.search(name) else "other"
-        tensors.append(_of_entry(entry, name, role))
-    return Stored(
-        tensors, ["A checkpoint doesn't say what is trained, so the roles are guessed from names."] * is_guessed
-    )
+        node = nodes.get(own.number) if own else entry.key
+        tensors.append(_of_entry(entry, name, role)._replace(node=node))
+    notes = ["A checkpoint doesn't say what is trained, so the roles are guessed from names."] * is_guessed
+    return Stored(_with_distinct_names(tensors), notes)
+
+
+def _variable_nodes(graph: Graph) -> dict[int | None, str]:
+    """By object number. A call of a saved function ends with the variables that the function has captured."""
+    captures = {function.name: function.captures for function in graph.saved_functions}
+    nodes = {}
+    for node, callee in [(own, name) for own in graph.nodes for name in graph.callees(own)]:
+        inputs = [TensorRef.parse(written).node for written in node.inputs if not written.startswith("^")]
+        for captured, name in zip(reversed(captures.get(callee, ())), reversed(inputs), strict=False):
+            if isinstance(captured, SavedVariable):
+                nodes[captured.number] = name
+    return nodes
+
+
+def _with_distinct_names(tensors: list[StoredTensor]) -> list[StoredTensor]:
+    """Where a name says nothing or isn't alone, the attributes that lead to the variable tell which it is."""
+    counts = Counter(tensor.name for tensor in tensors)
+
+    def distinct(tensor: StoredTensor) -> str:
+        path = (tensor.key or "").removesuffix(_OBJECT_SUFFIX)
+        return (
+            path if tensor.name == "Variable" else f"{tensor.name} ({path})" if counts[tensor.name] > 1 else tensor.name
+        )
+
+    return [tensor._replace(name=distinct(tensor)) for tensor in tensors]
 
 
 def _is_state(key: str) -> bool:

@@ -69,16 +69,16 @@ class ClusterAnalysis:
         if not self.is_predicted:
             # A graph with marks has had its constants cloned.
             run_passes(self._flows, prediction, "mark", options.min_size, clone=False)
-            self._must_compile.judge_calls(prediction, as_clusters=False)
+            self._must_compile.judge_calls(prediction, as_it_runs=False)
             return self._explain_marks(prediction)
         if marked := self._must_compile.enclosing(self.flow.name):
             self._must_compile.judge_body(prediction, marked)
             note = f"{shorten(marked)} is marked _XlaMustCompile, so XLA compiles all of this or none."
             return Explained(replace(to_clustering(prediction, options.stage), notes=(note,)), prediction)
         run_passes(self._flows, prediction, options.stage, options.min_size)
-        self._must_compile.judge_calls(prediction, as_clusters=bool(self._fetched))
+        failures = self._must_compile.judge_calls(prediction, as_it_runs=bool(self._fetched))
         clustering = self._must_compile.with_bodies(to_clustering(prediction, options.stage))
-        return Explained(replace(clustering, notes=tuple(self._prediction_notes(clustering))), prediction)
+        return Explained(replace(clustering, notes=(*self._prediction_notes(clustering), *failures)), prediction)
 
     @cached_property
     def with_reasons(self) -> tuple[Clustering, Prediction | None]:

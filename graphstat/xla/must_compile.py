@@ -13,8 +13,6 @@ from graphstat.xla.reasons import Exclusion, Reason
 if TYPE_CHECKING:
     from graphstat.targets.site import Obstacle
 
-_ADVICE = "Move that op out of the function, or remove jit_compile=True. graphstat check --for xla lists every cause."
-
 
 class MustCompile:
     def __init__(self, flows: Dataflows, errors: "Callable[[str], list[Obstacle]]") -> None:
@@ -38,24 +36,37 @@ class MustCompile:
     def judge_body(self, prediction: Prediction, marked: str) -> None:
         """All of it is one cluster, or none of it runs."""
         failure = self._failure(marked)
+        own = {
+            error.flow.nodes[error.number].name: error.message
+            for error in self._errors(marked)
+            if error.flow.name == prediction.function
+        }
         for node in prediction.flow.nodes:
             if node.name in prediction.implied:
                 prediction.exclude(node.name, Exclusion(Reason.BOUNDARY))
+            elif node.name in own:
+                prediction.exclude(node.name, Exclusion(Reason.IN_FAILING_FUNCTION, own[node.name].removesuffix(".")))
             elif failure:
-                prediction.exclude(node.name, failure)
+                prediction.exclude(node.name, failure._replace(reason=Reason.IN_FAILING_FUNCTION))
             else:
                 prediction.cluster_of[node.name] = marked
 
-    def judge_calls(self, prediction: Prediction, *, as_clusters: bool) -> None:
-        """Those that auto-clustering left out. TensorFlow's own summary of a graph doesn't count them as clusters."""
+    def judge_calls(self, prediction: Prediction, *, as_it_runs: bool) -> list[str]:
+        """Returns a note for each that fails. Unless `as_it_runs`, the clusters stay those of TensorFlow's summary."""
+        notes = []
         for node in prediction.flow.nodes if self._flows.graph.function_by_name else ():
-            marked = must_compile_callee(self._flows.graph, node)
-            if marked is None or node.name in prediction.cluster_of:
+            if (marked := must_compile_callee(self._flows.graph, node)) is None:
                 continue
-            prediction.exclusions[node.name] = self._failure(marked) or Exclusion(Reason.MUST_COMPILE)
-            if as_clusters and not self._failure(marked):
+            failure, is_left_out = self._failure(marked), node.name not in prediction.cluster_of
+            notes += [f"{failure.detail}. So the model fails when it runs."] if failure else []
+            if failure and (is_left_out or as_it_runs):
+                prediction.exclude(node.name, failure)
+            elif is_left_out and as_it_runs:
                 del prediction.exclusions[node.name]
                 prediction.cluster_of[node.name] = marked
+            elif is_left_out:
+                prediction.exclude(node.name, Exclusion(Reason.MUST_COMPILE))
+        return notes
 
     def with_bodies(self, clustering: Clustering) -> Clustering:
         """A cluster that is a call of a marked function has that function's nodes."""
@@ -71,4 +82,6 @@ class MustCompile:
             return None
         name = errors[0].flow.nodes[errors[0].number].name
         detail = f"{shorten(marked)} is marked _XlaMustCompile, and fails at {shorten(name)}. {errors[0].message}"
-        return Exclusion(Reason.UNCOMPILABLE_FUNCTION, detail.removesuffix("."), (name,), _ADVICE)
+        return Exclusion(
+            Reason.UNCOMPILABLE_FUNCTION, detail.removesuffix("."), (name,), Reason.IN_FAILING_FUNCTION.advice
+        )

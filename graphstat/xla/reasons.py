@@ -57,6 +57,11 @@ class Reason(StrEnum):
         "Give each loop its own frame_name.",
     )
 
+    IN_FAILING_FUNCTION = (
+        "in-uncompilable-function",
+        "in a function that has jit_compile=True and can't compile",
+        "Change that part, or remove jit_compile=True. graphstat check --for xla lists every cause, with what to do.",
+    )
     MUST_COMPILE = "must-compile", "compiled whole and by itself, as jit_compile=True asks"
 
     # A node that could be, but isn't.

@@ -155,6 +155,7 @@ def test_strings_get_advice_that_fits():
     [
         (["--for", "coreml"], "tflite"),
         (["--opset", "13"], "--for onnx"),
+        (["--for", "xla", "--for", "onnx"], "one target"),
         (["--for", "onnx", "--opset", "3"], "7 to 18"),
     ],
 )
@@ -183,9 +184,10 @@ def test_a_marked_function_that_compiles_is_one_cluster():
 def test_a_marked_function_that_fails_is_blamed_for_the_right_op():
     model = marked("MatrixLogarithm")
     assert graphstat.find_clusters(model).clusters == ()
-    for name in ("y", "noise"):
+    assert "the model fails" in graphstat.find_clusters(model).notes[-1]
+    for name, reason in (("y", "uncompilable-function"), ("noise", "in-uncompilable-function")):
         answer = graphstat.explain(model, name)
-        assert answer.reason == "uncompilable-function" and "MatrixLogarithm has no XLA kernel" in answer.message
+        assert answer.reason == reason and "MatrixLogarithm has no XLA kernel" in answer.message
     for options, severity in (({}, "warning"), ({"view": "model"}, "warning"), ({"target": "gpu"}, "error")):
         faults = [own for own in graphstat.check(model, **options) if own.code == "must-compile"]
         assert [(own.severity, own.node) for own in faults] == [(severity, "last")]

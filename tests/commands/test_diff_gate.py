@@ -1,6 +1,7 @@
 import random
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -182,3 +183,37 @@ def test_markdown_opens_with_the_totals_and_folds_long_lists(cli, saved):
 
 def test_csv_still_gives_the_ops(cli, saved):
     assert cli("diff", saved(*layers(4)), saved(*layers(4, 4)), "--format", "csv").out.startswith("op,old,new")
+
+
+def test_an_inserted_layer_is_blamed_where_the_names_stay():
+    def model(*names):
+        chain = [
+            part
+            for source, name in pairwise(["x", *names])
+            for part in (floats(f"{name}w", [4, 4]), unary(name, "MatMul", source, f"{name}w"))
+        ]
+        return graph(placeholder("x", [1, 4]), *chain)
+
+    diff = graphstat.diff_graphs(model("a", "b"), model("a", "new", "b"), match="structure")
+    assert ({row.name for row in diff.added}, diff.removed, diff.renamed) == ({"new", "neww"}, (), ())
+
+
+def test_values_are_paired_as_their_nodes_are():
+    def model(first, second):
+        weights = floats("p", [2, 2], "float_val: 1"), floats("q", [2, 2], "float_val: 3")
+        return graph(
+            placeholder("x", [1, 2]), *weights, unary("a", "MatMul", "x", first), unary("b", "MatMul", "a", second)
+        )
+
+    found = graphstat.diff_graphs(model("p", "q"), model("q", "p"), match="structure", weights=True).weights
+    assert {(row.name, row.max_difference) for row in found} == {("p", 2), ("q", 2)}
+
+
+def test_two_checkpoints_are_compared_by_their_values(cli):
+    old, new = (CHECKPOINTS / "training" / name for name in ("ckpt-1", "ckpt-2"))
+    assert cli("diff", old, new, "--weights", "--json").json["weights"][-1]["name"] == "net/dense/bias"
+    assert "--weights" in cli("diff", old, new).err
+
+
+def test_weights_that_cannot_be_read_are_an_error(cli):
+    assert cli("diff", SAMPLES / "convnet.pbtxt", SAMPLES / "convnet.pbtxt", "--weights").code == 2

@@ -133,6 +133,17 @@ def test_what_an_optimizer_updates_is_trainable_and_what_it_keeps_is_its_state()
     update = unary("step", "ApplyMomentum", "w", "w/Momentum", "x", "x", "x")
     summary = summarize(graph(placeholder("x"), *variables, update))
     assert (summary.variable_parameters, summary.trainable_parameters, summary.optimizer_parameters) == (18, 6, 6)
+    switches = [unary(f"if_{n}", "RefSwitch", name, "x") for n, name in enumerate(("w", "other"))]
+    in_branch = summarize(
+        graph(
+            placeholder("x"),
+            variables[0],
+            variables[2],
+            *switches,
+            unary("step", "ApplyMomentum", "if_0:1", "if_1:1", "x", "x", "x"),
+        )
+    )
+    assert (in_branch.trainable_parameters, in_branch.optimizer_parameters) == (6, 6)
     assert summarize(graph(*variables)).optimizer_parameters == 6  # by its name, as a sparse update has no such op
     assert summarize(graph(variables[0], variables[2])).trainable_parameters is None
 

@@ -96,6 +96,7 @@ def test_a_cluster_has_its_own_nodes_and_says_why_it_ends(opened):
     assert {own.name for own in clustering.added_nodes} & set(cluster.nodes)
     page = opened(model, view="file")
     page.get_by_role("searchbox").fill("cluster 1")
+    expect(results(page)).to_have_count(cluster.size)
     page.keyboard.press("Enter")
     expect(page.locator("#heading")).to_have_text("cluster_1")
     assert sorted(listed(page, "Nodes").all_text_contents()) == sorted(cluster.nodes)
@@ -370,3 +371,26 @@ def test_without_graphviz_the_boxes_are_in_rows(opened, monkeypatch):
     tops = [box(page, name).bounding_box()["y"] for name in ("Tanh", "AsString", "add")]
     assert tops == sorted(set(tops))
     expect(page.locator("#panel")).to_contain_text("without pygraphviz")
+
+
+def test_back_opens_no_box_and_a_link_to_the_selection_shows_it_again(opened):
+    page = opened(CONVNET)
+    box(page, "conv1").click()
+    box(page, "conv2").click()
+    page.go_back()
+    expect(page.locator("#heading")).to_have_text("conv1")
+    expect(box(page, "conv1")).to_have_attribute("aria-expanded", "false")
+    corner = page.locator("#viewport").bounding_box()
+    page.mouse.click(corner["x"] + 5, corner["y"] + 5)
+    for _ in range(8):
+        page.keyboard.press("Shift+ArrowDown")
+    assert not is_in_sight(page, box(page, "conv1"))
+    page.locator("#trail a").last.click()
+    assert is_in_sight(page, box(page, "conv1"))
+
+
+def test_on_a_phone_the_map_stays_under_the_finger(opened):
+    page = opened(CONVNET, **PHONE)
+    page.locator(".tile", has_text="conv2").tap()
+    expect(page.locator("#trail a")).to_have_text(["Whole model", "conv2"])
+    expect(page.locator("#treemap")).to_be_in_viewport(ratio=0.5)

@@ -162,3 +162,7 @@ def test_tfjs_shards(cli, tmp_path):
     (tmp_path / "b.bin").write_bytes(bytes([6]))
     row = by_name(tmp_path)["w"]
     assert (row.min, row.max, row.mean, row.zeros) == (-1, 2, 0.5, 1)
+
+
+def test_a_prefix_without_its_step_gets_the_steps(cli):
+    assert "ckpt-1, ckpt-2" in cli("weights", CHECKPOINTS / "training/ckpt").err

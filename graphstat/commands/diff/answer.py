@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from graphstat.commands.diff import totals
 from graphstat.commands.diff.graphs import GraphDiff, compare_graphs
@@ -10,10 +11,12 @@ from graphstat.commands.diff.matching import MATCHES, Matcher
 from graphstat.commands.diff.structure import without_counters
 from graphstat.commands.diff.totals import MEASURES, Limit, Measured, ScopeChange, Total
 from graphstat.commands.diff.weights import WeightChange, weight_changes
-from graphstat.errors import require_choice
+from graphstat.errors import GraphstatError, require_choice, shorten
 from graphstat.program import Program
 from graphstat.registry.families import VARIABLES
-from graphstat.weights import constant_name
+
+if TYPE_CHECKING:
+    from graphstat.weights.stored import Stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +56,8 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
     notes = [*graphs.notes, *(_renaming_notes(before, after, graphs, options) if options.match == "name" else ())]
     diff = Diff(**{key: getattr(graphs, key) for key in GraphDiff.__dataclass_fields__})
     if options.weights:
-        renamed = {constant_name(row.old, row.function): constant_name(row.new, row.function) for row in graphs.renamed}
-        changes, more = weight_changes(old.graph, new.graph, renamed if options.match == "structure" else None)
+        renamed = {row.old: row.new for row in graphs.renamed}
+        changes, more = weight_changes(_stored(old), _stored(new), renamed if options.match == "structure" else None)
         diff, notes = replace(diff, weights=tuple(changes)), notes + more
     else:
         diff = replace(diff, skips_weights=any(not side.flows[None].ops.isdisjoint(VARIABLES) for side in (old, new)))
@@ -66,6 +69,22 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
     return _with_totals(replace(diff, notes=tuple(notes)), old, new, limits, options.depth)
 
 
+def of_checkpoints(old: "Stored", new: "Stored") -> Diff:
+    """They have no graphs, so only their values can differ."""
+    changes, notes = weight_changes(old, new, None)
+    return Diff((), (), (), (), (), (), tuple(notes), weights=tuple(changes))
+
+
+def _stored(file: Program) -> "Stored":
+    from graphstat.weights.stored import stored_with
+
+    stored = stored_with(file.graph)
+    if stored.lacks_variables:
+        advice = "Give the SavedModel's folder, the .meta file or the checkpoint's prefix."
+        raise GraphstatError(f"{file.graph.file}: the values of its variables aren't in this file. {advice}")
+    return stored
+
+
 def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Limit], depth: int | None) -> Diff:
     before, after = Measured(old), Measured(new)
     rows = tuple(totals.compare_total(measure, before, after, limits.get(measure)) for measure in MEASURES)
@@ -75,6 +94,15 @@ def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Li
     batch = after.cost.assumed_batch
     is_telling = batch is not None and (diff.differs or bool(limits))
     notes = is_telling * [f"The totals assume a batch size of {batch}. Set another with --batch."]
+    if "parameters" in limits and not after.cost.variable_parameters and after.cost.constant_elements:
+        notes.append(
+            "The model has no variables, so the limit on parameters says nothing of the weights in its constants."
+        )
+    failing = [name for name in after.model.must_compile_functions if new.as_file.compile_errors(name)]
+    notes += [
+        f"In the new model, {shorten(name)} has jit_compile=True and can't compile. See graphstat check."
+        for name in failing
+    ]
     return replace(diff, totals=rows, scopes=tuple(scopes), notes=(*diff.notes, *notes))
 
 

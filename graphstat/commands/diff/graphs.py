@@ -11,6 +11,7 @@ from graphstat.commands.diff.matching import Matcher, compared_numbers
 from graphstat.commands.diff.structure import NAME_ATTRS
 from graphstat.graph.calls import find_function
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.endpoints import auxiliary_roles
 from graphstat.program import Program
 from graphstat.xla.clustering import Cluster
 
@@ -89,6 +90,9 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> GraphDif
             cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters} | old_names(old_clusters, new_clusters)
             attrs = AttrComparer(Side(new_name_of, {}), Side({}, cluster_names), ignored_attrs)
             clusters += () if attrs.ignores("_XlaCluster") else cluster_changes(old_clusters, new_clusters)
+            if matcher.is_by_structure:  # a saver lists the variables by name, so a new name changes its order
+                roles = auxiliary_roles(after)
+                pairs = {one: other for one, other in pairs.items() if roles.get(other) != "saver"}
             changed += BodyComparer(before, after, attrs, new_name_of, names).changes(pairs.items())
         elif flow := before or after:
             functions.append(FunctionChange(flow.name or "", "removed" if before else "added"))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from graphstat.graph.dataflow import Dataflow
@@ -10,8 +10,16 @@ from graphstat.model.attrs import AttrValue, FunctionRef
 from graphstat.model.graph import Node
 from graphstat.registry.families import CONSTANTS, SAVER_FUNCTIONS
 
-NAME_ATTRS = ("shared_name", "debug_name", "frame_name", "_class", "_user_specified_name", "api_implements")
-"""They repeat a name, or hold one that TensorFlow makes up in each run."""
+NAME_ATTRS: tuple[str, ...] = (
+    "shared_name",
+    "debug_name",
+    "frame_name",
+    "_class",
+    "_user_specified_name",
+    "api_implements",
+)
+NAME_ATTRS += ("_has_manual_control_dependencies",)
+"""They repeat a name, or hold something that differs from one build to the next."""
 _TAKE_NAMES = {"SaveV2", "RestoreV2", "Assert"}
 _COUNTER = re.compile(r"_?[0-9]+")
 
@@ -43,6 +51,7 @@ class _Body:
     def __init__(self, flow: Dataflow) -> None:
         self.flow = flow
         self.names = [node.name for node in flow.nodes]
+        self.stems = list(map(without_counters, self.names))
         self.ops = ["a call" if node.op in flow.graph.function_by_name else node.op for node in flow.nodes]
 
     @cached_property
@@ -63,7 +72,16 @@ class _Body:
 
     @cached_property
     def downstream(self) -> list[int]:
-        hashes, flow = self._labels.copy(), self.flow
+        """A hash of the node and all that reads it."""
+        return self._with_readers(self._labels)
+
+    @cached_property
+    def surroundings(self) -> list[int]:
+        """Also of all that those readers need, which tells one weight from another."""
+        return self._with_readers(self.upstream)
+
+    def _with_readers(self, own_hashes: list[int]) -> list[int]:
+        hashes, flow = own_hashes.copy(), self.flow
         for position, output in enumerate(flow.returns):
             if output:
                 hashes[output[0]] = hash((hashes[output[0]], position))
@@ -73,10 +91,14 @@ class _Body:
         return hashes
 
     def neighbours(self, number: int) -> Iterable[tuple[Hashable, int]]:
-        """Each with how it is joined to the node."""
+        """Each with how it is joined to the node. A slot means the same only among as many slots."""
         flow = self.flow
-        yield from ((("input", slot), own[0]) for slot, own in enumerate(flow.inputs[number]) if own)
-        yield from ((("consumer", slot), consumer) for consumer, slot in flow.consumers[number])
+        yield from (
+            (("input", slot, len(flow.inputs[number])), own[0]) for slot, own in enumerate(flow.inputs[number]) if own
+        )
+        yield from (
+            (("consumer", slot, len(flow.inputs[consumer])), consumer) for consumer, slot in flow.consumers[number]
+        )
         yield from (("control", source) for source in flow.controls[number])
 
 
@@ -91,14 +113,20 @@ def _comparable(value: AttrValue) -> Hashable:
     return None if isinstance(value, FunctionRef) else repr(value) if isinstance(value, float) else value
 
 
-def pair_by_structure(old_flow: Dataflow, new_flow: Dataflow) -> dict[int, int]:
-    """From old numbers to new ones. The surest kinds of likeness come first."""
+def pair_by_structure(old_flow: Dataflow, new_flow: Dataflow, known: Mapping[int, int]) -> dict[int, int]:
+    """From old numbers to new ones, beginning with those that are known. The surest kinds of likeness come first."""
     old, new = _Body(old_flow), _Body(new_flow)
-    pairs = _Pairs(old, new)
-    whole = [list(zip(body.upstream, body.downstream, strict=True)) for body in (old, new)]
-    stems = [list(zip(body.ops, map(without_counters, body.names), strict=True)) for body in (old, new)]
-    pairs.add_alike(*(list(zip(keys, body.names, strict=True)) for keys, body in zip(whole, (old, new), strict=True)))
-    pairs.add_alike(*whole, breaks_ties=True)
+    pairs = _Pairs(old, new, known)
+
+    def keys(*kinds: str) -> list[list[Hashable]]:
+        return [list(zip(*(getattr(body, kind) for kind in kinds), strict=True)) for body in (old, new)]
+
+    stems = keys("ops", "stems")
+    pairs.add_alike(*keys("surroundings", "names"))
+    pairs.add_alike(*keys("surroundings"), breaks_ties=True)
+    for likeness in ("names", "stems"):
+        pairs.add_alike(*keys("downstream", likeness))
+        pairs.add_alike(*keys("upstream", likeness))
     pairs.add_alike(old.upstream, new.upstream)
     pairs.add_alike(old.downstream, new.downstream)
     pairs.add_alike(*stems)
@@ -109,10 +137,10 @@ def pair_by_structure(old_flow: Dataflow, new_flow: Dataflow) -> dict[int, int]:
 
 
 class _Pairs:
-    def __init__(self, old: _Body, new: _Body) -> None:
+    def __init__(self, old: _Body, new: _Body, known: Mapping[int, int]) -> None:
         self._old, self._new = old, new
-        self.new_of: dict[int, int] = {}
-        self._taken: set[int] = set()
+        self.new_of = dict(known)
+        self._taken = set(known.values())
 
     def add_alike(
         self, old_keys: Sequence[Hashable], new_keys: Sequence[Hashable], *, breaks_ties: bool = False

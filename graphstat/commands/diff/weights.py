@@ -1,14 +1,19 @@
 """Compares the values of two models' variables and constants."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
-from graphstat.model.graph import Graph
+from graphstat.commands.diff.structure import without_counters
 
 if TYPE_CHECKING:
-    from graphstat.weights.stored import StoredTensor
+    from graphstat.weights.stored import Stored, StoredTensor
+
+_PARTITION = re.compile(r"/part_\d+")  # which a node's name has, and a checkpoint's key lacks
+
+_Key: TypeAlias = Callable[["StoredTensor"], Hashable]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,49 +25,62 @@ class WeightChange:
 
 
 def weight_changes(
-    old: Graph, new: Graph, new_name_of: Mapping[str, str] | None
+    old: "Stored", new: "Stored", new_name_of: Mapping[str, str] | None
 ) -> tuple[list[WeightChange], list[str]]:
     """With notes. `new_name_of` has the renamed nodes, and is None if all is paired by name."""
-    from graphstat.weights.stored import stored_with
-
-    before, after = stored_with(old), stored_with(new)
-    olds, news = before.tensors, after.tensors
-    # A key is a variable's place among the saved objects, which a new name doesn't change.
-    by_key = (
-        new_name_of is not None
-        and {own.key for own in olds} == {own.key for own in news}
-        and any(own.key for own in olds)
-    )
-    renamed = new_name_of or {}
-    old_ones = _numbered(olds, lambda own: (by_key and own.key) or renamed.get(own.name, own.name))
-    new_ones = _numbered(news, lambda own: (by_key and own.key) or own.name)
-    changes = list(_changes(old_ones, new_ones))
+    olds, news = ([own for own in side.tensors if own.chunks or own.key] for side in (old, new))
+    changes = list(_changes(olds, news, _pairs(olds, news, new_name_of)))
     changes.sort(key=lambda own: (own.change == "values", -(own.max_difference or 0)))
-    notes = [note for side in (before, after) for note in side.notes if note not in (*old.notes, *new.notes)]
-    if unread := sum(own.chunks is None for own in news if own.key):
-        notes.append(f"Variables that hold no numbers aren't compared: {unread:,}.")
-    return changes, list(dict.fromkeys(notes))
+    unread = sum(own.chunks is None for own in news)
+    return changes, [f"Variables that hold no numbers aren't compared: {unread:,}."] * bool(unread)
 
 
-def _numbered(
-    tensors: Sequence["StoredTensor"], key: Callable[["StoredTensor"], str]
-) -> dict[Hashable, "StoredTensor"]:
-    """Variables may share a name. Those are paired in their order."""
-    seen, numbered = Counter[str](), dict[Hashable, "StoredTensor"]()
-    for tensor in tensors:
-        seen[key(tensor)] += 1
-        numbered[key(tensor), seen[key(tensor)]] = tensor
+def _pairs(
+    olds: Sequence["StoredTensor"], news: Sequence["StoredTensor"], new_name_of: Mapping[str, str] | None
+) -> dict[int, int]:
+    """From new positions to old ones. By structure: as their nodes are paired, else by their keys."""
+
+    def by_name(own: "StoredTensor") -> Hashable:
+        return (own.node, without_counters(own.function)) if own.function else own.name
+
+    rounds: list[tuple[_Key, _Key]] = [(by_name, by_name)]
+    if new_name_of is not None:
+        renamed = {_PARTITION.sub("", old): _PARTITION.sub("", new) for old, new in new_name_of.items()}
+        targets = set(renamed.values())
+
+        def as_renamed(own: "StoredTensor") -> Hashable:
+            return renamed.get(own.node or "", None if own.node in targets else own.node)
+
+        def by_key(own: "StoredTensor") -> Hashable:
+            return None if own.node else own.key
+
+        rounds = [(as_renamed, lambda own: own.node), (by_key, by_key)]
+    pairs: dict[int, int] = {}
+    for old_key, new_key in rounds:
+        free = _numbered(olds, old_key, set(pairs.values()))
+        pairs |= {place: free[key] for key, place in _numbered(news, new_key, set(pairs)).items() if key in free}
+    return pairs
+
+
+def _numbered(tensors: Sequence["StoredTensor"], key_of: _Key, taken: set[int]) -> dict[Hashable, int]:
+    """Those that share a key are paired in their order."""
+    seen, numbered = Counter[Hashable](), dict[Hashable, int]()
+    for place, tensor in enumerate(tensors):
+        if place not in taken and (key := key_of(tensor)) is not None:
+            seen[key] += 1
+            numbered[key, seen[key]] = place
     return numbered
 
 
 def _changes(
-    olds: Mapping[Hashable, "StoredTensor"], news: Mapping[Hashable, "StoredTensor"]
+    olds: Sequence["StoredTensor"], news: Sequence["StoredTensor"], pairs: Mapping[int, int]
 ) -> Iterator[WeightChange]:
     from graphstat.weights.values import largest_difference  # numpy is slow to import
 
-    yield from (WeightChange(old.name, "removed") for key, old in olds.items() if key not in news)
-    for key, new in news.items():
-        if (old := olds.get(key)) is None:
+    paired = set(pairs.values())
+    yield from (WeightChange(old.name, "removed") for place, old in enumerate(olds) if place not in paired)
+    for place, new in enumerate(news):
+        if (old := olds[pairs[place]] if place in pairs else None) is None:
             yield WeightChange(new.name, "added")
         elif old.shape != new.shape or old.partitions != new.partitions:
             yield WeightChange(new.name, "shape" if old.shape != new.shape else "partitions")

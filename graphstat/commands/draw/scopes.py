@@ -62,7 +62,7 @@ def fold_to_fit(root: Fold, boxes: int) -> list[Group]:
 
 def _is_worth_opening(fold: Fold, root: Fold) -> bool:
     """A layer stays shut, unless the graph is small or the layer is most of it."""
-    has_layers = 3 * sum(bool(part.parts) for part in fold.parts) >= len(fold.parts)
+    has_layers = 3 * sum(bool(part.parts) for part in fold.parts) >= len(fold.parts) or fold.size > _FEW_OPS * 3
     return root.size <= _FEW_OPS or fold.forward > root.forward * (1 / 8 if has_layers else 2 / 3)
 
 

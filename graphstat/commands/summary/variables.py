@@ -8,10 +8,11 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import text
 from graphstat.model.shape import element_count
 from graphstat.program import Program
-from graphstat.registry.families import IDENTITIES, OPTIMIZERS, SLOT_NAMES, VARIABLES
+from graphstat.registry.families import ENTERS, IDENTITIES, OPTIMIZERS, SLOT_NAMES, SWITCHES, VARIABLES
 from graphstat.shapes.variables import Variable, find_variables, storage
 
 _UPDATES = {f"{kind}Apply{name}" for kind in ("", "Sparse", "Resource", "ResourceSparse") for name in OPTIMIZERS}
+_LEADS_TO_A_VARIABLE = IDENTITIES | SWITCHES | ENTERS | {"ReadVariableOp"}
 _SLOT = re.compile(rf"(.*)/(?:{SLOT_NAMES})(?:_\d+)?")
 
 
@@ -51,14 +52,21 @@ def _updated_and_used(flow: Dataflow) -> tuple[frozenset[str], frozenset[str]]:
     updated, used = set[str](), set[str]()
     for number in flow.numbers_of(_UPDATES):
         for slot, (source, _) in enumerate(flow.data_inputs(number)):
-            is_read = flow.nodes[source].op in IDENTITIES | {"ReadVariableOp"}
-            holders = [variable for variable, _ in flow.data_inputs(source)] if is_read else [source]
-            (used if slot else updated).update(flow.nodes[holder].name for holder in holders)
+            (used if slot else updated).add(flow.nodes[_holder(flow, source)].name)
     for number in flow.numbers_of(VARIABLES):  # a sparse update may be made of plain ops
-        if (slot_name := _SLOT.fullmatch(flow.nodes[number].name)) and slot_name[1] in flow.index:
+        if slot_name := _SLOT.fullmatch(flow.nodes[number].name):
             used.add(slot_name[0])
-            updated.add(slot_name[1])
+            updated.update([slot_name[1]] if slot_name[1] in flow.index else [])
     return frozenset(updated), frozenset(used)
+
+
+def _holder(flow: Dataflow, number: int) -> int:
+    """Past reads, and past the control flow that an update may be in."""
+    for _ in flow.nodes:  # a cycle must end too
+        if flow.nodes[number].op not in _LEADS_TO_A_VARIABLE or not (source := next(flow.data_inputs(number), None)):
+            break
+        number = source[0]
+    return number
 
 
 def optimizer_state(program: Program) -> set[str]:

@@ -21,6 +21,9 @@ def named_prefix(path: Path) -> Path | None:
         is_prefix = any(
             own.name.startswith((f"{path.name}.index", f"{path.name}.data-")) for own in path.parent.glob("*")
         )
+        steps = sorted(own.stem for own in path.parent.glob("*.index") if own.name.startswith(f"{path.name}-"))
+        if steps and not is_prefix:
+            raise GraphstatError(f"{path}: a checkpoint's name ends with its step: {shorten(', '.join(steps), 200)}")
         return path if is_prefix else None
     if path.name == "checkpoint":
         return _in_folder(path.parent)

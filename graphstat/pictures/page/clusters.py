@@ -19,6 +19,7 @@ from graphstat.xla.reasons import Exclusion
 
 _NONE = -1
 _MAX_BORDER = 200
+_NOT_FOR_THE_PAGE = ("The passes add nodes", "The marks can't be explained. Clusters are predicted")
 
 
 class Clusters:
@@ -96,7 +97,7 @@ class Clusters:
             "why": why,
             "reasons": list(self._reasons),
             "added": added,
-            "notes": notes_for_a_reader(own for own in clustering.notes if "The passes add nodes" not in own),
+            "notes": notes_for_a_reader(own for own in clustering.notes if not own.startswith(_NOT_FOR_THE_PAGE)),
         }
 
     def _members(self, function: str | None, names: tuple[str, ...]) -> list[int]:

@@ -1,18 +1,20 @@
 """A row for each node, as columns. What many nodes share is a position in `texts` or in `attrSets`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any
 
 from graphstat.commands.cost import Tallies
 from graphstat.commands.groups import computing_dtype
 from graphstat.commands.summary.variables import optimizer_state
+from graphstat.cost.flops import formula_of
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import COLOCATION, AttrValue, colocation
 from graphstat.model.dtypes import DType
 from graphstat.model.shape import Dims, format_dims
 from graphstat.model.tensor import Tensor
 from graphstat.program import Program
+from graphstat.registry.families import VARIABLES
 from graphstat.render.cells import printable
 from graphstat.reports.values import as_text
 from graphstat.shapes.sharding import readable_attrs
@@ -111,6 +113,8 @@ class Rows:
     def _amounts(self) -> dict[str, list[int | None]]:
         """The figures of `cost --by node`. A function's arguments count as no nodes."""
         amounts: dict[str, list[int | None]] = {key: [0] * self.in_model for key in (*_AMOUNTS, "optimizer")}
+        for uncounted, key in self._beyond_the_signature():
+            amounts[key][uncounted] = None
         state = optimizer_state(self.program)
         for cost in Tallies(self.program, "node").rows():
             if (row := self.row_by_name.get((cost.function, cost.group or ""))) is not None:
@@ -118,6 +122,14 @@ class Rows:
                     amounts[key][row] = getattr(cost, field)
                 amounts["optimizer"][row] = cost.parameters if cost.group in state and not cost.function else 0
         return amounts | {"nodes": [int(number not in flow.arguments) for flow, number in self.nodes[: self.in_model]]}
+
+    def _beyond_the_signature(self) -> Iterator[tuple[int, str]]:
+        """The file view draws every node, and its cost is still that of a signature. The rest isn't counted."""
+        needed = None if self.program.view else self.program.cost_signature
+        for row, (flow, number) in enumerate(self.nodes[: self.in_model] if needed else ()):
+            op = flow.nodes[number].op
+            if needed and (flow.name not in needed.functions if flow.function else number not in needed.nodes):
+                yield from [(row, "flops")] * bool(formula_of(op)) + [(row, "parameters")] * (op in VARIABLES)
 
 
 def _attr_lines(flow: Dataflow, number: int) -> dict[str, str]:

@@ -32,8 +32,9 @@ def overview_section(answer: Summary, costs: Cost, rows: Rows, clusters: Cluster
     in_model = sum(number not in flow.arguments for flow, number in rows.nodes[: rows.in_model])
     in_file = answer.nodes + answer.function_nodes * (program.selection.function is None)
     counts = [("Nodes in the model", f"{in_model:,}. The picture and the tables show these.")]
-    if own := clusters.clustering:
-        made = ", once TensorFlow has rewritten it" * (own.clustered_nodes + own.unclustered_nodes != in_model)
+    if (own := clusters.clustering) and (own.clusters or own.source == "predicted"):
+        how = "pruned and rewritten it" if own.source == "predicted" else "made functions of some"
+        made = f", once TensorFlow has {how}" * (own.clustered_nodes + own.unclustered_nodes != in_model)
         in_clusters = f"{own.clustered_nodes:,} in {words.counted(len(own.clusters), 'cluster')}"
         split = f"{in_clusters} and {own.unclustered_nodes:,} in none"
         counts.append(("Nodes that XLA sees", f"{own.clustered_nodes + own.unclustered_nodes:,}{made}: {split}."))
@@ -124,5 +125,6 @@ def _cell(column: Column, value: Any, function: str | None) -> dict[str, Any]:
         cell["value"] = value
     elif column.key in _LINKS and function is not None:
         name = printable(value.removesuffix(" (scratch)"))
-        cell["link"] = {"kind": _LINKS[column.key], "name": name, "within": function}
+        scope = name.removesuffix("/while_context")  # a frame's name, which no node has
+        cell["link"] = {"kind": _LINKS[column.key] if scope == name else "scope", "name": scope, "within": function}
     return cell

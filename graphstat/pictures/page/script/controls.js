@@ -73,6 +73,11 @@ export function followControls(select, colourBy) {
     event.preventDefault();
     action();
   });
+  // After a drag, the keys still work.
+  viewport.addEventListener("mousedown", (event) => {
+    event.preventDefault();
+    /** @type {SVGElement | null} */ (viewport.querySelector('[tabindex="0"]'))?.focus({ preventScroll: true });
+  });
   viewport.addEventListener("keyup", (event) => event.key === "Tab" && revealBox(boxOfEvent(event) ?? TOP));
   byId("zoom-in").onclick = () => zoomBy(ZOOM_STEP);
   byId("zoom-out").onclick = () => zoomBy(1 / ZOOM_STEP);

@@ -10,8 +10,10 @@ import { makeTabs, searchBox, showInTabs, showTab, tabs } from "./tabs.js";
 
 /** The address that is on show. */
 let shownAddress = "";
+let isFollowingLink = false;
+const BY_LINK = { isFromPicture: false, opens: true };
 
-/** @param {{ isFromPicture: boolean }} options */
+/** @param {Showing} options */
 function showSelection(options) {
   const target = addressedTarget();
   const chosen = choose(target);
@@ -27,7 +29,7 @@ function selectInPicture(target, { replaces }) {
   if (address === shownAddress) return;
   if (replaces) location.replace(address);
   else location.hash = address;
-  showSelection({ isFromPicture: true });
+  showSelection({ isFromPicture: true, opens: false });
   boxElement(picture.chosen.box)?.focus({ preventScroll: true });
 }
 
@@ -35,11 +37,22 @@ function selectInPicture(target, { replaces }) {
 function followAddress() {
   if (addressOf(addressedTarget()) === shownAddress) return;
   const place = document.activeElement?.closest("#viewport, #treemap")?.id;
-  showSelection({ isFromPicture: false });
+  const mapTop = byId("treemap")?.getBoundingClientRect().top ?? 0;
+  showSelection({ isFromPicture: false, opens: isFollowingLink });
+  isFollowingLink = false;
+  // On a phone the panel is above the map, and has changed its height.
+  if (place === "treemap" && byId("treemap")) scrollBy(0, byId("treemap").getBoundingClientRect().top - mapTop);
   const tile =
     place === "treemap" && (document.querySelector(".tile[aria-current]") ?? document.querySelector(".tile"));
   if (tile instanceof HTMLElement) tile.focus({ preventScroll: true });
   else if (place !== "viewport") byId("heading").focus();
+}
+
+/** A link to what is selected changes no address, and should still bring it into sight. @param {MouseEvent} event */
+function noticeLink({ target }) {
+  const address = target instanceof Element && target.closest("a")?.getAttribute("href");
+  if (address === shownAddress) showInPicture(picture.chosen, BY_LINK);
+  else if (address) isFollowingLink = true;
 }
 
 /** @param {Amount | Category} by */
@@ -78,8 +91,9 @@ tabs.onAmount = colourBy;
 makeTabs();
 followControls(selectInPicture, colourBy);
 followSearch();
-showSelection({ isFromPicture: false });
+showSelection(BY_LINK);
 fitPicture({ isLegible: true });
-showInPicture(picture.chosen, { isFromPicture: false }); // which fitting may have put out of sight
+showInPicture(picture.chosen, BY_LINK); // which fitting may have put out of sight
+addEventListener("click", noticeLink);
 addEventListener("hashchange", followAddress);
 document.body.dataset.ready = "true";

@@ -111,10 +111,11 @@ function setDetail({ kind, name }, { rows, box }) {
   const callers = Object.keys(nodes.calls)
     .map(Number)
     .filter((row) => kind === "function" && nodes.calls[row]?.includes(name));
+  const own = kind === "function" ? rows.filter((row) => word("function", row) === name).length : rows.length;
   const repeats = boxes.groups[box]?.repeats ?? 1;
   const facts = factList([
     ["In", whereabouts(box)],
-    ["Nodes", count(rows.length)],
+    ["Nodes", [count(rows.length), own < rows.length && `: ${count(own)} of its own, and those of its functions`]],
     ["Repeats", repeats > 1 && `${count(repeats)} blocks with the same ops`],
     ...amountFacts(rows),
     [

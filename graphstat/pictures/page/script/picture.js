@@ -107,15 +107,15 @@ export function resetPicture() {
 
 /**
  * A selection that was made elsewhere is brought into sight: a box is opened, and so is the way to a few nodes.
- * @param {Chosen} chosen @param {{ isFromPicture: boolean }} options
+ * @param {Chosen} chosen @param {Showing} options
  */
-export function showInPicture(chosen, { isFromPicture }) {
+export function showInPicture(chosen, { isFromPicture, opens }) {
   picture.chosen = chosen;
   if (isFromPicture) return drawPicture(chosen.box);
   const inSet = chosen.box < 0 ? chosen.rows.map(boxOf).filter((box) => box >= 0) : [chosen.box];
   const wanted = inSet.length <= FEW_NODES ? inSet : inSet.slice(0, 1).flatMap((box) => sharedBox(box, inSet));
   for (const box of wanted.flatMap(boxesAround)) picture.open.add(box);
-  for (const box of wanted) if (!isNodeBox(box)) picture.open.add(box);
+  for (const box of wanted) if (!isNodeBox(box) && (opens || chosen.box < 0)) picture.open.add(box);
   drawPicture();
   if (inSet.length) revealBox(inSight(inSet[0]));
 }

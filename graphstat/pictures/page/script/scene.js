@@ -14,6 +14,7 @@ import { boxes, isNodeBox, labelOf, nodes, word } from "./model.js";
 
 const HANDLE_WIDTH = 34;
 const TEXT_LEFT = 9;
+const LINE = 11;
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
 /** Cut in the middle, as the two ends of a name say most. @param {string} text @param {number} room @param {string} font */
@@ -80,7 +81,12 @@ function face({ box, width, parts }, { looks, chosen, holding }) {
   );
 }
 
-/** A tensor that goes several ways is written once. @param {Placed} frame @param {number} chosen */
+/** @param {Rectangle} one @param {Rectangle} other */
+function overlap(one, other) {
+  return Math.abs(one.y - other.y) < LINE && one.x < other.x + other.width && other.x < one.x + one.width;
+}
+
+/** A tensor that goes several ways is written once, and a label that finds no room is left out. @param {Placed} frame @param {number} chosen */
 function arrowsOf({ arrows }, chosen) {
   const written = new Set();
   const lines = arrows.map(({ source, target, points, isUpward, isControl }) => {
@@ -88,14 +94,20 @@ function arrowsOf({ arrows }, chosen) {
     const tip = isUpward ? "marker-start" : "marker-end";
     return shape("path", { class: classes.filter(Boolean).join(" "), d: pathThrough(points), [tip]: "url(#tip)" });
   });
+  /** @type {Rectangle[]} */
+  const taken = [];
   const labels = arrows.map(({ source, points, text, isUpward }) => {
     if (!text || written.has(`${source} ${text}`)) return null;
-    written.add(`${source} ${text}`);
     const [[x, y], [nextX, nextY]] = points.slice(1);
-    const side = isUpward
-      ? { x: (x + nextX) / 2 - 5, "text-anchor": "end" }
-      : { x: (x + nextX) / 2 + 5, "text-anchor": "start" };
-    return shape("text", { class: "carries", y: (y + nextY) / 2 + 3, ...side }, text);
+    ruler.font = "11px system-ui, sans-serif";
+    const { width } = ruler.measureText(text);
+    const left = (x + nextX) / 2 + (isUpward ? -5 - width : 5);
+    const spots = [0, -1, 1].map((line) => ({ x: left, y: (y + nextY) / 2 + line * LINE, width, height: LINE }));
+    const spot = spots.find((own) => !taken.some((other) => overlap(own, other)));
+    if (!spot) return null;
+    taken.push(spot);
+    written.add(`${source} ${text}`);
+    return shape("text", { class: "carries", x: spot.x, y: spot.y + 3 }, text);
   });
   return shape("g", { "aria-hidden": "true" }, lines, labels);
 }

@@ -40,9 +40,8 @@ const otherTargets = once(() => {
   return [...named("op"), ...clustered, ...scopes, ...named("function"), ...named("device")];
 });
 
-/** `cluster 6` is `cluster_6`, and not `cluster_60`. @param {string} query */
-function matchingOthers(query) {
-  const wanted = query.replace(/^cluster\s+/, "cluster_");
+/** A whole name hides the others, so `6` is `cluster_6` and not `cluster_60`. @param {string} wanted */
+function matchingOthers(wanted) {
   const matching = otherTargets().filter(({ name }) => name.toLowerCase().includes(wanted));
   const exact = matching.filter(({ name }) => [wanted, `cluster_${wanted}`].includes(name.toLowerCase()));
   return (exact.length ? exact : matching).slice(0, MAX_OTHERS);
@@ -50,8 +49,13 @@ function matchingOthers(query) {
 
 /** @param {string} typed @returns {Content} */
 export function searchTab(typed) {
-  const query = typed.trim().toLowerCase();
-  const rows = query ? matchingRows(query) : modelRows;
+  const query = typed
+    .trim()
+    .toLowerCase()
+    .replace(/^cluster\s+/, "cluster_");
+  const cluster = clusters.list.findIndex(({ name }) => name.toLowerCase() === query);
+  const matching = cluster < 0 ? matchingRows : () => allRows.filter((row) => clusters.of[row] === cluster);
+  const rows = query ? matching(query) : modelRows;
   const targets = query ? matchingOthers(query) : [];
   const others = targets.map((target) => [`${target.kind} `, link(target, target.name)]);
   // Enter goes to the first node, unless something else has the very name and no node has.

@@ -57,7 +57,7 @@ function chosenFunction(target) {
   const stem = withoutCounter(target.name);
   const name = names.includes(target.name) ? target.name : names.find((own) => own && withoutCounter(own) === stem);
   const box = groupBoxes.find((own) => boxes.groups[own]?.isBody && word("function", boxes.start[own]) === name);
-  const rows = modelRows.filter((row) => word("function", row) === name);
+  const rows = box === undefined ? modelRows.filter((row) => word("function", row) === name) : inModel(rowsOf(box));
   return { target: { kind: "function", name: name ?? target.name }, rows, box: box ?? -1 };
 }
 

@@ -10,7 +10,14 @@ export function sortableTable(columns, given, pageSize) {
   let rows = given;
   let shown = 0;
   const body = element("tbody", {});
-  const more = button("", () => showRows(MORE_ROWS), { class: "more" });
+  const more = button("", showMore, { class: "more" });
+
+  /** The button may go, so focus moves on to the first of the new rows. */
+  function showMore() {
+    const first = shown;
+    showRows(MORE_ROWS);
+    body.children[first].querySelector("a")?.focus();
+  }
 
   /** A click anywhere on a row follows its first link. @param {Row} row */
   function line(row) {

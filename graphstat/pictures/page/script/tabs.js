@@ -47,8 +47,13 @@ function countsTab(kind) {
   /** @type {Column<(typeof rows)[number]>[]} */
   const columns = [
     linkColumn(kind, (row) => row.name),
-    countColumn("nodes", (row) => row.nodes),
-    { title: "FLOPs", isNumeric: true, cell: (row) => briefly("flops", row.flops), key: (row) => row.flops.known },
+    countColumn(kind === "op" ? "nodes" : "own nodes", (row) => row.nodes),
+    {
+      title: kind === "op" ? "FLOPs" : "own FLOPs",
+      isNumeric: true,
+      cell: (row) => briefly("flops", row.flops),
+      key: (row) => row.flops.known,
+    },
   ];
   rows.sort((one, other) => other.nodes - one.nodes || (one.name < other.name ? -1 : 1));
   return rows.length

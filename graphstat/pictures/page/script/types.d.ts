@@ -133,3 +133,9 @@ interface Column<Row> {
   key: (row: Row) => string | number | null;
   isNumeric?: boolean;
 }
+
+/** How a selection was made. A link opens the box that it names, which Back doesn't. */
+interface Showing {
+  isFromPicture: boolean;
+  opens: boolean;
+}
