@@ -271,13 +271,14 @@ def report(answer: Cost) -> Report:
     ]
     title = "Identical constants, and the room that their copies take"
     large_copies = [row for row in answer.duplicates if row.bytes >= NOTABLE_BYTES * (len(row.names) - 1)]
+    has_notable_peak = bool(answer.peak) and answer.peak[0].bytes >= NOTABLE_BYTES
     tables = [
         Table("costs", "", columns, answer.costs, 20, totals=(*sums, "share")),
         *(
             [Table("casts", "Casts", casts, answer.casts, 10, totals=["nodes", "output_bytes"])]
             * (answer.by == "dtype")
         ),
-        Table("peak", "Alive at the peak", alive, answer.peak, 5, totals=["bytes"]),
+        Table("peak", "Alive at the peak" if has_notable_peak else None, alive, answer.peak, 5, totals=["bytes"]),
         Table("loops", "Loops", loops, answer.loops, 8),
         Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
         _by_size("constants", "Largest constants", constants, answer.constants),
@@ -286,7 +287,7 @@ def report(answer: Cost) -> Report:
     ]
     headline = [
         ("FLOPs", flops_in_words(answer)),
-        ("Peak memory", f"{peak_in_words(answer)}, beside the variables, constants and inputs"),
+        ("Peak memory", peak_in_words(answer)),
         ("Variables", f"{words.counted(answer.variable_parameters, 'parameter')}, {words.size(answer.variable_bytes)}"),
         ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
     ]
@@ -300,7 +301,10 @@ def flops_in_words(answer: Cost) -> str:
 
 
 def peak_in_words(answer: Cost) -> str:
-    return ("at least " if answer.peak_is_lower_bound and answer.peak_bytes else "") + words.size(answer.peak_bytes)
+    if answer.peak_bytes is None:
+        return "?"
+    size = "at least " * answer.peak_is_lower_bound + words.size(answer.peak_bytes)
+    return f"{size}, beside the variables, constants and inputs"
 
 
 def _by_size(key: str, title: str, columns: list[Column], rows: Sequence[Constant | Duplicate]) -> Table:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.endpoints import auxiliary_roles
+from graphstat.graph.scopes import is_regularizer
 from graphstat.registry.dialects import tensorflow_op
 from graphstat.registry.families import CONSTANTS, ENTERS, IDENTITIES
 
@@ -84,6 +85,7 @@ def _user(
             user for user, _ in flow.consumers[number] if user in host_of or (user in shown and user not in weights)
         ]
         forward = [user for user in users if host_of.get(user, user) not in roles]
+        forward.sort(key=lambda user: is_regularizer(flow.nodes[host_of.get(user, user)]))
         is_variable = flow.output_dtype((number, 0)).is_ref or flow.output_dtype((number, 0)).name == "resource"
         is_slot = is_variable and not forward and _named_after(flow, number) is not None
         return None if is_slot else next(iter(forward or users), None)

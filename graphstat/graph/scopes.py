@@ -3,6 +3,7 @@
 from graphstat.graph.calls import is_plain_call, runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.endpoints import auxiliary_roles
+from graphstat.model.graph import Node
 from graphstat.registry.families import IDENTITIES, VARIABLES
 
 _READS = IDENTITIES | {"ReadVariableOp"}
@@ -38,7 +39,13 @@ def _first_user(flow: Dataflow, variable: int, roles: dict[int, str]) -> int | N
     consumers = [consumer for consumer, _ in flow.consumers[variable]]
     consumers += [user for read in consumers if flow.nodes[read].op in _READS for user, _ in flow.consumers[read]]
     computing = (number for number in consumers if number not in roles and flow.nodes[number].op not in _READS)
-    return next((number for number in computing if not is_plain_call(flow.graph, flow.nodes[number])), None)
+    users = (number for number in computing if not is_plain_call(flow.graph, flow.nodes[number]))
+    return next((number for number in users if not is_regularizer(flow.nodes[number])), None)
+
+
+def is_regularizer(node: Node) -> bool:
+    """It reads a layer's weights, and is no part of that layer."""
+    return node.op == "L2Loss" or "egularizer" in node.name
 
 
 def outer_scope(scope: str, depth: int) -> str | None:

@@ -61,7 +61,7 @@ def as_text(value: object, limit: int = FIRST_VALUES) -> str:
         case float():
             return _shortest(value)
         case complex():
-            return f"{_shortest(value.real)}{'' if value.imag < 0 else '+'}{_shortest(value.imag)}j"
+            return f"{_shortest(value.real)}+{_shortest(value.imag)}j".replace("+-", "-")
         case DType():
             return (value.name or "?") + "_ref" * value.is_ref
         case Shape():

@@ -183,3 +183,12 @@ def test_a_note_names_the_input_whose_size_is_needed():
     model = graph(placeholder("tokens", [None, None, 4]), unary("y", "Tanh", "tokens"))
     for notes in (graphstat.count_cost(model).notes, graphstat.summarize(model).notes):
         assert any(note.endswith("--input tokens=1,N,4.") for note in notes)
+
+
+def test_a_variable_counts_in_its_layer_and_not_in_its_regularizer():
+    weight = node("w", "VariableV2", dtype=FLOAT, shape=shape([2, 3]))
+    users = unary("loss/w/Regularizer/Square", "Square", "w"), unary("dense/y", "MatMul", "x", "w")
+    cost = graphstat.count_cost(
+        graph(placeholder("x", [1, 2]), weight, *users), graphstat.Selection(view="file"), by="scope"
+    )
+    assert {row.group: row.parameters for row in cost.costs if row.parameters} == {"dense": 6}

@@ -136,9 +136,10 @@ def test_any_renaming_of_a_random_graph_is_seen_through(seed):
 
 def test_the_savers_list_of_objects_is_no_difference():
     def model(objects):
-        saver = function("__inference__traced_save_1", {"a": STRING}, {"a": STRING})
+        saver = function("__inference__traced_save_1", {"file": STRING, "a": STRING}, {"file": STRING})
         constant = node("Const", "Const", dtype=STRING, value=tensor("STRING", [], f'string_val: "{objects}"'))
-        return graph(constant, call("save", "__inference__traced_save_1", "Const", Tin=[STRING], Tout=[STRING]), saver)
+        save = call("save", "__inference__traced_save_1", "file", "Const", Tin=[STRING] * 2, Tout=[STRING])
+        return graph(placeholder("file", [], STRING), constant, save, saver)
 
     assert not graphstat.diff_graphs(model("a, b"), model("b, a")).differs
 

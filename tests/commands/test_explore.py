@@ -3,6 +3,7 @@
 import pytest
 
 import graphstat
+from graphstat.reports.values import as_text
 from tests.build import CASES, FLOAT, SAMPLES, call, case, function, graph, node, placeholder, tensor, unary
 
 
@@ -120,3 +121,7 @@ def test_a_long_chain_breaks_nothing():
     assert graphstat.show_node(model, f"n{length}").outputs[0].shape == (2,)
     assert (graphstat.check(model), graphstat.diff_graphs(model, model).differs) == ((), False)
     assert (graphstat.count_cost(model).flops, graphstat.find_clusters(model).clustered_nodes) == (2 * length, length)
+
+
+def test_a_complex_number_has_one_sign_between_its_parts():
+    assert [as_text(complex(1, part)) for part in (2.0, -2.0, -0.0)] == ["1+2j", "1-2j", "1-0j"]

@@ -31,7 +31,8 @@ def without_counters(name: str) -> str:
 def lists_saved_objects(flow: Dataflow, number: int) -> bool:
     """Whether it is the string in which a SavedModel's saver describes the objects, in an order that varies."""
     callees = [flow.graph.callees(node) for node in _readers_of_string(flow, number)]
-    return bool(callees) and all(names and names[0].startswith(SAVER_FUNCTIONS) for names in callees)
+    is_file_name = any(slot == 0 for _, slot in flow.consumers[number])
+    return bool(callees) and not is_file_name and all(own and own[0].startswith(SAVER_FUNCTIONS) for own in callees)
 
 
 def holds_names(flow: Dataflow, number: int) -> bool:
