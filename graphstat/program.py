@@ -86,7 +86,7 @@ class Program:
 
     def _implied_view(self, default: str) -> str:
         selection = self.selection
-        if not selection.fetch and (selection.function or self.cluster_options.source == "recorded"):
+        if not selection.fetch and (selection.function is not None or self.cluster_options.source == "recorded"):
             return "file"
         if selection.clusters or (default == "file" and self.cluster_options != DEFAULT_CLUSTERING):
             return "optimized"
@@ -242,7 +242,9 @@ class Program:
 
     @property
     def entry_function(self) -> str | None:
-        return self.selection.function or (None if self.view else self.graph.mlir_entry)
+        if self.selection.function is not None or self.view:
+            return self.selection.function
+        return self.graph.mlir_entry
 
     # Shapes.
 
