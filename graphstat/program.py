@@ -300,20 +300,12 @@ class Program:
     # Targets.
 
     def model_for_target(self, opset: int) -> "Model":
-        from graphstat.targets.model import Model
+        from graphstat.targets.model import Model, find_outputs
 
         if self.selection.function:
             return replace(self._function_for_target(self.selection.function), opset=opset)
-        main = self.flows[None]
         signature = self.view.start.signature if self.view else self.needed.signature if self.needed else None
-        if signature:
-            outputs = [output for tensor in signature.outputs if (output := main.resolve(tensor.name))]
-        else:
-            ends = [n for n, own in enumerate(main.successors) if not own]
-            numbers = (
-                [main.index[name] for name in self.view.start.outputs if name in main.index] if self.view else ends
-            )
-            outputs = [(number, port) for number in numbers for port in range(len(main.output_dtypes(number)))]
+        outputs = find_outputs(self.flows[None], signature, self.view.start.outputs if self.view else None)
         return Model(self.flows, self.shapes, self.shapes.main, outputs, signature, self.calls_in_file, opset)
 
     def _function_for_target(self, name: str) -> "Model":

@@ -31,3 +31,14 @@ class Model:
 
     def remaining(self, tool: Simplifications) -> list[Site]:
         return list(remaining_nodes(self.trace, [number for number, _ in self.outputs], tool))
+
+
+def find_outputs(main: Dataflow, signature: Signature | None, fetched: Sequence[str] | None) -> list[Output]:
+    """The signature's, else those of the fetched nodes, else those of the nodes that nothing needs."""
+    if signature:
+        return [output for tensor in signature.outputs if (output := main.resolve(tensor.name))]
+    if fetched is None:
+        numbers = [number for number, successors in enumerate(main.successors) if not successors]
+    else:
+        numbers = [main.index[name] for name in fetched if name in main.index]
+    return [(number, port) for number in numbers for port in range(len(main.output_dtypes(number)))]

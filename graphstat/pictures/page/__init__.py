@@ -19,6 +19,7 @@ from graphstat.program import Program
 from graphstat.render.cells import printable
 
 _FOLDER = Path(__file__).parent
+_MOST_CHECKED = 20_000  # nodes. Checking all of a larger file would take a fifth of the time.
 _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "\./(\w+)\.js";\n')
 
 
@@ -41,11 +42,12 @@ def page_data(file: Program) -> dict[str, Any]:
     boxes = Boxes(model)
     rows = Rows(model, boxes.order)
     clusters = Clusters(file.in_view("optimized"), rows)
-    findings = check.answer(file.as_chosen)
+    is_large = sum(len(nodes) for _, nodes in file.graph.bodies()) > _MOST_CHECKED
+    checked = model if is_large else file.as_chosen
     return {
         "overview": overview_section(summary.answer(file), costs, rows, clusters, boxes.notes),
         "cost": cost_section(costs),
-        "findings": findings_section(findings),
+        "findings": findings_section(check.answer(checked), checked.view_name),
         "clusters": clusters.data,
         "boxes": boxes.data,
         "nodes": rows.data(),

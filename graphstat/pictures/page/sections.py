@@ -66,7 +66,7 @@ def _cost_facts(costs: Cost) -> list[tuple[str, str]]:
     return [(label, text + batch * (label == "FLOPs")) for label, text in cost.report(costs).headline]
 
 
-def findings_section(findings: Sequence[Finding]) -> dict[str, Any]:
+def findings_section(findings: Sequence[Finding], view: str) -> dict[str, Any]:
     listed = [
         {
             "severity": own.severity,
@@ -78,7 +78,8 @@ def findings_section(findings: Sequence[Finding]) -> dict[str, Any]:
         }
         for own in findings[:_MAX_ROWS]
     ]
-    return {"list": listed, "total": len(findings)}
+    note = "The whole file was checked." if view == "file" else "The model was checked, and not the rest of the file."
+    return {"list": listed, "total": len(findings), "note": note}
 
 
 def _section(

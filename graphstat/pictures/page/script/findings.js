@@ -17,10 +17,10 @@ export function findingList(findings) {
 
 /** @returns {Content} */
 export function findingsTab() {
-  const { list, total } = data.findings;
+  const { list, total, note } = data.findings;
   const leftOut = total > list.length ? [`Left out of this page: ${count(total - list.length)} more.`] : [];
   return [
     total ? findingList(list) : element("p", {}, "Nothing is wrong with the graph."),
-    noteList([...leftOut, "The whole file was checked."]),
+    noteList([...leftOut, note]),
   ];
 }

@@ -24,7 +24,7 @@ type Content = Node | string | null | false | Content[];
 interface PageData {
   overview: Section;
   cost: Section;
-  findings: { list: Finding[]; total: number };
+  findings: { list: Finding[]; total: number; note: string };
   clusters: Clusters;
   boxes: Boxes;
   nodes: Nodes;
