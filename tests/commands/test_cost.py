@@ -186,8 +186,8 @@ def test_a_note_names_the_input_whose_size_is_needed():
 
 
 def test_a_variable_counts_in_its_layer_and_not_in_its_regularizer():
-    weight = node("w", "VariableV2", dtype=FLOAT, shape=shape([2, 3]))
-    users = unary("loss/w/Regularizer/Square", "Square", "w"), unary("dense/y", "MatMul", "x", "w")
+    weight = node("kernels/w", "VariableV2", dtype=FLOAT, shape=shape([2, 3]))
+    users = unary("loss/w/Regularizer/Square", "Square", "kernels/w"), unary("dense/y", "MatMul", "x", "kernels/w")
     cost = graphstat.count_cost(
         graph(placeholder("x", [1, 2]), weight, *users), graphstat.Selection(view="file"), by="scope"
     )

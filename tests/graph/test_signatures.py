@@ -47,7 +47,7 @@ def test_cost_names_only_the_inputs_that_it_counts():
 
 
 def test_in_the_file_view_draw_looks_past_the_wrapper_and_clusters_names_it():
-    assert [box.title for box in graphstat.draw(saved_model(), Selection(view="file")).boxes] == ["t", "u", "a"]
+    assert [box.title for box in graphstat.draw(saved_model(), Selection(view="file")).boxes] == ["a", "t", "u"]
     assert graphstat.find_clusters(saved_model(), view="file").function == "wrapper"
 
 
