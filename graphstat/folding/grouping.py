@@ -1,12 +1,12 @@
 """Groups a scope's parts: blocks that repeat, names that start alike, and stretches between narrow places."""
 
-import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from graphstat.folding.fold import Fold
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.scopes import without_counters
 from graphstat.registry.families import INPUTS, RETURNS
 
 CROWDED = 18
@@ -15,7 +15,6 @@ _MAX_PERIOD = 160
 _SMALLEST_BLOCK = 8  # ops. Smaller ones are folded only where it is crowded.
 _STRETCHES, _SMALLEST_STRETCH = 10, 6
 _FEW_ENDS = 6
-_NUMBER = re.compile(r"_?[0-9]+")
 
 
 class Grouper:
@@ -35,7 +34,7 @@ class Grouper:
 
     def _with_repeats(self, parts: Sequence[Fold], scope: str) -> list[Fold]:
         """Alike scopes have the same ops, and names that differ only in numbers. So a key is no repeat of a query."""
-        keys = [hash((part.likeness, _NUMBER.sub("", part.first) if part.parts else "")) for part in parts]
+        keys = [hash((part.likeness, without_counters(part.first) if part.parts else "")) for part in parts]
         folded, done = list[Fold](), 0
         runs = [run for run in _runs(keys) if self._is_worth_folding(parts, *run)]
         widths = self._widths(parts) if any(period > 1 for _, period, _ in runs) else []

@@ -1,5 +1,7 @@
 """The scope that each node belongs to, so that the nodes of one layer are together."""
 
+import re
+
 from graphstat.graph.calls import is_plain_call, runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.endpoints import auxiliary_roles
@@ -7,6 +9,12 @@ from graphstat.model.graph import Node
 from graphstat.registry.families import IDENTITIES, VARIABLES
 
 _READS = IDENTITIES | {"ReadVariableOp"}
+_COUNTER = re.compile(r"_?[0-9]+")
+
+
+def without_counters(name: str) -> str:
+    """`dense_3/MatMul` and `dense_7/MatMul` are both `dense/MatMul`."""
+    return _COUNTER.sub("", name)
 
 
 def node_scopes(flow: Dataflow) -> list[str]:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from graphstat.commands.diff import totals
 from graphstat.commands.diff.graphs import GraphDiff, compare_graphs
 from graphstat.commands.diff.matching import MATCHES, Matcher
-from graphstat.commands.diff.structure import without_counters
 from graphstat.commands.diff.totals import MEASURES, Limit, Measured, ScopeChange, Total
 from graphstat.commands.diff.weights import WeightChange, weight_changes
 from graphstat.errors import GraphstatError, require_choice, shorten
+from graphstat.graph.scopes import without_counters
 from graphstat.program import Program
 from graphstat.registry.families import VARIABLES
 

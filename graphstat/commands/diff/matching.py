@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Mapping
 from functools import cache
 
-from graphstat.commands.diff.structure import pair_by_structure, without_counters
+from graphstat.commands.diff.structure import pair_by_structure
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.scopes import without_counters
 from graphstat.program import Program
 from graphstat.registry.families import VARIABLES
 
@@ -32,8 +33,9 @@ class Matcher:
             pairs = sorted(pair_by_structure(old, new, self._variables(old, new)).items(), key=lambda pair: pair[1])
             pairs = [pair for pair in pairs if (pair[0] in old.arguments) == (pair[1] in new.arguments)]
             return {before: after for before, after in pairs if before in wanted_old and after in wanted_new}
-        named = _by_name(old, olds)
-        return {named[key]: number for key, number in _by_name(new, news).items() if key in named}
+        old_names = {number: old.nodes[number].name for number in olds}
+        new_names = {number: new.nodes[number].name for number in news}
+        return pair_by_key(old_names, new_names)
 
     def _variables(self, old: Dataflow, new: Dataflow) -> dict[int, int]:
         """In a file, a variable is only an input of a call. What it is for shows once the calls are inlined."""
@@ -53,11 +55,15 @@ def compared_numbers(program: Program, flow: Dataflow | None) -> list[int]:
     return [number for number in range(len(flow.body) if flow else 0) if number in needed]
 
 
-def _by_name(flow: Dataflow, numbers: Iterable[int]) -> dict[tuple[str, int], int]:
-    """Nodes that share a name are paired in their order."""
-    seen, named = Counter[str](), {}
-    for number in numbers:
-        name = flow.nodes[number].name
-        seen[name] += 1
-        named[name, seen[name]] = number
-    return named
+def pair_by_key(olds: Mapping[int, Hashable], news: Mapping[int, Hashable]) -> dict[int, int]:
+    """For each old number, the new one with the same key. Those that share a key are paired in their order."""
+    free = _by_occurrence(olds)
+    return {free[key]: number for key, number in _by_occurrence(news).items() if key in free}
+
+
+def _by_occurrence(keys: Mapping[int, Hashable]) -> dict[tuple[Hashable, int], int]:
+    seen, numbers = Counter[Hashable](), {}
+    for number, key in keys.items():
+        seen[key] += 1
+        numbers[key, seen[key]] = number
+    return numbers

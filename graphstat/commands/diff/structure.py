@@ -1,11 +1,11 @@
 """Pairs the nodes of two bodies by what they compute and what reads them, whatever they are called."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.scopes import without_counters
 from graphstat.model.attrs import AttrValue, FunctionRef
 from graphstat.model.graph import Node
 from graphstat.registry.families import CONSTANTS, SAVER_FUNCTIONS
@@ -21,11 +21,6 @@ NAME_ATTRS: tuple[str, ...] = (
 NAME_ATTRS += ("_has_manual_control_dependencies",)
 """They repeat a name, or hold something that differs from one build to the next."""
 _TAKE_NAMES = {"SaveV2", "RestoreV2", "Assert"}
-_COUNTER = re.compile(r"_?[0-9]+")
-
-
-def without_counters(name: str) -> str:
-    return _COUNTER.sub("", name)
 
 
 def lists_saved_objects(flow: Dataflow, number: int) -> bool:

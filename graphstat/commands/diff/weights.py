@@ -1,12 +1,12 @@
 """Compares the values of two models' variables and constants."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from graphstat.commands.diff.structure import without_counters
+from graphstat.commands.diff.matching import pair_by_key
+from graphstat.graph.scopes import without_counters
 
 if TYPE_CHECKING:
     from graphstat.weights.stored import Stored, StoredTensor
@@ -57,19 +57,15 @@ def _pairs(
         rounds = [(as_renamed, lambda own: own.node), (by_key, by_key)]
     pairs: dict[int, int] = {}
     for old_key, new_key in rounds:
-        free = _numbered(olds, old_key, set(pairs.values()))
-        pairs |= {place: free[key] for key, place in _numbered(news, new_key, set(pairs)).items() if key in free}
+        free_news = _free_keys(news, new_key, set(pairs))
+        free_olds = _free_keys(olds, old_key, set(pairs.values()))
+        pairs |= {new: old for old, new in pair_by_key(free_olds, free_news).items()}
     return pairs
 
 
-def _numbered(tensors: Sequence["StoredTensor"], key_of: _Key, taken: set[int]) -> dict[Hashable, int]:
-    """Those that share a key are paired in their order."""
-    seen, numbered = Counter[Hashable](), dict[Hashable, int]()
-    for place, tensor in enumerate(tensors):
-        if place not in taken and (key := key_of(tensor)) is not None:
-            seen[key] += 1
-            numbered[key, seen[key]] = place
-    return numbered
+def _free_keys(tensors: Sequence["StoredTensor"], key_of: _Key, taken: set[int]) -> dict[int, Hashable]:
+    keys = {place: key_of(tensor) for place, tensor in enumerate(tensors) if place not in taken}
+    return {place: key for place, key in keys.items() if key is not None}
 
 
 def _changes(

@@ -11,7 +11,8 @@ from google.protobuf.message import DecodeError
 
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats import schema, wire
-from graphstat.formats.checkpoint.table import masked, read_table
+from graphstat.formats.checkpoint.table import read_table
+from graphstat.formats.checksum import masked
 from graphstat.formats.objects import optimizer_objects
 from graphstat.formats.reading import Unreadable
 from graphstat.formats.tfjs_weights import LFS_POINTER

@@ -4,16 +4,12 @@ from collections.abc import Iterator
 
 import google_crc32c
 
+from graphstat.formats.checksum import masked
 from graphstat.formats.reading import Unreadable
 from graphstat.formats.wire import read_varint
 
 MAGIC = bytes.fromhex("57fb808b247547db")
 _FOOTER = 48
-
-
-def masked(crc: int) -> int:
-    """A CRC-32C as it is stored: rotated and offset."""
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
 def read_table(data: bytes) -> dict[bytes, bytes]:

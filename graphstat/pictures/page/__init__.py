@@ -36,7 +36,7 @@ def html_page(file: Program) -> str:
 
 
 def page_data(file: Program) -> dict[str, Any]:
-    """All of it is about the model view, except that clusters are of the optimized view and findings of the file."""
+    """It is about the model view. Clusters are of the optimized view, and findings of the file unless that is large."""
     model = file.in_view("model")
     costs = cost.answer(model)  # first, so that its notes are about its own shapes
     boxes = Boxes(model)
