@@ -19,7 +19,12 @@ GENERATORS = {
     "make_fixed_shapes.py": ["tests/shapes/one_op.py", "graphstat/registry/outputs.jsonl"],
     "make_shape_answers.py": ["tests/shapes/cases.txt", "tests/shapes/*_op*.py", "tests/shapes/answers.jsonl"],
     "make_xla_answers.py": ["tools/xla_oracle.*", "tests/xla/random_graphs.py", "tests/xla/answers.json"],
-    "make_target_facts.py": ["tools/target_[ps]*", "tools/tflite_facts.cc", "graphstat/registry/targets/*.jsonl"],
+    "make_target_facts.py": [
+        "tools/target_[ps]*",
+        "tools/real_targets.py",
+        "tools/tflite_facts.cc",
+        "graphstat/registry/targets/*.jsonl",
+    ],
     "make_checkpoints.py": ["tests/weights/checkpoints/*.json", "tests/weights/checkpoints/*/*"],
     "make_samples.py": ["samples/*.pbtxt", "samples/*.mlir", "samples/*/*.pb", "samples/*/variables/*"],
 }

@@ -68,6 +68,20 @@ class Converter:
         return self.opsets[bisect.bisect_left(self.opsets, True, 1, len(self.opsets) - 1, key=takes)]
 
 
+class Compiler:
+    def __init__(self):
+        self._refusals = Refusals(VERSIONS["xla"])
+
+    def takes(self, probe):
+        """None if it fails for another reason than that XLA lacks the form, such as a made-up value that is invalid."""
+        error = self._refusals.of(f"XLA {probe}".encode(), probe.compile)
+        return None if error and not error.startswith("UnimplementedError") else not error
+
+    def is_opaque(self, probe):
+        error = self._refusals.of(f"size {probe}".encode(), probe.compile_as_size)
+        return "op Range must be a compile-time constant" in error
+
+
 def op_facts(converter, lines):
     forms = [form for line in lines for draw in line for form in plainest_forms(draw)]
     forms += [replace(form, first_output_only=True) for form in forms if len(form.op_def.output_arg) > 1]
@@ -84,7 +98,7 @@ def op_facts(converter, lines):
     alike = {o.argument for o in base.operands if o.type_attr in typed and varies_since.get(o.argument) is not None}
     full = base.varying(data | alike) if converter.takes(base.varying(data | alike)) else base
     draws = [like(full, draw) for line in lines for draw in line]
-    facts["needs"] = accepted_dtypes(converter, full) | accepted_attrs(converter, full, draws, data | alike)
+    facts["needs"] = accepted_dtypes(converter, full) | accepted_attrs(converter, full, draws)
     facts["known_sizes"] = known_sizes(converter, base, data)
     facts["max_rank"] = max_rank(converter, base.op, data | alike)
     return {key: value for key, value in facts.items() if value or key == "since"}
@@ -132,7 +146,7 @@ def accepted_dtypes(converter, probe):
     return needs
 
 
-def accepted_attrs(converter, probe, draws, varying):
+def accepted_attrs(tool, probe, draws):
     """Of flags, and of strings that have a list of values. A value is refused if every valid graph with it is."""
     needs = {}
     for attr in probe.op_def.attr:
@@ -140,15 +154,24 @@ def accepted_attrs(converter, probe, draws, varying):
         accepted = []
         for value in values if attr.type in ("bool", "string") else ():
             own = [draw for draw in (probe, *draws) if getattr(draw.attrs[attr.name], field) == value]
-            tries = own or [draw.with_attr(attr.name, **{field: value}) for draw in (probe, *draws[:3])]
-            verdicts = (converter.takes(draw) for draw in tries[:4])
-            if any(verdict is not False for verdict in verdicts if verdict is not None) or all(
-                converter.graph(draw) is None for draw in tries
-            ):
+            changed = [draw.with_attr(attr.name, **{field: value}) for draw in (probe, *draws[:3])]
+            # A draw may be refused for something else, such as the shapes that come with its flag.
+            tries = [*own[:4], changed[0]] if field == "b" else own[:4]
+            if not refuses_all(tool, tries if own else changed):
                 accepted.append(value if field == "b" else value.decode())
         if attr.type in ("bool", "string") and len(accepted) < len(values):
             needs[attr.name] = accepted
     return needs
+
+
+def refuses_all(tool, tries):
+    """False too where none of them is valid."""
+    verdicts = set()
+    for probe in tries:
+        verdicts.add(tool.takes(probe))
+        if True in verdicts:
+            return False
+    return False in verdicts
 
 
 def known_sizes(converter, probe, data):
@@ -202,21 +225,34 @@ def merged(parts):
 
 
 def compiler_facts():
-    """XLA's kernels list the operands that must be constant. Some of those take any value all the same."""
-    ops = [(op, lines) for op, lines in probes().items() if xla_facts(op).constant_inputs]
-    found = merged(in_processes(operands_that_may_vary, batches(ops, 15)))
-    write("xla", VERSIONS["xla"], {op: {"may_vary": arguments} for op, arguments in found.items() if arguments})
+    ops = [(op, lines) for op, lines in probes().items() if kernels(op, "XLA_CPU_JIT")]
+    found = merged(in_processes(compiled_alone, batches(ops, 15)))
+    write("xla", VERSIONS["xla"], {op: facts for op, facts in found.items() if facts})
 
 
-def operands_that_may_vary(ops):
-    refusals, found = Refusals(VERSIONS["xla"]), {}
-    for op, (draws, *_) in ops:
-        found[op] = []
-        for argument in xla_facts(op).constant_inputs:
-            forms = [draw.varying({argument}) for draw in draws]
-            if not any(refusals.of(f"XLA {form}".encode(), form.compile) for form in forms):
-                found[op].append(argument)
+def compiled_alone(ops):
+    compiler, found = Compiler(), {}
+    for op, lines in ops:
+        # TensorFlow would compute an op of constants alone before XLA sees it.
+        data = {operand.argument for operand in lines[0][0].operands} - set(xla_facts(op).constant_inputs)
+        draws = [draw.varying(data) for line in lines for draw in line]
+        base = next(filter(compiler.takes, [*draws, *with_each_flag_turned(draws[0])]), None)
+        facts = {"may_vary": operands_that_may_vary(compiler, lines[0])}
+        facts["needs"] = base and accepted_attrs(compiler, base, draws)
+        facts["is_opaque"] = base and not base.op_def.is_stateful and compiler.is_opaque(base)
+        found[op] = {key: value for key, value in facts.items() if value}
     return found
+
+
+def with_each_flag_turned(probe):
+    flags = [attr.name for attr in probe.op_def.attr if attr.type == "bool"]
+    return [probe.with_attr(flag, b=not probe.attrs[flag].b) for flag in flags]
+
+
+def operands_that_may_vary(compiler, draws):
+    """XLA's kernels list the operands that must be constant. Some of those take any value all the same."""
+    listed = xla_facts(draws[0].op).constant_inputs
+    return [own for own in listed if all(compiler.takes(draw.varying({own})) for draw in draws)]
 
 
 def select_tf_ops():

@@ -26,8 +26,8 @@ def compile_with_xla(folder):
     inputs = {key: example_input(spec) for key, spec in signature.structured_input_signature[1].items()}
     try:
         tf.function(lambda: signature(**inputs))()
-    except tf.errors.OpError as error:
-        raise CannotRunError(error.message) from None
+    except (tf.errors.OpError, ValueError) as error:
+        raise CannotRunError(str(error)) from None
     tf.function(lambda given: signature(**given), jit_compile=True)(inputs)
 
 
@@ -36,11 +36,15 @@ def convert_to_tflite(folder):
 
 
 def convert_to_onnx(folder, opset=NEWEST_OPSET):
+    onnx.checker.check_model(_run_tf2onnx(opset, "--saved-model", folder, "--signature_def", "serving_default"))
+
+
+def _run_tf2onnx(opset, *source):
+    """Through its command line, as its Python functions go on after an op that fails to convert."""
     with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
-        sys.argv = ["tf2onnx", "--saved-model", folder, "--signature_def", "serving_default"]
-        sys.argv += ["--opset", str(opset), "--output", file.name]
+        sys.argv = ["tf2onnx", *source, "--opset", str(opset), "--output", file.name]
         tf2onnx.convert.main()
-        onnx.checker.check_model(file.name)
+        return onnx.load(file.name)
 
 
 def graph_to_tflite(graph, outputs):
@@ -49,9 +53,11 @@ def graph_to_tflite(graph, outputs):
 
 
 def graph_to_onnx(graph, outputs, opset):
-    inputs = [op.outputs[0].name for op in graph.get_operations() if op.type == "Placeholder"]
-    names = [tensor.name for tensor in outputs]
-    model, _ = tf2onnx.convert.from_graph_def(graph.as_graph_def(), input_names=inputs, output_names=names, opset=opset)
+    inputs = ",".join(op.outputs[0].name for op in graph.get_operations() if op.type == "Placeholder")
+    names = ",".join(tensor.name for tensor in outputs)
+    with tempfile.NamedTemporaryFile(suffix=".pb", buffering=0) as file:
+        file.write(graph.as_graph_def().SerializeToString())
+        model = _run_tf2onnx(opset, "--graphdef", file.name, "--inputs", inputs, "--outputs", names)
     for output in model.graph.output:  # the checker wants a rank, which is no matter of the op's
         output.type.tensor_type.shape.SetInParent()
     onnx.checker.check_model(model)

@@ -1,4 +1,7 @@
-"""Remembers what a real tool said of each input, and goes on after an input that makes the tool abort."""
+"""Remembers what a real tool said of each input, and goes on after an input that makes the tool abort.
+
+The answers are kept in build/*.sqlite. Delete those after a change to how a tool is called.
+"""
 
 import hashlib
 import os

@@ -15,6 +15,7 @@ INPUTS = {
     "fixed_sequence": ([1, 5, 8], tf.float32),
     "image": ([1, 8, 8, 3], tf.float32),
     "images": ([None, 8, 8, 3], tf.float32),
+    "any_images": ([None, None, None, 3], tf.float32),
     "half": ([4, 8], tf.float16),
     "double": ([4, 8], tf.float64),
     "z": ([4, 8], tf.complex64),
@@ -75,6 +76,8 @@ def _after(check, tensor):
 def example_input(spec):
     """Values that every function takes: small indices, positive numbers, and a square that is positive definite."""
     shape = [4 if size is None else size for size in spec.shape]
+    if spec.name == "any_images":  # large enough for a window
+        shape = [4, 8, 8, 3]
     places = np.arange(np.prod(shape, dtype=int)).reshape(shape)
     if spec.dtype == tf.string:
         return tf.fill(shape, "a b")

@@ -59,7 +59,11 @@ class Probe:
     def with_attr(self, name, **value):
         dtype = tf.as_dtype(value["type"]) if "type" in value else None
         operands = tuple(o._replace(dtype=dtype) if o.type_attr == name else o for o in self.operands)
-        return replace(self, attrs=self.attrs | {name: v1.AttrValue(**value)}, operands=operands)
+        attrs = self.attrs | {name: v1.AttrValue(**value)}
+        if value.get("s") == b"EXPLICIT" and "explicit_paddings" in attrs:
+            layout = attrs["data_format"].s.decode()
+            attrs["explicit_paddings"] = v1.AttrValue(list={"i": [int(axis in "HW") for axis in layout for _ in "ab"]})
+        return replace(self, attrs=attrs, operands=operands)
 
     def with_default_flags(self):
         flags = (
@@ -94,6 +98,16 @@ class Probe:
             return v1.get_default_graph().create_op(self.op, inputs, attrs=self.attrs).outputs
 
         run()
+
+    def compile_as_size(self):
+        """The operands are the function's arguments, and the result decides a size, so XLA must compute it first."""
+
+        @tf.function(jit_compile=True, autograph=False)
+        def run(*inputs):
+            result = v1.get_default_graph().create_op(self.op, inputs, attrs=self.attrs).outputs[0]
+            return tf.range(tf.cast(tf.reshape(result, [-1])[-1], tf.int32) % 3)
+
+        run(*map(_constant, self.operands))
 
 
 def _tensor(operand):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 from graphstat.graph import walks
 from graphstat.graph.lists import with_single_inputs
 from graphstat.model.dtypes import DType
-from graphstat.model.graph import Function, Graph, TensorRef
+from graphstat.model.graph import Function, Graph, Node, TensorRef
 from graphstat.registry.families import MERGES, NEXT_ITERATIONS
 from graphstat.registry.ports import OpCatalog, Operation
 
@@ -252,6 +252,15 @@ class Dataflow:
     def data_inputs(self, number: int) -> Iterator[tuple[int, int]]:
         """The source and the port of each input that names a node."""
         return ((output[0], output[1] or 0) for output in self.inputs[number] if output)
+
+    def behind(self, number: int, hands_on: Callable[[Node], bool]) -> int:
+        """The node that a value comes from, past those that only hand on their first input."""
+        for _ in self.nodes:  # a cycle must end too
+            first = next(iter(self.inputs[number]), None)
+            if first is None or not hands_on(self.nodes[number]):
+                break
+            number = first[0]
+        return number
 
     def input_names(self, number: int) -> tuple[list[str], list[str]]:
         """The tensors that a node reads, each in one spelling, and the nodes that it waits for."""

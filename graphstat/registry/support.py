@@ -1,4 +1,4 @@
-"""What each converter takes, and where XLA is more lenient than its kernels say. Found by running those tools."""
+"""What each converter takes, and where XLA differs from what its kernels say. Found by running those tools."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -33,6 +33,8 @@ class Support(NamedTuple):
     """It is one of TFLite's Select TF ops."""
     may_vary: list[str] | tuple[()] = ()
     """Operands that XLA's kernel lists as constant, and that can have any value all the same."""
+    is_opaque: bool = False
+    """XLA doesn't compute its result in advance, even where it knows the operands."""
 
 
 @lru_cache(4096)

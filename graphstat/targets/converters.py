@@ -1,26 +1,23 @@
 """Holds each node to the table of what a converter takes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from graphstat.errors import shorten
 from graphstat.graph.calls import is_plain_call
 from graphstat.registry.families import ARGUMENTS, RETURNS, V1_CONTROL_FLOW
-from graphstat.registry.kernels import plain_values
-from graphstat.registry.ops import attr
 from graphstat.registry.support import KnownSizes, Support, support
 from graphstat.targets.dependence import Source
-from graphstat.targets.site import Obstacle, Rule, Site, in_words
-
-FIX_SIZES = "Export the model with fixed input shapes. --input and --batch show whether that is enough."
-_HANDLES = ("resource", "variant")  # which the ops that make them answer for
+from graphstat.targets.limits import FIX_SIZES, Limit, limits_passed, refused_attrs
+from graphstat.targets.model import Model
+from graphstat.targets.remaining import Simplifications
+from graphstat.targets.site import Obstacle, Site, in_words
 
 
 class Converter(NamedTuple):
     target: str
     name: str
-    rules: Mapping[str, Rule]
-    """For the ops that it takes only in some patterns."""
+    limits: Sequence[Limit]
     exceptions: Mapping[str, Callable[[Site], bool]]
     """Whether a node is in a form that it takes, although the table speaks against its op or its dtype."""
 
@@ -37,20 +34,10 @@ class Converter(NamedTuple):
         elif own.is_unconfirmed:
             yield site.obstacle("unsure", f"{self.name} takes {site.op} only in some forms.")
         else:
-            yield from self._attrs(site, own)
+            yield from refused_attrs(site, self.name, own)
             yield from self._operands(site, own)
             yield from self._shapes(site, own)
-            if site.op in self.rules:
-                yield from self.rules[site.op](site)
-
-    def _attrs(self, site: Site, own: Support) -> Iterator[Obstacle]:
-        spec = site.flow.operations[site.number].spec
-        types = {each.name for each in spec.attrs if each.kind == "type"} if spec else set()
-        for key, allowed in own.needs.items():
-            (value, *_) = plain_values(attr(site.node, key)) or [None]
-            if value is not None and value not in allowed and value not in _HANDLES:
-                code = "unsupported-type" if key in types else "unsupported-attr"
-                yield site.obstacle(code, f"{self.name} has no {site.op} with {key}={shorten(str(value))}.")
+            yield from limits_passed(site, self.limits)
 
     def _operands(self, site: Site, own: Support) -> Iterator[Obstacle]:
         for operand, since in own.constant.items():
@@ -71,6 +58,14 @@ class Converter(NamedTuple):
             yield site.obstacle("unsupported-shape", message, FIX_SIZES)
 
 
+def translated(model: Model, tool: Simplifications) -> list[Site]:
+    """The nodes that a converter must translate. It doesn't fold a ShapeN as it does a Shape."""
+    sites = model.remaining(tool)
+    if any(node.op == "ShapeN" for _, nodes in model.flows.graph.bodies() for node in nodes):
+        sites += (site for site in model.remaining(tool._replace(folds=False)) if site.op == "ShapeN")
+    return list(dict.fromkeys(sites))
+
+
 def varying(site: Site, operand: str) -> Source:
     """A converter turns the variables that are only read into constants."""
     return site.source(operand) & ~Source.VARIABLE
@@ -87,10 +82,3 @@ def _lacks_sizes(site: Site, needed: KnownSizes) -> bool:
     # At another rank than the one tried, an axis in the first half is taken to count from the start.
     axes = [axis if 2 * axis < needed.rank else axis - needed.rank for axis in needed.axes]
     return any(-len(dims) <= axis < len(dims) and dims[axis] is None for axis in axes)
-
-
-def fft_of_real(site: Site) -> Iterator[Obstacle]:
-    """TFLite and tf2onnx both rewrite it to an FFT of real numbers."""
-    producer = site.producer(0)
-    if not producer or producer.op != "Cast":
-        yield site.obstacle("unsupported-op", "FFT converts only right after a Cast from real numbers.")

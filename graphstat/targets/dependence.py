@@ -1,7 +1,7 @@
 """What each tensor's value depends on, which says whether a compiler or a converter can know it in advance."""
 
 from dataclasses import dataclass, field
-from enum import IntFlag
+from enum import Flag, IntFlag
 from functools import reduce
 from operator import or_
 
@@ -10,6 +10,7 @@ from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.invariants import Invariants
 from graphstat.registry.families import INPUTS, SHAPE_READERS, VARIABLE_READS, VARIABLES, WHILES
 from graphstat.registry.kernels import xla_facts
+from graphstat.registry.support import support
 from graphstat.shapes.engine import BodyShapes
 from graphstat.shapes.sizes import known
 from graphstat.shapes.variables import handle_uses
@@ -30,6 +31,16 @@ class Source(IntFlag):
     """A size that depends on values, as that of Where's result does."""
     SEED = 64
     """A stateless random number, which some tools compute in advance."""
+    OPAQUE = 128
+    """The values of an input, after an op that XLA doesn't compute in advance."""
+
+
+class Nesting(Flag):
+    """What a body is inside of, at any depth."""
+
+    NONE = 0
+    BRANCH = 1
+    LOOP = 2
 
 
 READS_ONLY_SHAPES = SHAPE_READERS | {"ShapeN", "VariableShape", "ZerosLike", "OnesLike"}
@@ -45,6 +56,7 @@ class Trace:
     shapes: BodyShapes
     sources: list[tuple[Source, ...]]
     """One for each output, or one for them all."""
+    nesting: Nesting
     callees: dict[int, list["Trace"]] = field(default_factory=dict)
 
     @property
@@ -62,17 +74,18 @@ class Tracer:
     def __init__(self, flows: Dataflows) -> None:
         self._flows = flows
         self._invariants = Invariants(flows)
-        self._traces: dict[tuple[BodyShapes, tuple[Source, ...]], Trace] = {}
+        self._traces: dict[tuple[BodyShapes, tuple[Source, ...], Nesting], Trace] = {}
 
-    def trace(self, shapes: BodyShapes, arguments: tuple[Source, ...] = ()) -> Trace:
+    def trace(self, shapes: BodyShapes, arguments: tuple[Source, ...] = (), nesting: Nesting = Nesting.NONE) -> Trace:
         """Without `arguments`, they come from outside."""
-        if (shapes, arguments) not in self._traces:
+        key = shapes, arguments, nesting
+        if key not in self._traces:
             flow = shapes.flow
-            trace = self._traces[shapes, arguments] = Trace(shapes, [()] * len(flow.nodes))
+            trace = self._traces[key] = Trace(shapes, [()] * len(flow.nodes), nesting)
             passed = dict(zip(flow.arguments, arguments, strict=False))
             for number in flow.order:
                 trace.sources[number] = (passed[number],) if number in passed else self._sources(trace, number)
-        return self._traces[shapes, arguments]
+        return self._traces[key]
 
     def _sources(self, trace: Trace, number: int) -> tuple[Source, ...]:
         flow, op = trace.flow, trace.flow.nodes[number].op
@@ -94,6 +107,8 @@ class Tracer:
             source |= Source.DATA_SIZE
         elif op.startswith("StatelessRandomGetKeyCounter"):
             source |= Source.SEED
+        elif source & Source.INPUT and support("xla", op).is_opaque:
+            source |= Source.OPAQUE
         elif spec is None or (spec.is_stateful and op not in VARIABLE_READS):
             source |= Source.STATE
         elif any(flow.is_back_edge(previous, number) for previous in flow.predecessors[number]):
@@ -106,12 +121,18 @@ class Tracer:
         called = calls(self._flows.graph, node)
         selector = reduce(or_, inputs[: called[0].first_input], Source.NONE)
         arguments = inputs[called[0].first_input :]
+        nesting = trace.nesting
+        if selector:  # else a tool keeps only the branch that is taken
+            nesting |= Nesting.BRANCH
         if node.op in WHILES:
+            nesting |= Nesting.LOOP
             arguments = tuple(
                 source if self._invariants.is_invariant(called[-1], slot) else source | Source.TURN
                 for slot, source in enumerate(inputs)
             )
-        callees = trace.callees[number] = [self.trace(body, arguments) for body in trace.shapes.callees[number]]
+        callees = trace.callees[number] = [
+            self.trace(body, arguments, nesting) for body in trace.shapes.callees[number]
+        ]
         if node.op in WHILES:
             return arguments
         results = zip(*(map(callee.source, callee.flow.returns) for callee in callees), strict=False)

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 
-from graphstat.errors import shorten
 from graphstat.graph.calls import MUST_COMPILE, is_marked
 from graphstat.graph.dataflow import Dataflow
-from graphstat.registry.families import WHILES
 from graphstat.registry.support import support
-from graphstat.targets.converters import Converter, fft_of_real, varying
+from graphstat.targets.converters import Converter, translated, varying
 from graphstat.targets.dependence import Source
 from graphstat.targets.model import Model
+from graphstat.targets.onnx_limits import FFTS, LIMITS
 from graphstat.targets.remaining import Simplifications
 from graphstat.targets.site import Obstacle, Site
 
 OPSETS = range(7, 19)
 _GIVE_A_RANK = ("Reshape", "MatMul", "ConcatV2", "Shape", "Size")
-_FFTS = ("RFFT", "RFFT2D", "FFT")
 
 
 def _is_dropped(site: Site) -> bool:
@@ -25,7 +23,7 @@ def _is_dropped(site: Site) -> bool:
 
 
 def obstacles(model: Model) -> Iterator[Obstacle]:
-    sites = model.remaining(Simplifications(Source.VARIABLE | Source.SEED, drops=_is_dropped))
+    sites = translated(model, Simplifications(Source.VARIABLE | Source.SEED, drops=_is_dropped))
     for site in sites:
         yield from _TF2ONNX.obstacles(site)
     yield from _calls_left(model)
@@ -77,43 +75,17 @@ def _after_lookups(flow: Dataflow) -> set[int]:
     return after
 
 
-def _fft(site: Site) -> Iterator[Obstacle]:
-    """ONNX has no complex numbers, so they may live only from an FFT to its magnitude."""
-    if others := sorted({consumer.op for consumer in site.consumers()} - {"ComplexAbs"}):
-        message = f"tf2onnx takes {site.op} only right before tf.abs, and here {shorten(others[0])} reads it."
-        yield site.obstacle("unsupported-op", message)
-    if site.op == "FFT":
-        yield from fft_of_real(site)
+def _follows_an_fft(magnitude: Site) -> bool:
+    producer = magnitude.producer(0)
+    return producer is not None and producer.op in FFTS
 
 
-def _magnitude(site: Site) -> Iterator[Obstacle]:
-    producer = site.producer(0)
-    if not producer or producer.op not in _FFTS:
-        yield site.obstacle("unsupported-op", "tf2onnx takes ComplexAbs only right after an FFT.")
-
-
-def _lookup(site: Site) -> Iterator[Obstacle]:
-    dtypes = [site.flow.output_dtype(output).name for output in site.flow.inputs[site.number][1:]]
-    if dtypes != ["string", "int64"]:
-        yield site.obstacle("unsupported-type", "tf2onnx takes only tables from string to int64.")
-
-
-def _stack(site: Site) -> Iterator[Obstacle]:
-    loop = site.origin(0)
-    entering = map(loop.origin, range(len(loop.inputs))) if loop and loop.op in WHILES else None
-    if entering is None or any(own and own.op == "TensorListSetItem" for own in entering):
-        yield site.obstacle("unsupported-op", "tf2onnx takes a TensorList only where one loop fills all of it.")
-
-
-def _to_number(site: Site) -> Iterator[Obstacle]:
-    results = {Site(site.trace, output[0]).behind_identities() for output in site.flow.returns if output}
-    if site in results:
-        remedy = "Convert the text after the conditional or the loop."
-        yield site.obstacle("unsupported-op", "tf2onnx fails on a StringToNumber that a branch returns.", remedy)
+def _has_unread_reverse_index(fill: Site) -> bool:
+    return all(fill.flow.input_port(*consumer) != 3 for consumer in fill.flow.consumers[fill.number])
 
 
 def _has_constant_values(one_hot: Site) -> bool:
-    is_exact = one_hot.flow.output_dtype((one_hot.number, 0)).name in ("bool", "int32", "int64")
+    is_exact = one_hot.dtype in ("bool", "int32", "int64")
     return is_exact and not (varying(one_hot, "on_value") or varying(one_hot, "off_value"))
 
 
@@ -121,10 +93,16 @@ def _has_as_many_values(to_dense: Site) -> bool:
     return to_dense.dims("sparse_values") == (None,)
 
 
-_RULES = dict.fromkeys(_FFTS, _fft) | {
-    "ComplexAbs": _magnitude,
-    "LookupTableFindV2": _lookup,
-    "TensorListStack": _stack,
-    "StringToNumber": _to_number,
+def _has_unpadded_patches(patches: Site) -> bool:
+    (*_, channels) = patches.dims("images") or [None]
+    return patches.attr("padding") == b"VALID" and channels is not None
+
+
+_EXCEPTIONS = {
+    "ExtractImagePatches": _has_unpadded_patches,
+    "ComplexAbs": _follows_an_fft,
+    "OneHot": _has_constant_values,
+    "SparseFillEmptyRows": _has_unread_reverse_index,
+    "SparseToDense": _has_as_many_values,
 }
-_TF2ONNX = Converter("onnx", "tf2onnx", _RULES, {"OneHot": _has_constant_values, "SparseToDense": _has_as_many_values})
+_TF2ONNX = Converter("onnx", "tf2onnx", LIMITS, _EXCEPTIONS)

@@ -1,13 +1,14 @@
 """A node in one run of its body, and what a target has to say about it."""
 
-from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import or_
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from graphstat.graph.dataflow import Dataflow
+from graphstat.model.attrs import AttrValue
 from graphstat.model.graph import Node
 from graphstat.model.shape import Dims
+from graphstat.registry.ops import attr
 from graphstat.shapes.facts import UNKNOWN, Fact
 from graphstat.shapes.sizes import to_dims
 from graphstat.targets.dependence import Source, Trace
@@ -15,6 +16,7 @@ from graphstat.targets.dependence import Source, Trace
 # Of several, the first is named.
 _SOURCES = {
     Source.STATE: "a random number or other state",
+    Source.OPAQUE: "an op that XLA doesn't compute in advance, such as a cumulative sum",
     Source.TURN: "a value that a loop changes",
     Source.INPUT: "the values of an input",
     Source.VARIABLE: "a variable",
@@ -53,6 +55,18 @@ class Site(NamedTuple):
     def inputs(self) -> tuple[Fact, ...]:
         return self.trace.shapes.inputs(self.number)
 
+    @property
+    def input_dtypes(self) -> list[str | None]:
+        return [self.flow.output_dtype(output).name for output in self.flow.inputs[self.number]]
+
+    @property
+    def dtype(self) -> str | None:
+        """Of its first result."""
+        return self.flow.output_dtype((self.number, 0)).name
+
+    def attr(self, name: str) -> AttrValue:
+        return attr(self.node, name)
+
     def result(self, port: int = 0) -> Fact:
         return self.trace.shapes.fact((self.number, port))
 
@@ -80,21 +94,13 @@ class Site(NamedTuple):
         return producer.behind_identities() if producer else None
 
     def behind_identities(self) -> "Site":
-        site = self
-        for _ in self.flow.nodes:  # a cycle must end too
-            if site.op != "Identity" or not (producer := site.producer(0)):
-                break
-            site = producer
-        return site
+        return Site(self.trace, self.flow.behind(self.number, lambda node: node.op == "Identity"))
 
     def consumers(self) -> "list[Site]":
         return [Site(self.trace, consumer) for consumer, _ in self.flow.consumers[self.number]]
 
     def obstacle(self, code: str, message: str, remedy: str | None = None) -> Obstacle:
         return Obstacle(code, self.flow, self.number, message, remedy)
-
-
-Rule: TypeAlias = Callable[[Site], Iterator[Obstacle]]
 
 
 def in_words(source: Source) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from graphstat.errors import shorten
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.dataflow import Output
-from graphstat.model.attrs import one
 from graphstat.model.graph import Node
 from graphstat.registry import families
 from graphstat.registry.kernels import find_kernel, xla_facts
@@ -15,9 +14,11 @@ from graphstat.shapes.engine import BodyShapes, Facts
 from graphstat.shapes.sizes import known
 from graphstat.targets.dependence import Source
 from graphstat.targets.kernels import missing_kernel
+from graphstat.targets.limits import limits_passed, refused_attrs
 from graphstat.targets.model import Model
 from graphstat.targets.remaining import Simplifications
 from graphstat.targets.site import Obstacle, Site, in_words
+from graphstat.targets.xla_limits import LIMITS
 
 _COMPILER = "XLA_CPU_JIT"
 _FED = families.PLACEHOLDERS | families.ARGUMENTS
@@ -33,8 +34,8 @@ def obstacles(model: Model) -> Iterator[Obstacle]:
             yield from _input(site)
         yield from _kernel(site)
         yield from _constant_operands(site)
-        yield from _lists(site)
-        yield from _branch_ranks(site)
+        yield from refused_attrs(site, "XLA", support("xla", site.op))
+        yield from limits_passed(site, LIMITS)
     for output in model.outputs:
         yield from _output(model, output)
     if any(site.op in families.WHILES and _has_open_shapes(site) for site in sites):
@@ -78,29 +79,12 @@ def _constant_operands(site: Site) -> Iterator[Obstacle]:
         if operand in support("xla", site.op).may_vary or source in (Source.NONE, Source.INPUT_SHAPE):
             continue
         message = f"XLA must know the {operand} of {site.op} to compile it, and it depends on"
-        if unknowable := source & (Source.STATE | Source.TURN):
+        if unknowable := source & (Source.STATE | Source.TURN | Source.OPAQUE):
             yield site.obstacle("not-constant", f"{message} {in_words(unknowable)}.")
         elif source & Source.DATA_SIZE:
             yield site.obstacle("unsure", f"{message} {in_words(Source.DATA_SIZE)}. XLA manages that in some cases.")
         else:
             yield site.obstacle("recompiles", f"{message} {in_words(source)}. Each new value compiles again.")
-
-
-def _lists(site: Site) -> Iterator[Obstacle]:
-    """XLA keeps a TensorList in a buffer of a fixed size."""
-    remedy = "Give the TensorArray a fixed size, and the loop a maximum_iterations."
-    if site.op == "EmptyTensorList" and site.fact("max_num_elements").values == (-1,):
-        yield site.obstacle("unsupported-shape", "XLA needs a limit to the length of a TensorList.", remedy)
-    if site.op == "TensorListSetItem" and one(site.node.attrs.get("resize_if_index_out_of_bounds"), bool):
-        yield site.obstacle("unsure", "This TensorList may grow, and under XLA it keeps its first length.", remedy)
-
-
-def _branch_ranks(site: Site) -> Iterator[Obstacle]:
-    branches = site.trace.shapes.callees.get(site.number, []) if site.op in families.IFS | families.CASES else []
-    for results in zip(*(map(branch.shape, branch.flow.returns) for branch in branches), strict=False):
-        if len({len(dims) for dims in results if dims is not None}) > 1:
-            remedy = "Return the same shape from every branch."
-            yield site.obstacle("unsupported-shape", "The branches return tensors of different ranks.", remedy)
 
 
 def _has_open_shapes(loop: Site) -> bool:

@@ -1,0 +1,48 @@
+"""The forms of an op that a tool refuses, although it has the op."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from graphstat.errors import shorten
+from graphstat.registry.kernels import plain_values
+from graphstat.registry.support import Support
+from graphstat.targets.site import Obstacle, Site
+
+FIX_SIZES = "Export the model with fixed input shapes. --input and --batch show whether that is enough."
+_HANDLES = ("resource", "variant")  # which the ops that make them answer for
+
+
+class Limit(NamedTuple):
+    ops: Collection[str]
+    applies: Callable[[Site], bool]
+    code: str
+    message: str
+    """`{op}` stands for the node's op."""
+    remedy: str | None = None
+
+
+def limits_passed(site: Site, limits: Sequence[Limit]) -> Iterator[Obstacle]:
+    for limit in limits:
+        if site.op in limit.ops and limit.applies(site):
+            yield site.obstacle(limit.code, limit.message.format(op=site.op), limit.remedy)
+
+
+def refused_attrs(site: Site, tool: str, own: Support) -> Iterator[Obstacle]:
+    spec = site.flow.operations[site.number].spec
+    types = {each.name for each in spec.attrs if each.kind == "type"} if spec else set()
+    for key, allowed in own.needs.items():
+        (value, *_) = plain_values(site.attr(key)) or [None]
+        if value is not None and value not in allowed and value not in _HANDLES:
+            code = "unsupported-type" if key in types else "unsupported-attr"
+            yield site.obstacle(code, f"{tool} has no {site.op} with {key}={shorten(str(value))}.")
+
+
+def _follows_no_cast(fft: Site) -> bool:
+    producer = fft.producer(0)
+    return not producer or producer.op != "Cast"
+
+
+# TFLite and tf2onnx both rewrite it to an FFT of real numbers.
+FFT_OF_REAL = Limit(
+    ["FFT"], _follows_no_cast, "unsupported-op", "FFT converts only right after a Cast from real numbers."
+)
