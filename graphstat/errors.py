@@ -16,6 +16,11 @@ def require_choice(option: str, value: str | None, choices: tuple[str, ...]) -> 
         raise GraphstatError(f"{option} must be one of {', '.join(choices)}, not {value}.")
 
 
+def require_depth(depth: int) -> None:
+    if depth < 1:
+        raise GraphstatError("The depth must be at least 1.")
+
+
 def shorten(text: str, limit: int = 120) -> str:
     """Cut text that came from a file, so that a message stays short."""
     return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -1,7 +1,7 @@
 """MLIR text, in generic or custom form. docs/mlir.md says how it becomes a Graph."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from graphstat.errors import shorten
@@ -28,7 +28,8 @@ def read(source: Source, section: int | str | None) -> Graph:
     for part in parts:
         parser = Parser(content, part.start, part.end)
         first_node, first_function = len(program.nodes), len(program.functions)
-        program.add_module(parser.top_level(), LocationNames(parser.locations))
+        ops = parser.top_level()
+        program.add_module(ops, LocationNames(parser.locations), parser.attributes.referenced)
         names = frozenset(node.name for node in program.nodes[first_node:])
         own = Graph(tuple(program.nodes[first_node:]), tuple(program.functions[first_function:]))
         sections.append(Section(part.number, part.title, names, frozenset(own.function_by_name)))
@@ -48,7 +49,7 @@ class _Program:
         self.producer: int | None = None
         self._node_names, self._function_names = Names(), Names()
 
-    def add_module(self, ops: Sequence[Op], locations: LocationNames) -> None:
+    def add_module(self, ops: Sequence[Op], locations: LocationNames, referenced: Container[str]) -> None:
         main = Body("", locations, self._function_names)
         main.node_names = self._node_names
         functions, renamed = [], dict[str, str]()
@@ -58,11 +59,12 @@ class _Program:
                 self.producer = int(producer[1])
             if op.form.name == "builtin.module":
                 for region in op.regions:
-                    self.add_module(region.ops, locations)
+                    self.add_module(region.ops, locations, referenced)
             elif op.form.name in DEFINITIONS:
                 symbol = text(op.form.attrs.get("sym_name")) or "function"
                 body = Body(self._function_names.claim(symbol), locations, self._function_names)
-                renamed |= {symbol: body.name} if body.name != symbol else {}
+                if body.name != symbol and symbol in referenced:
+                    renamed[symbol] = body.name
                 for region in op.regions[:1]:
                     body.add_region(region)
                 functions.append(body.to_function(op.form.attrs))

@@ -15,6 +15,8 @@ from graphstat.model.tensor import Stored, Tensor
 SYMBOL = re.compile(rf"@([\w$.-]++|{STRING})(?:::@(?:[\w$.-]++|{STRING}))*+")
 _KEY = re.compile(rf"{NAME}|{STRING}")
 _SHORT_DICTIONARY = re.compile(r"\{[^{}\n]{0,300}+\}")
+_PLAIN_STRING = r'"([^"\\\n]*+)"'
+_PLAIN_ENTRY = re.compile(rf"({NAME}) = (?:{_PLAIN_STRING}|\[{_PLAIN_STRING}\])(?:, |(?=\}}))")
 _STRING = re.compile(STRING)
 _NUMBER = re.compile(r"-?(?:0x[0-9A-Fa-f]{1,32}|\d{1,400}(?:\.\d*)?(?:[eE][-+]?\d+)?)")
 _WORD = re.compile(rf"[#!]?{NAME}")
@@ -31,6 +33,12 @@ class Attributes:
         self._dictionaries: dict[str, Attrs] = {}
         """By their text, as most are written many times."""
         self.types = Types(self.type_aliases)
+        self.referenced: set[str] = set()
+        """The symbols that some attribute names."""
+
+    def reference(self, symbol: str) -> FunctionRef:
+        self.referenced.add(symbol)
+        return FunctionRef(symbol, NO_ATTRS)
 
     def dictionary(self) -> Attrs:
         short = self._scanner.ahead(_SHORT_DICTIONARY)
@@ -43,14 +51,23 @@ class Attributes:
         return attrs
 
     def _dictionary(self) -> Attrs:
-        scanner, attrs = self._scanner, {}
+        scanner, attrs = self._scanner, dict[str, AttrValue]()
         scanner.expect("{")
+        self._add_plain_entries(attrs)
         while not scanner.take("}"):
             key = scanner.match(_KEY) or scanner.expected("an attribute's name or '}'")
             attrs[as_name(key[0])] = self.value() if scanner.take("=") else True
             if scanner.peek() != "}":
                 scanner.expect(",")
         return attrs
+
+    def _add_plain_entries(self, attrs: dict[str, AttrValue]) -> None:
+        """For speed: a training graph has thousands of dictionaries that hold just a name or a colocation."""
+        scanner = self._scanner
+        while entry := _PLAIN_ENTRY.match(scanner.text, scanner.position, scanner.end):
+            key, string, listed = entry.groups()
+            attrs[key] = (listed.encode(),) if string is None else string.encode()
+            scanner.position = entry.end()
 
     def value(self, *, is_typed: bool = True) -> AttrValue:
         """Without `is_typed`, a colon that follows is not the value's own."""
@@ -63,7 +80,7 @@ class Attributes:
         if first == "(":
             return read_type(scanner).encode()
         if symbol := scanner.match(SYMBOL):
-            return FunctionRef(as_name(symbol[1]), NO_ATTRS)
+            return self.reference(as_name(symbol[1]))
         if literal := scanner.match(_STRING) or scanner.match(_NUMBER):
             kind = read_type(scanner) if is_typed and scanner.take(":") else ""
             return unquoted(literal[0]) if first == '"' else _number(literal[0], kind)
@@ -95,7 +112,7 @@ class Attributes:
             sizes = re.findall(r"-?\d{1,19}|[?*]", inside)
             return Shape(None if "*" in sizes else tuple(int(size) if size.isdigit() else None for size in sizes))
         if word in ("#tf_type.func", "#tf.func") and (function := _FUNCTION.match(inside)):
-            return FunctionRef(as_name(function[1]), NO_ATTRS)
+            return self.reference(as_name(function[1]))
         if word == "array":
             kind, _, items = inside[1:-1].partition(":")
             return tuple(

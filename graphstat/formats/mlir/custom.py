@@ -12,7 +12,7 @@ from graphstat.formats.mlir.result_types import WrittenTypes, result_types
 from graphstat.formats.mlir.scanner import GAP, NAME, STRING, VALUE, Scanner, as_name, unquoted
 from graphstat.formats.mlir.syntax import Argument, Form, Op, Region, shared
 from graphstat.formats.mlir.types import UNKNOWN, read_type, read_types
-from graphstat.model.attrs import NO_ATTRS, AttrValue, FunctionRef
+from graphstat.model.attrs import NO_ATTRS, AttrValue
 from graphstat.registry.dialects import DEFINITIONS
 
 RESULTS = r"%[\w$.-]++(?:\s*+:\s*+\d++)?(?:\s*+,\s*+%[\w$.-]++(?:\s*+:\s*+\d++)?)*+"
@@ -168,7 +168,7 @@ class CustomForm:
 
     def _symbol(self, name: str) -> None:
         if self._name in _SYMBOL_ATTRS:
-            self._attrs[_SYMBOL_ATTRS[self._name]] = FunctionRef(name, NO_ATTRS)
+            self._attrs[_SYMBOL_ATTRS[self._name]] = self._attributes.reference(name)
         else:
             self._attrs["call_target_name" if self._name.endswith(".custom_call") else "sym_name"] = name.encode()
 

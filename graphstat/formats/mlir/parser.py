@@ -13,6 +13,7 @@ from graphstat.model.attrs import AttrValue
 _RESULTS = re.compile(rf"({RESULTS})\s*+=")
 _OP_NAME = re.compile(rf"{NAME}|{STRING}")
 _VALUE = re.compile(VALUE)
+_NAMED = re.compile(rf"({VALUE}){GAP}:")
 _BLOCK = re.compile(r"\^[\w$.-]++")
 _ALIAS = re.compile(r"([#!][\w$.-]++)\s*+=")
 _LOCATION = re.compile(r"loc(?=\()")
@@ -80,11 +81,10 @@ class Parser:
         scanner, arguments = self.scanner, list[Argument]()
         scanner.expect("(")
         while not scanner.take(")"):
-            if value := scanner.match(_VALUE):
-                scanner.expect(":")
+            value = scanner.match(_NAMED)
             kind = self.attributes.types[read_type(scanner)]
             attrs = self.attributes.dictionary() if scanner.peek() == "{" else {}
-            arguments.append(Argument(value[0] if value else f"%arg{len(arguments)}", kind, attrs, self.location()))
+            arguments.append(Argument(value[1] if value else f"%arg{len(arguments)}", kind, attrs, self.location()))
             if scanner.peek() != ")":
                 scanner.expect(",")
         return arguments
