@@ -67,12 +67,10 @@ def report(
 
     require_safe_target(output, file)
     program = reader.program(file, None, within, how, inputs)
-    notes = (
-        []
-        if can_lay_out()
-        else [f"The page's boxes are in plain rows, as a proper layout needs pygraphviz. {INSTALL_HINT}"]
-    )
-    return Artifact(output, html_page(program).encode(), [*program.graph.notes, *notes])
+    notes = list(program.graph.notes)
+    if not can_lay_out():
+        notes.append(f"The page's boxes are in plain rows, as a proper layout needs pygraphviz. {INSTALL_HINT}")
+    return Artifact(output, html_page(program).encode(), notes)
 
 
 def extract(

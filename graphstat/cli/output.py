@@ -50,7 +50,9 @@ class Output:
         else:
             result = text.render(report, limit, bold=on_terminal and not os.environ.get("NO_COLOR"))
             lacks_rows = self.top is None and any(limit.split(table)[1] for table in shown_tables(report.tables))
-            wanted = ["every row"] * lacks_rows + ["every column, and whole names"] * (fits_screen and GAP in result)
+            wanted = ["every row"] if lacks_rows else []
+            if fits_screen and GAP in result:
+                wanted.append("every column, and whole names")
             notes += [f"Add --all for {', '.join(wanted)}."] if wanted else []
         write(result.encode(errors="backslashreplace"))
         print_notes(notes)

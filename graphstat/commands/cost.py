@@ -272,12 +272,10 @@ def report(answer: Cost) -> Report:
     title = "Identical constants, and the room that their copies take"
     large_copies = [row for row in answer.duplicates if row.bytes >= NOTABLE_BYTES * (len(row.names) - 1)]
     has_notable_peak = bool(answer.peak) and answer.peak[0].bytes >= NOTABLE_BYTES
+    casts_table = Table("casts", "Casts", casts, answer.casts, 10, totals=["nodes", "output_bytes"])
     tables = [
         Table("costs", "", columns, answer.costs, 20, totals=(*sums, "share")),
-        *(
-            [Table("casts", "Casts", casts, answer.casts, 10, totals=["nodes", "output_bytes"])]
-            * (answer.by == "dtype")
-        ),
+        *([casts_table] if answer.by == "dtype" else []),
         Table("peak", "Alive at the peak" if has_notable_peak else None, alive, answer.peak, 5, totals=["bytes"]),
         Table("loops", "Loops", loops, answer.loops, 8),
         Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
@@ -303,7 +301,9 @@ def flops_in_words(answer: Cost) -> str:
 def peak_in_words(answer: Cost) -> str:
     if answer.peak_bytes is None:
         return "?"
-    size = "at least " * answer.peak_is_lower_bound + words.size(answer.peak_bytes)
+    size = words.size(answer.peak_bytes)
+    if answer.peak_is_lower_bound:
+        size = f"at least {size}"
     return f"{size}, beside the variables, constants and inputs"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from graphstat.errors import GraphstatError
+from graphstat.errors import require_depth
 from graphstat.graph.scopes import outer_scope
 from graphstat.model.attrs import dtype_name
 from graphstat.model.graph import Node, Section
@@ -18,8 +18,7 @@ _NO_GROUP = {"scope": "(top level)", "cluster": "(unclustered)", "function": "(m
 
 
 def grouper(program: Program, by: str, depth: int) -> Grouper:
-    if depth < 1:
-        raise GraphstatError("The depth must be at least 1.")
+    require_depth(depth)
     parts = program.graph.sections if by == "section" else ()
     sections = {name: section_label(part) for part in parts for name in part.nodes | part.functions}
     groupers: dict[str, Grouper] = {

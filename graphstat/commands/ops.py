@@ -135,9 +135,9 @@ def _section_tables(rows: Sequence[OpCount]) -> list[Table]:
     for group, own in groupby(rows, key=attrgetter("group")):
         counts = Counter({row.op: row.count for row in own})
         changed = sorted(op for op in counts.keys() | before if counts[op] != before[op])
-        changes += [
-            _Change(group or "1", op, counts[op], f"{counts[op] - before[op]:+,}" * bool(before)) for op in changed
-        ]
+        for op in changed:
+            difference = f"{counts[op] - before[op]:+,}" if before else ""
+            changes.append(_Change(group or "1", op, counts[op], difference))
         before = counts
     every = ops_table(rows)
     sections = [

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphstat.commands.groups import group_column
 from graphstat.cost.weights import total
-from graphstat.errors import GraphstatError, require_choice
+from graphstat.errors import require_choice, require_depth
 from graphstat.graph.scopes import outer_scope
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
@@ -86,8 +86,7 @@ def answer(
     from graphstat.weights import values  # numpy is slow to import
 
     require_choice("by", by, GROUPINGS)
-    if depth < 1:
-        raise GraphstatError("The depth must be at least 1.")
+    require_depth(depth)
     tensors = [tensor for tensor in stored.tensors if not names or _matches(tensor, names)]
     advance = _counter(sum(tensor.nbytes or 0 for tensor in tensors if tensor.chunks), progress)
     rows, groups = [], defaultdict(list)
@@ -101,8 +100,9 @@ def answer(
     totals = [WeightTotal(group=group, tensors=len(own), **_measures(own)) for group, own in groups.items() if by]
     totals.sort(key=lambda row: (-(row.bytes or 0), row.group or ""))
     problems = sorted((problem for row in rows for problem in _problems(row)), key=lambda own: own.severity)
-    no_match = "No tensor matches. A pattern must match a whole name, as '*kernel' does."
-    notes = [*stored.notes, *[no_match] * (bool(stored.tensors) and not tensors)]
+    notes = list(stored.notes)
+    if stored.tensors and not tensors:
+        notes.append("No tensor matches. A pattern must match a whole name, as '*kernel' does.")
     return Weights(tuple(rows), by, tuple(totals), tuple(problems), tuple(notes))
 
 

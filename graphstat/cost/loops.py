@@ -77,12 +77,7 @@ def _variable(start: int | None, body: BodyShapes, current: int, following: Outp
 
 def _source(body: BodyShapes, output: Output | None) -> int | None:
     """The node that computes a value, past those that only hand it on."""
-    flow = body.flow
-    for _ in flow.nodes:  # a cycle must end too
-        if output is None or tensorflow_op(flow.nodes[output[0]]) not in _HANDS_ON or not flow.inputs[output[0]]:
-            break
-        output = flow.inputs[output[0]][0]
-    return output and output[0]
+    return output and body.flow.behind(output[0], lambda node: tensorflow_op(node) in _HANDS_ON)
 
 
 def _progression(body: BodyShapes, output: Output | None, variables: Variables, depth: int = 0) -> Progression | None:

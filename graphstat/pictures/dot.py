@@ -80,8 +80,12 @@ def _box_lines(box: Box) -> list[str]:
     ops = [op if nodes == 1 else f"{op} {nodes:,}" for op, nodes in list(box.ops.items())[:_MAIN_OPS]]
     while len(ops) > 1 and len(", ".join(ops)) > _MAX_LINE - 6:
         ops.pop()
-    size = f"{box.repeats:,} \N{MULTIPLICATION SIGN} alike, " * (box.repeats > 1) + words.counted(box.nodes, "node")
-    lines = [*re.split("(?<= …) ", title, maxsplit=1), size, ", ".join(ops) + ", …" * (len(box.ops) > len(ops))]
+    if len(box.ops) > len(ops):
+        ops.append("…")
+    size = words.counted(box.nodes, "node")
+    if box.repeats > 1:
+        size = f"{box.repeats:,} \N{MULTIPLICATION SIGN} alike, {size}"
+    lines = [*re.split("(?<= …) ", title, maxsplit=1), size, ", ".join(ops)]
     return lines + box.remark.split("; ") if box.remark else lines
 
 

@@ -50,7 +50,9 @@ def as_text(value: object, limit: int = FIRST_VALUES) -> str:
             kind, values = f"{value.dtype or '?'} {format_dims(value.shape)}", value.values(limit) if limit else []
             if values is None:
                 return f"{kind}, values not in the file"
-            shown = [*map(as_text, values), *["..."] * (len(values) < (value.size or 0))]
+            shown = list(map(as_text, values))
+            if len(values) < (value.size or 0):
+                shown.append("...")
             return f"{kind}: {', '.join(shown)}" if values else kind
         case tuple() | list():
             return f"[{', '.join(as_text(item, limit) for item in value)}]"
@@ -63,7 +65,7 @@ def as_text(value: object, limit: int = FIRST_VALUES) -> str:
         case complex():
             return f"{_shortest(value.real)}+{_shortest(value.imag)}j".replace("+-", "-")
         case DType():
-            return (value.name or "?") + "_ref" * value.is_ref
+            return (value.name or "?") + ("_ref" if value.is_ref else "")
         case Shape():
             return format_dims(value.dims)
         case FunctionRef():

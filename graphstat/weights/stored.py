@@ -130,7 +130,7 @@ def _variables(checkpoint: Checkpoint, graph: Graph | None) -> Stored:
             role = "trainable" if "float" in (entry.dtype or "") and not _NOT_TRAINED.search(name) else "other"
         node = nodes.get(own.number) if own else entry.key
         tensors.append(_of_entry(entry, name, role)._replace(node=node))
-    notes = ["A checkpoint doesn't say what is trained, so the roles are guessed from names."] * is_guessed
+    notes = ["A checkpoint doesn't say what is trained, so the roles are guessed from names."] if is_guessed else []
     return Stored(_with_distinct_names(tensors), notes)
 
 
@@ -152,9 +152,9 @@ def _with_distinct_names(tensors: list[StoredTensor]) -> list[StoredTensor]:
 
     def distinct(tensor: StoredTensor) -> str:
         path = (tensor.key or "").removesuffix(_OBJECT_SUFFIX)
-        return (
-            path if tensor.name == "Variable" else f"{tensor.name} ({path})" if counts[tensor.name] > 1 else tensor.name
-        )
+        if tensor.name == "Variable":
+            return path
+        return f"{tensor.name} ({path})" if counts[tensor.name] > 1 else tensor.name
 
     return [tensor._replace(name=distinct(tensor)) for tensor in tensors]
 

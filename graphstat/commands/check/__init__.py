@@ -92,26 +92,8 @@ def report(
 ) -> Report:
     rows = [_Row(file, finding) for file, findings in files for finding in findings]
     file = Column("file", readers="all" if len(files) > 1 else "programs")
-    severity, code, message, op = _column("severity"), _column("code"), _column("message"), _column("op", missing="")
-    function, remedy = _column("function", missing="", optional=True), _column("remedy", readers="programs")
-    if target:
-        nodes, scope = _column("nodes", style="count", missing=""), _column("scope", missing="", optional=True)
-        hidden = [column._replace(readers="programs") for column in (_column("target"), _column("node"), function)]
-        example = Column("example", value=_example, readers="people", missing="")
-        columns = [
-            file,
-            severity,
-            code,
-            op,
-            nodes,
-            message,
-            example,
-            scope._replace(readers="programs"),
-            *hidden,
-            remedy,
-        ]
-    else:
-        columns = [file, severity, code, _column("node", missing=""), function, message, remedy]
+    columns = [file, _column("severity"), _column("code"), *(_target_columns() if target else _plain_columns())]
+    columns.append(_column("remedy", readers="programs"))
     tables = [Table("findings", "", columns, rows), _remedies([row.finding for row in rows], with_ops=bool(target))]
     counts = Counter(row.finding.severity for row in rows)
     line = f"{words.counted(counts['error'], 'error')}, {words.counted(counts['warning'], 'warning')}"
@@ -120,6 +102,23 @@ def report(
     says_no = bool(counts["error"] or (strict and counts["warning"]))
     is_incomplete = any(row.finding.code == "unreadable" for row in rows)
     return Report("check", facts, [("", line)], tables, notes, says_no=says_no, is_incomplete=is_incomplete)
+
+
+def _plain_columns() -> list[Column]:
+    return [_column("node", missing=""), _column("function", missing="", optional=True), _column("message")]
+
+
+def _target_columns() -> list[Column]:
+    return [
+        _column("op", missing=""),
+        _column("nodes", style="count", missing=""),
+        _column("message"),
+        Column("example", value=_example, readers="people", missing=""),
+        _column("scope", missing="", optional=True, readers="programs"),
+        _column("target", readers="programs"),
+        _column("node", readers="programs"),
+        _column("function", missing="", optional=True, readers="programs"),
+    ]
 
 
 def _example(row: _Row) -> str | None:
@@ -136,5 +135,6 @@ def _remedies(findings: Sequence[Finding], *, with_ops: bool) -> Table:
         if finding.code != "lowest-opset":
             ops[finding.code, finding.remedy][finding.op] = None
     listed = Column("ops", value=lambda row: list(filter(None, ops[row])))
-    columns = [Column("code", value=itemgetter(0)), *[listed] * with_ops, Column("remedy", value=itemgetter(1))]
+    code, remedy = Column("code", value=itemgetter(0)), Column("remedy", value=itemgetter(1))
+    columns = [code, listed, remedy] if with_ops else [code, remedy]
     return Table("remedies", "Remedies", columns, list(ops), is_fact=True)

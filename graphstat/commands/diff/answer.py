@@ -93,7 +93,7 @@ def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Li
     scopes = totals.scope_changes(before, after, [(row.old, row.new) for row in diff.renamed], depth)
     batch = after.cost.assumed_batch
     is_telling = batch is not None and (diff.differs or bool(limits))
-    notes = is_telling * [f"The totals assume a batch size of {batch}. Set another with --batch."]
+    notes = [f"The totals assume a batch size of {batch}. Set another with --batch."] if is_telling else []
     if "parameters" in limits and not after.cost.variable_parameters and after.cost.constant_elements:
         notes.append(
             "The model has no variables, so the limit on parameters says nothing of the weights in its constants."

@@ -55,16 +55,15 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
     )
 
 
-def _headline(answer: Diff) -> list[tuple[str, str]]:
+def _verdict_on_graphs(answer: Diff) -> str:
+    if not answer.graphs_differ:
+        return "No difference in the graphs." if answer.differs or answer.skips_weights else "No difference."
     touched = len({(row.name, row.function) for row in answer.changed})
-    counts = f"{words.counted(len(answer.added), 'node')} added, {len(answer.removed):,} removed, {touched:,} changed"
-    lines = [
-        counts
-        if answer.graphs_differ
-        else "No difference in the graphs."
-        if answer.differs or answer.skips_weights
-        else "No difference."
-    ]
+    return f"{words.counted(len(answer.added), 'node')} added, {len(answer.removed):,} removed, {touched:,} changed"
+
+
+def _headline(answer: Diff) -> list[tuple[str, str]]:
+    lines = [_verdict_on_graphs(answer)]
     if answer.renamed:
         lines.append(f"{words.counted(len(answer.renamed), 'node')} renamed.")
     if answer.weights:

@@ -10,15 +10,15 @@ from graphstat.model.attrs import AttrValue, FunctionRef
 from graphstat.model.graph import Node
 from graphstat.registry.families import CONSTANTS, SAVER_FUNCTIONS
 
-NAME_ATTRS: tuple[str, ...] = (
+NAME_ATTRS = (
     "shared_name",
     "debug_name",
     "frame_name",
     "_class",
     "_user_specified_name",
     "api_implements",
+    "_has_manual_control_dependencies",
 )
-NAME_ATTRS += ("_has_manual_control_dependencies",)
 """They repeat a name, or hold something that differs from one build to the next."""
 _TAKE_NAMES = {"SaveV2", "RestoreV2", "Assert"}
 

@@ -44,7 +44,8 @@ class Limit(NamedTuple):
         )
 
     def allows(self, old: int, new: int) -> bool:
-        return new <= old * self.is_change + self.amount * (old if self.is_share else 1)
+        amount = self.amount * old if self.is_share else self.amount
+        return new <= (old + amount if self.is_change else amount)
 
 
 @dataclass(frozen=True, slots=True)

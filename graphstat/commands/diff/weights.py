@@ -32,7 +32,7 @@ def weight_changes(
     changes = list(_changes(olds, news, _pairs(olds, news, new_name_of)))
     changes.sort(key=lambda own: (own.change == "values", -(own.max_difference or 0)))
     unread = sum(own.chunks is None for own in news)
-    return changes, [f"Variables that hold no numbers aren't compared: {unread:,}."] * bool(unread)
+    return changes, [f"Variables that hold no numbers aren't compared: {unread:,}."] if unread else []
 
 
 def _pairs(

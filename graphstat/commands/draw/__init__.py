@@ -136,8 +136,11 @@ def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[in
         notes = notes + behind_calls(flows, flow)
     numbers = program.matching(Part(flow.function, flow.nodes, numbers)).numbers
     if not numbers:
-        hint = " For a function's nodes add --function; graphstat functions lists them." * bool(flows.graph.functions)
-        hint += " For what the model doesn't need, add --view file." * bool(program.view)
+        hint = ""
+        if flows.graph.functions:
+            hint += " For a function's nodes add --function; graphstat functions lists them."
+        if program.view:
+            hint += " For what the model doesn't need, add --view file."
         raise GraphstatError(f"There is nothing to draw: no node of {flow.name or 'the main graph'} is selected.{hint}")
     return flow, numbers, list(dict.fromkeys([*notes, *(program.clustering.notes if selection.clusters else ())]))
 
@@ -159,8 +162,16 @@ def _colours(flow: Dataflow, cluster_of: Mapping[str, str]) -> tuple[str | None,
 def _box(flow: Dataflow, group: Group, colours: list[str | None], body: BodyShapes) -> Box:
     colour = Counter(colours[number] for number in group.members).most_common(1)[0][0]
     ops = ranked_ops(flow.nodes[number].op for number in group.members)
-    box = Box(group.title, len(group.members), ops, colour, group.is_obstacle, group.remark, group.repeats)
-    box = replace(box, frames=group.frames)
+    box = Box(
+        group.title,
+        len(group.members),
+        ops,
+        colour,
+        group.is_obstacle,
+        group.remark,
+        group.repeats,
+        frames=group.frames,
+    )
     if not group.is_one_op:
         return box
     return replace(box, op=flow.nodes[group.members[0]].op, weights=weight_shapes(flow, group.members[1:], body))

@@ -62,11 +62,7 @@ def _updated_and_used(flow: Dataflow) -> tuple[frozenset[str], frozenset[str]]:
 
 def _holder(flow: Dataflow, number: int) -> int:
     """Past reads, and past the control flow that an update may be in."""
-    for _ in flow.nodes:  # a cycle must end too
-        if flow.nodes[number].op not in _LEADS_TO_A_VARIABLE or not (source := next(flow.data_inputs(number), None)):
-            break
-        number = source[0]
-    return number
+    return flow.behind(number, lambda node: node.op in _LEADS_TO_A_VARIABLE)
 
 
 def optimizer_state(program: Program) -> set[str]:

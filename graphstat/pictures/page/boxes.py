@@ -54,7 +54,9 @@ class Boxes:
     @property
     def notes(self) -> list[str]:
         notes = [f"The picture leaves out the saver's nodes: {self._savers:,}."] if self._savers else []
-        return notes + ["This page was made without pygraphviz, so its boxes are in plain rows."] * (not can_lay_out())
+        if not can_lay_out():
+            notes.append("This page was made without pygraphviz, so its boxes are in plain rows.")
+        return notes
 
     def _start(self, parent: int) -> int:
         for key, value in (("parent", parent), ("start", len(self.order)), ("end", 0)):

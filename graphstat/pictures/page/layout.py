@@ -51,8 +51,11 @@ def _by_graphviz(parts: Sequence[int], edges: Sequence[Edge]) -> _Placed:
         f"splines=polyline; nodesep={_GAP / _INCH}; ranksep=0.5;",
         f'node [shape=box, fixedsize=true, label="", {size}];',
     ]
-    lines += ["nslimit=5; mclimit=0.5;"] * (len(edges) > _MANY_ARROWS) + [f"{part};" for part in parts]
-    lines += [f"{{rank=source; {OUTSIDE}}}"] * (OUTSIDE in parts)
+    if len(edges) > _MANY_ARROWS:
+        lines.append("nslimit=5; mclimit=0.5;")
+    lines += [f"{part};" for part in parts]
+    if OUTSIDE in parts:
+        lines.append(f"{{rank=source; {OUTSIDE}}}")
     lines += [f"{source} -> {target};" for source, target in edges]
     heights, places, routes = {}, {}, {}
     for kind, *fields in map(str.split, to_image(f"digraph {{{''.join(lines)}}}", "plain").decode().splitlines()):

@@ -129,7 +129,10 @@ class Rows:
         for row, (flow, number) in enumerate(self.nodes[: self.in_model] if needed else ()):
             op = flow.nodes[number].op
             if needed and (flow.name not in needed.functions if flow.function else number not in needed.nodes):
-                yield from [(row, "flops")] * bool(formula_of(op)) + [(row, "parameters")] * (op in VARIABLES)
+                if formula_of(op):
+                    yield row, "flops"
+                if op in VARIABLES:
+                    yield row, "parameters"
 
 
 def _attr_lines(flow: Dataflow, number: int) -> dict[str, str]:

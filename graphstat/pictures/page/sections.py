@@ -15,6 +15,7 @@ from graphstat.render import cells
 from graphstat.render.cells import Limit, printable
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report
+from graphstat.xla.clustering import Clustering
 
 _MAX_ROWS = 500
 _LINKS = {"name": "node", "op": "op"}
@@ -29,22 +30,32 @@ def overview_section(answer: Summary, costs: Cost, rows: Rows, clusters: Cluster
         )
         answer = replace(answer, inputs=tuple(inputs), outputs=tuple(outputs))
     report = summary.report(answer)
-    in_model = sum(number not in flow.arguments for flow, number in rows.nodes[: rows.in_model])
-    in_file = answer.nodes + answer.function_nodes * (program.selection.function is None)
-    counts = [("Nodes in the model", f"{in_model:,}. The picture and the tables show these.")]
-    if (own := clusters.clustering) and (own.clusters or own.source == "predicted"):
-        how = "pruned and rewritten it" if own.source == "predicted" else "made functions of some"
-        made = f", once TensorFlow has {how}" * (own.clustered_nodes + own.unclustered_nodes != in_model)
-        in_clusters = f"{own.clustered_nodes:,} in {words.counted(len(own.clusters), 'cluster')}"
-        split = f"{in_clusters} and {own.unclustered_nodes:,} in none"
-        counts.append(("Nodes that XLA sees", f"{own.clustered_nodes + own.unclustered_nodes:,}{made}: {split}."))
-    beyond = ", with what the model doesn't need" if in_file > in_model else ", where a function counts only once"
-    counts.append(("Nodes in the file", f"{in_file:,}{beyond * (in_file != in_model)}."))
+    counts = _node_counts(rows, answer, clusters.clustering)
     about_file = [(label, text) for label, text in report.footer if label in ("File", "Signatures")]
     tables = [_table(report, key, "key name dtype shape") for key in ("inputs", "outputs")]
     tables.append(_table(report, "features", "name dtype shape", has_links=False))
     all_notes = notes_for_a_reader([*program.graph.notes, *program.notes, *answer.notes, *notes])
     return _section([*_cost_facts(costs), *counts, *about_file], tables, all_notes)
+
+
+def _node_counts(rows: Rows, answer: Summary, clustering: Clustering | None) -> list[tuple[str, str]]:
+    """They differ, so each says what it counts."""
+    in_model = sum(number not in flow.arguments for flow, number in rows.nodes[: rows.in_model])
+    counts = [("Nodes in the model", f"{in_model:,}. The picture and the tables show these.")]
+    if clustering and (clustering.clusters or clustering.source == "predicted"):
+        counts.append(("Nodes that XLA sees", _seen_by_xla(clustering, in_model)))
+    in_file = answer.nodes if rows.program.selection.function is not None else answer.nodes + answer.function_nodes
+    reason = ", with what the model doesn't need" if in_file > in_model else ", where a function counts only once"
+    counts.append(("Nodes in the file", f"{in_file:,}." if in_file == in_model else f"{in_file:,}{reason}."))
+    return counts
+
+
+def _seen_by_xla(clustering: Clustering, in_model: int) -> str:
+    total = clustering.clustered_nodes + clustering.unclustered_nodes
+    how = "pruned and rewritten it" if clustering.source == "predicted" else "made functions of some"
+    reason = "" if total == in_model else f", once TensorFlow has {how}"
+    in_clusters = f"{clustering.clustered_nodes:,} in {words.counted(len(clustering.clusters), 'cluster')}"
+    return f"{total:,}{reason}: {in_clusters} and {clustering.unclustered_nodes:,} in none."
 
 
 def cost_section(costs: Cost) -> dict[str, Any]:
@@ -63,7 +74,7 @@ def cost_section(costs: Cost) -> dict[str, Any]:
 
 def _cost_facts(costs: Cost) -> list[tuple[str, str]]:
     batch = f", at an assumed batch size of {costs.assumed_batch}" if costs.assumed_batch is not None else ""
-    return [(label, text + batch * (label == "FLOPs")) for label, text in cost.report(costs).headline]
+    return [(label, text + batch if label == "FLOPs" else text) for label, text in cost.report(costs).headline]
 
 
 def findings_section(findings: Sequence[Finding], view: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import { titledTable } from "./table.js";
 
 /** @typedef {{ box: number, weight: number }} Share A box of -1 stands for all that are too small for a tile. */
 
-export const MAP_HEIGHT = 272;
+const MAP_HEIGHT = 272;
 const MAX_TILES = 14;
 const SMALLEST = { width: 64, height: 44 }; // pixels: room for a word, and for a finger
 const SMALLEST_SHARE = 0.05;
