@@ -53,6 +53,14 @@ def test_a_repeated_line_is_read_like_the_first():
     assert [node.attrs["text"] for node in function.nodes[:3]] == [b"%0", b"%1", b"%2"]
 
 
+@pytest.mark.parametrize("start", ["", "tf_executor.island wraps "])
+def test_repeated_lines_keep_their_own_colocation(start):
+    lines = "".join(f'{start}"tf.NoOp"() {{_class = ["loc:@{name}"]}} : () -> ()\n' for name in "abc")
+    (function,) = read(f"func.func @f() {{\n{lines}return\n}}").functions
+    groups = [node.attrs["_class"] for node in function.nodes if node.op == "tf.NoOp"]
+    assert groups == [(b"loc:@a",), (b"loc:@b",), (b"loc:@c",)]
+
+
 def test_an_op_is_named_by_its_location_and_wired_past_its_island():
     shown = graphstat.show_node(read(EXECUTOR), "dense/MatMul")
     assert (shown.op, shown.device, shown.attrs["note"]) == ("tf.MatMul", "/gpu:0", b'// "%1 = tf.Add')

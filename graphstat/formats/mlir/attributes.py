@@ -62,7 +62,7 @@ class Attributes:
         return attrs
 
     def _add_plain_entries(self, attrs: dict[str, AttrValue]) -> None:
-        """For speed: a training graph has thousands of dictionaries that hold just a name or a colocation."""
+        """For speed: a training function has thousands of arguments, each with a name and a colocation."""
         scanner = self._scanner
         while entry := _PLAIN_ENTRY.match(scanner.text, scanner.position, scanner.end):
             key, string, listed = entry.groups()

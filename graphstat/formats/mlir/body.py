@@ -116,8 +116,8 @@ class Body:
 
     def _define(self, results: Sequence[str], name: str, types: Sequence[TensorType]) -> None:
         values, known_types = self._values, self._types
-        for port, (value, kind) in enumerate(zip(results, types, strict=False)):
-            known_types[value] = kind
+        for port, value in enumerate(results[: len(types)]):
+            known_types[value] = kind = types[port]
             values[value] = "^" + name if kind.written in CONTROL_TYPES else f"{name}:{port}" if port else name
 
     def _add_wrapped(self, op: Op, inner: Form, waits: Sequence[str], marks: Attrs) -> None:

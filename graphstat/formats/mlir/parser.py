@@ -21,6 +21,7 @@ _RESOURCES = re.compile(r"\{-#.*?#-\}", re.DOTALL)
 _MAX_REMEMBERED = 2000
 # An op on a line of its own, as the printer writes it.
 _LINE = re.compile(rf"\s*+(?:(%[^=\n]*+)= )?([^\n]{{0,{_MAX_REMEMBERED}}}+)(?=\n{GAP}(?:[%}}^]|{STARTS_OP}))")
+_COLOCATION = re.compile(r'\{_class = \["([^"\\]*+)"\]')
 _split_values = re.compile(f"({VALUE})").split
 
 
@@ -90,18 +91,17 @@ class Parser:
         return arguments
 
     def _add_familiar_ops(self, dialect: str, ops: list[Op]) -> None:
-        """The hot loop. Most lines differ from an earlier one only in their values and their location."""
+        """The hot loop. Most lines differ from an earlier one only in their values, location and colocation."""
         scanner, forms = self.scanner, self._forms
         text, end = scanner.text, scanner.end
         while line := _LINE.match(text, scanner.position, end):
             results, rest = line.groups("")
             names = self._result_names(results) if ":" in results else results.replace(",", " ").split()
-            rest, _, location = rest.partition(" loc(")
-            parts = _split_values(rest)
+            parts, location, group = _split_line(rest)
             form = forms.get((dialect, len(names), *parts[::2]))
             if form is None:
                 return
-            ops.append(Op(form, names, parts[1::2], location))
+            ops.append(Op(form if group is None else form.colocated_with(group), names, parts[1::2], location))
             scanner.position = line.end()
 
     def _op(self, dialect: str) -> Op:
@@ -110,9 +110,9 @@ class Parser:
         results = scanner.match(_RESULTS)
         op = self.named_op(dialect, self._result_names(results[1]) if results else [])
         if line and not op.regions and line.end() == scanner.position + _trailing_space(line[0]):
-            rest, _, location = line[2].partition(" loc(")
-            parts = _split_values(rest)
-            if parts[1::2] == list(op.operands) and bool(location) == bool(op.location):
+            parts, location, group = _split_line(line[2])
+            has_the_group = group is None or (op.form.wrapped or op.form).attrs.get("_class") == (group,)
+            if parts[1::2] == list(op.operands) and bool(location) == bool(op.location) and has_the_group:
                 self._forms[dialect, len(op.results), *parts[::2]] = op.form
         return op
 
@@ -156,6 +156,14 @@ class Parser:
         scanner.expect("->")
         types = tuple(self.attributes.types[written] for written in read_types(scanner))
         return Op(Form(name, shared(attrs), types), results, operands, self.location(), regions)
+
+
+def _split_line(line: str) -> tuple[list[str], str, bytes | None]:
+    """Text and values by turns, the location, and the colocation group, which is cut out of the text."""
+    line, _, location = line.partition(" loc(")
+    if "_class" in line and line.count("_class") == 1 and (group := _COLOCATION.search(line)):
+        return _split_values(line[: group.start(1)] + line[group.end(1) :]), location, group[1].encode()
+    return _split_values(line), location, None
 
 
 def _trailing_space(text: str) -> int:

@@ -11,13 +11,18 @@ class Form(NamedTuple):
     """An op without its values. Many ops share one."""
 
     name: str
-    attrs: Attrs
+    attrs: LoadedAttrs
     types: tuple[TensorType, ...] | None
     """Of its results. None where they follow from the op in its region that ends it."""
     wrapped: "Form | None" = None
     """The one op that an island holds, where that is written in the same line."""
     own_operands: int = 0
     """How many of the operands are not the wrapped op's."""
+
+    def colocated_with(self, group: bytes) -> "Form":
+        if self.wrapped:
+            return self._replace(wrapped=self.wrapped.colocated_with(group))
+        return self._replace(attrs=self.attrs.colocated_with(group))
 
 
 class Argument(NamedTuple):
