@@ -109,3 +109,15 @@ def test_a_malformed_colocation_is_an_attr_like_any_other():
 def test_a_function_that_is_in_the_file_twice_counts_once():
     body = function("f", {}, {"k:output:0": FLOAT}, floats("k", [3]))
     assert graphstat.count_cost(graph(call("c", "f", Tin=[]), body, body)).constant_elements == 3
+
+
+MARKED_APART = graph(
+    placeholder("x"), unary("a", "Tanh", "x", _XlaCluster="cluster_0"), unary("b", "Tanh", "a", _XlaCluster="cluster_1")
+)
+
+
+@pytest.mark.parametrize(("model", "code"), [(MARKED_APART, "prediction-differs"), (sample("scorer.pbtxt"), "cycle")])
+def test_the_page_and_why_give_one_reason_for_two_clusters(model, code):
+    clusters = page_data(model)["clusters"]
+    _, reason = next(own for own in clusters["list"][0]["border"] if clusters["of"][own[0]] == 1)
+    assert clusters["reasons"][reason][0] == graphstat.explain(model, "cluster_0", "cluster_1").reason == code

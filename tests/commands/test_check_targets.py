@@ -164,11 +164,11 @@ def test_bad_usage(cli, options, words):
     assert result.code == 2 and words in result.err
 
 
-def marked(op):
+def marked(op, *others):
     noise = ints("size", [4, 8]), node("noise", "RandomUniform", "size:output:0", T=INT32, dtype=FLOAT)
     work = unary("sum", "AddV2", "a", "noise:output:0"), unary("last", op, "sum:z:0")
     body = function("step", {"a": FLOAT}, {f"last:{'y' if op == 'Tanh' else 'output'}:0": FLOAT}, *noise, *work)
-    return graph(X, call("y", "step", "x", _XlaMustCompile=True), body)
+    return graph(X, call("y", "step", "x", _XlaMustCompile=True), body, *others)
 
 
 def test_a_marked_function_that_compiles_is_one_cluster():
@@ -179,6 +179,14 @@ def test_a_marked_function_that_compiles_is_one_cluster():
     assert graphstat.explain(model, "y", view="file").reason == "must-compile"
     assert graphstat.check(model) == ()
     assert [own.code for own in graphstat.check(model, target="onnx")][:1] == ["unsupported-op"]
+
+
+def test_a_marked_function_joins_neither_its_arguments_nor_its_neighbours():
+    after = [unary(f"after{n}", "Tanh", f"after{n - 1}" if n else "y") for n in range(4)]
+    model = marked("Tanh", *after)
+    answer = graphstat.explain(model, "y", "after0")
+    assert answer.reason == "must-compile" and "compiled whole and by itself" in answer.message
+    assert graphstat.explain(model, "a", function="step").reason == "graph-boundary"
 
 
 def test_a_marked_function_that_fails_is_blamed_for_the_right_op():

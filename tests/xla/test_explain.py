@@ -350,3 +350,4 @@ def test_a_symbolic_gradient_compiles_if_its_function_does():
         "clustered",
         "uncompilable-function",
     ]
+    assert explain(graph(X, *A, gradient), "it").reason == "uncompilable-function"
