@@ -56,6 +56,24 @@ def test_an_unknown_batch_cancels_out_of_a_reshape():
     assert (shapes(model)["flat:0"], shapes(model)["unrelated:0"]) == ((None, 784), (None, None))
 
 
+def test_split_and_padded_text_has_a_row_for_each_line():
+    """As Keras's TextVectorization does it."""
+    long = dtype("INT64")
+    slicing = {"T": long, "Index": INT32, "shrink_axis_mask": 1}
+    kinds = {"num_row_partition_tensors": 2, "row_partition_types": ["FIRST_DIM_SIZE", "VALUE_ROWIDS"]}
+    model = graph(
+        placeholder("lines", [None], STRING),
+        placeholder("blank", [], STRING),
+        node("words", "StringSplitV2", "lines", "blank"),
+        *(ints(name, value) for name, value in (("zero", [0]), ("one", [1]), ("to", [-1, 12]))),
+        node("rows", "StridedSlice", "words:2", "zero", "one", "one", **slicing),
+        placeholder("row_ids", [None], long),
+        node("padded", "RaggedTensorToTensor", "to", "words:1", "blank", "rows", "row_ids", T=STRING, **kinds),
+    )
+    assert shapes(model, inputs={"lines": (5,)})["padded:0"] == (5, 12)
+    assert shapes(model)["padded:0"] == (None, 12)
+
+
 def test_a_function_has_what_holds_for_all_its_calls_and_each_call_its_own_result():
     body = function("f", ONE, {"t:y:0": FLOAT}, unary("t", "Tanh", "a"))
     found = shapes(

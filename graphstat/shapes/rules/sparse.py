@@ -2,7 +2,7 @@
 
 from graphstat.shapes.rule import Context, table
 from graphstat.shapes.rules.elementwise import same_or_scalar
-from graphstat.shapes.sizes import Sizes, after, concat, count, merge, plus, ranked, same, size_at, unknown
+from graphstat.shapes.sizes import Size, Sizes, after, concat, count, merge, plus, ranked, same, size_at, unknown
 
 
 def _unsorted_segments(ctx: Context) -> Sizes:
@@ -34,9 +34,17 @@ def _set_operation(ctx: Context) -> list[Sizes]:
     return [(None, rank), (None,), (rank,)]
 
 
+def _ragged_rows(ctx: Context, kinds: tuple[bytes, ...]) -> Size:
+    """From the outermost partition, which is input 3."""
+    if kinds[:1] == (b"FIRST_DIM_SIZE",):
+        return ctx.as_size(3)
+    return plus(size_at(ctx.shape(3), 0), -1) if kinds[:1] == (b"ROW_SPLITS",) else None
+
+
 def _ragged_to_tensor(ctx: Context) -> Sizes:
     kinds = ctx.attr_list("row_partition_types", bytes)
-    inner = concat(unknown(1 + len(kinds) - kinds.count(b"FIRST_DIM_SIZE")), after(ctx.shape(1), 1))
+    ragged = unknown(len(kinds) - kinds.count(b"FIRST_DIM_SIZE"))
+    inner = concat((_ragged_rows(ctx, kinds),), ragged, after(ctx.shape(1), 1))
     asked = ctx.sizes(0) if ctx.shape(0) != () else None
     if inner is None or asked is None:
         return ctx.as_shape(0) if inner is None else inner if ctx.number(0) == -1 else unknown(len(inner))

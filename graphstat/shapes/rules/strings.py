@@ -83,6 +83,12 @@ def _substr(ctx: Context) -> Sizes:
     return ctx.shape(0) if ctx.shape(1) == () else broadcast(ctx.shape(0), ctx.shape(1))
 
 
+def _split(ctx: Context) -> list[Sizes | Fact]:
+    """A sparse tensor with a row for each string."""
+    (rows,) = ranked(ctx.shape(0), 1)
+    return [(None, 2), (None,), Fact((2,), (rows, None))]
+
+
 RULES = table(
     ("AsString StringToNumber StringLength StringLower StringUpper StringStrip EncodeBase64 DecodeBase64", "x -> x"),
     ("StringToHashBucket StringToHashBucketFast StringToHashBucketStrong _TensorToHashBucketFast", "x -> x"),
@@ -90,6 +96,7 @@ RULES = table(
     ("DecodeCompressed DecodeJSONExample DecodeCSV", "x -> x"),
     ("StringJoin", same_or_scalar),
     ("Substr", _substr),
+    ("StringSplit StringSplitV2", _split),
     ("StringNGrams", "_ [n] -> [?] [n]"),
     ("UnicodeDecode UnicodeDecodeWithOffsets", lambda ctx: [(plus(count(ctx.shape(0)), 1),), (None,), (None,)]),
     ("UnicodeEncode", lambda ctx: (plus(ranked(ctx.shape(1), 1)[0], -1),)),
