@@ -59,3 +59,8 @@ def test_flops(op):
     *operation, expected = CASES[op]
     cost = graphstat.count_cost(graphstat.load(function_of_one_op(op, *operation).encode()))
     assert (cost.flops, cost.uncounted) == (expected, ())
+
+
+def test_an_outer_product_adds_nothing():
+    text = function_of_one_op("stablehlo.dot_general", ["5", "7"], "5x7", "dot_dimension_numbers = #stablehlo.dot<>")
+    assert graphstat.count_cost(graphstat.load(text.encode())).flops == 5 * 7

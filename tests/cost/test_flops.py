@@ -82,6 +82,10 @@ CASES = [
         {"direction": "bidirectional"},
         5 * 2 * 2 * ((2 * 7 * 16 + 14 * 4) + (2 * 12 * 16 + 14 * 4)),
     ),
+    *(
+        ("CudnnRNN", [[5, 2, 3], [1, 2, 4], [1, 2, 4], None], {"rnn_mode": mode}, 5 * 2 * (2 * 7 * 4 + 3 * 4))
+        for mode in ("rnn_relu", "rnn_tanh")
+    ),
     ("Dilation2D", [IMAGE, [3, 3, 3]], {**SLIDE, "rates": [1, 1, 1, 1]}, 2 * 9 * 2 * 4 * 4 * 3),
     ("LRN", [IMAGE], {"depth_radius": 2}, (2 * 5 + 3) * PIXELS),
     ("Invert", [MATRIX], {}, 21),
