@@ -222,6 +222,12 @@ def test_what_cannot_be_read(text, message):
         graphstat.load(text.encode("latin-1"))
 
 
+@pytest.mark.parametrize(("stray", "name"), [("\xa0", "no-break space"), ("\x1b[32m", "colour code"), ("\x01", "x01")])
+def test_an_invisible_character_is_named(stray, name):
+    with pytest.raises(GraphstatError, match=f":2:10: expected .* and found .*{name}"):
+        read(f"module {{\nfunc.func{stray}@f() {{\nreturn\n}}\n}}")
+
+
 def test_damaged_text_is_read_or_refused():
     rng = random.Random(0)
     read_whole = 0

@@ -15,6 +15,10 @@ _GAP = re.compile(GAP)
 _BRACKET = re.compile(rf'(?:[^"/<>()\[\]{{}}-]++|{STRING}|//[^\n]*+|->?|/|<=|>=(?= ))*+(.?)', re.DOTALL)
 _CLOSERS = dict(zip("<([{", ">)]}", strict=True))
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
+_INVISIBLE = {
+    "\xa0": "a no-break space. Replace those with plain spaces",
+    "\x1b": "a terminal's colour code. Save the text without colours",
+}
 _LETTER_ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
 
@@ -86,7 +90,12 @@ class Scanner:
             self.fail(f"regions and brackets are nested more than {MAX_DEPTH} deep, which is the limit")
 
     def expected(self, what: str) -> NoReturn:
-        self.fail(f"expected {what} in this MLIR" if self.peek() else f"the MLIR is cut off where {what} should come")
+        found = self.peek()
+        if not found:
+            self.fail(f"the MLIR is cut off where {what} should come")
+        if not found.isprintable():
+            self.fail(f"expected {what} in this MLIR, and found {_INVISIBLE.get(found, repr(found))}")
+        self.fail(f"expected {what} in this MLIR")
 
     def fail(self, reason: str) -> NoReturn:
         raise Refused(reason, len(self.text[: self.position].encode()))
