@@ -17,7 +17,7 @@ test: .venv/dev-installed
 test-lowest: .venv/dev-installed
 	$(BIN)/pip install -q uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-lowest
-	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[draw]" "pytest>=8" "playwright>=1.50" "marionette_driver>=3.8"
+	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[draw]" "pytest>=8" "playwright>=1.55" "marionette_driver>=3.8"
 	.venv-lowest/bin/pytest -q
 
 lint: .venv/dev-installed node_modules/installed
