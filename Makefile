@@ -1,17 +1,20 @@
 PYTHON ?= python3
 SHARED ?= ../shared
-RELEASE ?= 9446186
 BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-memory compare-targets compare-release
+.PHONY: demo test answers test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-memory compare-targets
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/sentiment
 
 test: .venv/dev-installed
 	$(BIN)/pytest -q -rs
+
+# Records what the samples' command lines print now. Read the change with git diff.
+answers: .venv/dev-installed
+	$(BIN)/python -m tests.answers.record
 
 # With the lowest version of each dependency that pyproject.toml allows.
 test-lowest: .venv/dev-installed
@@ -75,9 +78,6 @@ compare-memory: .venv-tf/installed
 
 compare-targets: .venv-tf/installed
 	$(TF) tools/compare_targets.py $(SHARED) $(ONLY)
-
-compare-release: .venv/dev-installed
-	$(BIN)/python tools/compare_release.py $(RELEASE) $(SHARED) '$(ONLY)'
 
 check-generated: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py --check

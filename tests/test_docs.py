@@ -4,15 +4,19 @@ import inspect
 import re
 import shlex
 from collections import defaultdict
+from functools import cache
 from glob import glob
 
 import pytest
+import typer
 
 import graphstat
-from graphstat.cli.main import COMMANDS
+from graphstat.cli.main import COMMANDS, build_app
 from tests.build import ROOT, SAMPLES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCE_SUFFIXES = (".py", ".jsonl", ".js", ".txt")
+NAMES_FROM_ELSEWHERE = {"tf-graphstat", "firefox-esr", "--encode"}
 
 
 def blocks(page, language):
@@ -111,3 +115,40 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).is_file()
         headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text()) if anchor else []
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+@cache
+def words_in(*folders):
+    files = [path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in SOURCE_SUFFIXES]
+    text = " ".join(path.read_text() for path in files)
+    return {*re.findall(r"\w+", text), *re.findall(r"\w+(?:-\w+)+", text)}
+
+
+def unknown_names(text, options):
+    """Of the options, make targets, files, keys, codes and Python names in code spans."""
+    targets = re.findall(r"(?m)^([\w-]+):", (ROOT / "Makefile").read_text())
+    for span in re.findall(r"`([^`\n]+)`", text):
+        yield from set(re.findall(r"(?<![\w-])--[a-z][a-z-]*\b(?!_)", span)) - options
+        yield from set(re.findall(r"^make ([\w-]+)", span)) - set(targets)
+        if re.fullmatch(r"[\w/*]+\.(py|jsonl|txt)", span):
+            found = (path for folder in ("graphstat", "tools", "tests") for path in (ROOT / folder).rglob("*"))
+            yield from [] if any(path.match(span) for path in found) else [span]
+        elif re.fullmatch(r"[a-z]\w*(-\w+)*", span) and span not in targets:
+            yield from {span} - words_in("graphstat", "tools")
+
+
+@pytest.fixture(scope="module")
+def options():
+    commands = typer.main.get_command(build_app())
+    return {name for command in (commands, *commands.commands.values()) for p in command.params for name in p.opts}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_names_in_the_manual_exist(page, options):
+    assert set(unknown_names(page.read_text(), options)) <= NAMES_FROM_ELSEWHERE
+
+
+def test_a_name_that_is_gone_is_found(options):
+    gone = ["--colour", "publish", "cost/guess.py", "peak_bites", "no-tpu-kernel"]
+    text = "`cost --by op --colour` `make publish` `cost/guess.py` `peak_bites` `no-tpu-kernel` `peak_bytes`"
+    assert list(unknown_names(text, options)) == gone
