@@ -1,8 +1,10 @@
 """A file that a command writes: whole or not at all, and never over a file of the model."""
 
 import os
+import signal
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,12 +43,38 @@ def save(output: str, content: bytes) -> None:
         write(content)
         return
     try:
-        if os.path.exists(output) and not os.path.isfile(output):  # such as a pipe, which can't be replaced
+        if (descriptor := _descriptor_named(Path(output))) is not None:
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(content)
+        elif os.path.exists(output) and not os.path.isfile(output):  # such as a pipe, which can't be replaced
             Path(output).write_bytes(content)
         else:
-            _replace(Path(output).resolve(), content)
+            with _signals_deferred():
+                _replace(Path(output).resolve(), content)
     except OSError as error:
         raise GraphstatError(f"{output}: {error.strerror}") from None
+
+
+def _descriptor_named(path: Path) -> int | None:
+    """Such as 1 for /dev/stdout. The shell has opened that file, perhaps to append to it, so it isn't replaced."""
+    if path.parent.resolve() == Path("/dev/fd").resolve() and path.name.isdecimal():
+        return int(path.name)
+    return _descriptor_named(path.parent / path.readlink()) if path.is_symlink() else None
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """They end the process at once, which would leave a partial file."""
+    received: list[int] = []
+    ending = [own for own in signal.Signals if own.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    handlers = {own: signal.signal(own, lambda number, _: received.append(number)) for own in ending}
+    try:
+        yield
+    finally:
+        for own, handler in handlers.items():
+            signal.signal(own, handler)
+        for number in received:
+            signal.raise_signal(number)
 
 
 def _replace(target: Path, content: bytes) -> None:

@@ -80,7 +80,7 @@ def extract(
     how: Clusters,
     inputs: Inputs,
     reader: Reader,
-    strip: Annotated[bool, typer.Option("--strip", help="Drop the values of large constants.")] = False,
+    strip: Annotated[bool, typer.Option("--strip", help="Drop the weights and other data.")] = False,
 ) -> Artifact:
     """Give me this view or selection as a GraphDef of its own.
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -99,3 +100,20 @@ def test_markdown_makes_no_link_of_an_address(cli, saved):
 def test_a_float_has_the_fewest_digits_that_identify_it(cli, saved):
     paths = (saved(placeholder("x"), unary("y", "LeakyRelu", "x", alpha=alpha)) for alpha in (0.2, 1.0000001))
     assert cli("diff", *paths).out.split()[-2:] == ["0.2", "1.0000001"]
+
+
+@pytest.mark.parametrize("target", ["/dev/stdout >>", "/dev/fd/1 >>", "/dev/fd/7 7>>", "/dev/stderr 2>>"])
+def test_a_log_that_is_open_for_appending_keeps_its_lines(tmp_path, target):
+    (tmp_path / "log").write_text("earlier\n")
+    assert shell(f"graphstat report {CONVNET} -o {target}{tmp_path}/log").returncode == 0
+    text = (tmp_path / "log").read_text()
+    assert text.startswith("earlier\n<!") and text.count("</html>") == 1
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_while_a_file_is_written_leaves_no_partial_one(tmp_path, name):
+    hook = f"lambda event, _: event == 'os.rename' and os.kill(os.getpid(), signal.{name})"
+    program = f"import os, signal, sys, graphstat.__main__ as m; sys.addaudithook({hook}); m.main()"
+    done = subprocess.run([sys.executable, "-B", "-c", program, "draw", CONVNET, "-o", tmp_path / "out.dot"])
+    assert done.returncode == -getattr(signal, name)
+    assert [path.name for path in tmp_path.iterdir()] == ["out.dot"]

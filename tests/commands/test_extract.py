@@ -1,8 +1,28 @@
+import struct
+
 import pytest
 
 import graphstat
 from graphstat import Selection
-from tests.build import CASES, FLOAT, SAMPLES, call, floats, function, graph, placeholder, sample, unary
+from tests.build import (
+    CASES,
+    FLOAT,
+    INT32,
+    SAMPLES,
+    STRING,
+    Raw,
+    call,
+    dtype,
+    floats,
+    function,
+    graph,
+    ints,
+    node,
+    placeholder,
+    sample,
+    tensor,
+    unary,
+)
 
 FILE = Selection(view="file")
 
@@ -39,11 +59,48 @@ def test_only_the_functions_that_it_calls_come_along():
     assert [own.name for own in graphstat.extract(model, Selection(view="file", upstream_of="y")).functions] == ["f"]
 
 
-def test_strip_drops_large_constants_and_keeps_small_ones():
-    constants = floats("small", [2], "float_val: [1, 2]"), floats("large", [100], "float_val: [3, 4]")
-    stripped = rewritten(graphstat.extract(graph(*constants), FILE, strip=True))
-    assert [node.attrs["value"].values(2) for node in stripped.nodes] == [[1, 2], [0, 0]]
-    assert stripped.nodes[1].attrs["value"].shape == (100,)
+SECRET = "Wq7AZr3A" * 2  # four float32 values
+SECRET_TENSOR = tensor("FLOAT", [4], f'tensor_content: "{SECRET}"')
+IN_A_FUNCTION_ATTR = Raw(f'func {{ name: "f" attr {{ key: "w" value {{ {SECRET_TENSOR} }} }} }}')
+HOLDERS = {
+    "small constant": node("k", "Const", dtype=FLOAT, value=SECRET_TENSOR),
+    "int8 constant": node("k", "Const", dtype=dtype("INT8"), value=tensor("INT8", [16], f'tensor_content: "{SECRET}"')),
+    "serialized string": node("k", "Const", dtype=STRING, value=tensor("STRING", [], f'string_val: "{SECRET}"')),
+    "StableHLO module": node("k", "XlaCallModule", module=SECRET),
+    "TensorRT engine": node("k", "TRTEngineOp", serialized_segment=SECRET, calibration_data=SECRET),
+    "tensor attr": node("k", "Custom", kernel=SECRET_TENSOR),
+    "list of tensors": node("k", "Custom", kernels=[SECRET_TENSOR]),
+    "list of strings": node("k", "Custom", parts=["a", SECRET]),
+    "list of floats": node("k", "Custom", weights=list(struct.unpack("<4f", SECRET.encode()))),
+    "attr of a function": node("k", "Custom", f=IN_A_FUNCTION_ATTR),
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS.values(), ids=HOLDERS)
+@pytest.mark.parametrize("is_in_function", [False, True])
+def test_no_weights_leave_with_strip_or_in_the_page(holder, is_in_function):
+    in_function = placeholder("x"), call("y", "g", "x"), function("g", {"a": FLOAT}, {"a": FLOAT}, holder)
+    model = graph(*in_function) if is_in_function else graph(holder)
+    whole, stripped = (graphstat.to_graph_def(graphstat.extract(model, FILE, strip=own)) for own in (False, True))
+    assert SECRET[:4].encode() in whole and SECRET[:4].encode() not in stripped
+    assert graphstat.count_ops(graphstat.load(stripped)).ops == graphstat.count_ops(model).ops
+    page = graphstat.html_report(model, view="file")
+    assert SECRET[:4] not in page and "11.46" not in page  # the first of the floats
+
+
+def test_strip_keeps_what_decides_shapes_and_drops_other_integers():
+    sizes, table = [1, 2] * 33, list(range(100, 199))
+    model = graph(
+        *(placeholder("x", [99]), ints("sizes", sizes), ints("table", table), ints("axis", 0)),
+        node("passed", "Identity", "sizes", T=INT32),
+        unary("parts", "SplitV", "x", "passed", "axis", Tlen=INT32, num_split=66),
+        floats("epsilon", [], "float_val: 0.5"),
+        unary("product", "Einsum", "x", "x", N=2, equation="a,b->ab"),
+    )
+    nodes = {node.name: node for node in rewritten(graphstat.extract(model, FILE, strip=True)).nodes}
+    values = [nodes[name].attrs["value"].values(99) for name in ("sizes", "table", "epsilon")]
+    assert values == [sizes, [0] * 99, [0.5]]
+    assert nodes["product"].attrs["equation"] == b"a,b->ab"
 
 
 @pytest.mark.parametrize("view", ["model", "optimized"])

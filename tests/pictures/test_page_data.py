@@ -51,6 +51,24 @@ def test_no_weights_are_embedded():
     assert "12345" not in graphstat.html_report(graph(floats("k", [2], "float_val: [12345, 12345.5]")))
 
 
+@pytest.mark.parametrize(
+    "attr",
+    [
+        "{weights = dense<[12345.5, 2.0]> : tensor<2xf32>}",
+        "{weights = dense<[12345, 2]> : tensor<2xi16>}",
+        "[[12345.5, 2.0], [1.0, 2.0]]",
+        "array<f32: 12345.5, 2.0>",
+        "array<i16: 12345, 2, 3, 4, 5, 6, 7, 8, 9>",
+        '#tfl<const_bytes : "0x12345F0B5661">',
+    ],
+)
+def test_no_weights_come_from_an_mlir_attribute(attr):
+    op = f'%0 = "custom.scale"(%x) {{config = {attr}, layout = "NHWC"}} : (tensor<4xf32>) -> tensor<4xf32>'
+    text = f"func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {{\n{op}\nreturn %0 : tensor<4xf32>\n}}"
+    page = graphstat.html_report(graphstat.load(text.encode()))
+    assert "12345" not in page and "NHWC" in page
+
+
 def test_advice_loses_only_its_flags():
     assert for_a_reader("Assumed a batch of 1 for a--b. Set another with --batch.") == "Assumed a batch of 1 for a--b."
 

@@ -1,25 +1,26 @@
 """A row for each node, as columns. What many nodes share is a position in `texts` or in `attrSets`."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Sized
 from functools import cache, partial
-from typing import Any
+from typing import Any, cast
 
 from graphstat.commands.cost import Tallies
 from graphstat.commands.groups import computing_dtype
 from graphstat.commands.summary.variables import optimizer_state
 from graphstat.cost.flops import formula_of
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import COLOCATION, AttrValue, colocation
+from graphstat.model.attrs import COLOCATION, AttrValue, FunctionRef, colocation
 from graphstat.model.dtypes import DType
 from graphstat.model.shape import Dims, format_dims
 from graphstat.model.tensor import Tensor
 from graphstat.program import Program
 from graphstat.registry.families import VARIABLES
+from graphstat.registry.settings import is_setting
 from graphstat.render.cells import printable
+from graphstat.reports import words
 from graphstat.reports.values import as_text
 from graphstat.shapes.sharding import readable_attrs
 
-_MAX_VALUES = 8
 _LOCAL = "/job:localhost/replica:0/task:0/device:"
 _COLUMNS = ("name", "op", "function", "device", "dtype", "attrs", "outputs")
 _AMOUNTS = {"flops": "flops", "parameters": "parameters", "constants": "constant_elements", "memory": "output_bytes"}
@@ -50,7 +51,7 @@ class Rows:
         self._known_attrs: dict[Hashable, int] = {}
         self._shapes = cache(lambda flow: program.shapes.shapes_of(flow.function))
         self._attr_lines = cache(lambda flow: flow.per_operation(_attr_lines))
-        self._colocation_line = cache(partial(_attr_line, COLOCATION))
+        self._colocation_line = cache(partial(_attr_line, "", COLOCATION))
         self._words, self._output_types = cache(self._numbered_words), cache(self._numbered_types)
 
     def add(self, flow: Dataflow, number: int, row: int | None) -> int:
@@ -86,13 +87,13 @@ class Rows:
             shapes = self._shapes(flow)[number]
         else:
             shapes = tuple(self.program.shapes.main.value_shape(node, port) for port in range(len(dtypes)))
-        words = self._words(flow.operations[number], flow.name, node.device)
-        return printable(node.name), *words, self._known_attrs[key], self._output_types(dtypes, shapes)
+        texts = self._words(flow.operations[number], flow.name, node.device)
+        return printable(node.name), *texts, self._known_attrs[key], self._output_types(dtypes, shapes)
 
     def _numbered_words(self, operation: Any, function: str | None, device: str) -> list[int]:
         dtype = computing_dtype(self.program, operation.node)
-        words = operation.node.op, function or "", device.removeprefix(_LOCAL), dtype or ""
-        return [self._texts[printable(word)] for word in words]
+        texts = operation.node.op, function or "", device.removeprefix(_LOCAL), dtype or ""
+        return [self._texts[printable(text)] for text in texts]
 
     def _numbered_types(self, dtypes: tuple[DType, ...], shapes: tuple[Dims, ...]) -> list[int]:
         pairs = zip(dtypes, shapes, strict=True)
@@ -136,10 +137,22 @@ class Rows:
 
 
 def _attr_lines(flow: Dataflow, number: int) -> dict[str, str]:
-    return {name: _attr_line(name, value) for name, value in readable_attrs(flow.nodes[number]).items()}
+    node = flow.nodes[number]
+    return {name: _attr_line(node.op, name, value) for name, value in readable_attrs(node).items()}
 
 
-def _attr_line(name: str, value: AttrValue) -> str:
-    """No weights: of a tensor's values, only a few integers, such as a shape or an axis."""
-    is_shown = isinstance(value, Tensor) and value.dtype in ("int32", "int64") and (value.size or 0) <= _MAX_VALUES
-    return printable(f"{name} = {as_text(value, _MAX_VALUES if is_shown else 0)}")
+def _attr_line(op: str, name: str, value: AttrValue) -> str:
+    return printable(f"{name} = {_without_weights(op, name, value)}")
+
+
+def _without_weights(op: str, name: str, value: AttrValue) -> str:
+    if isinstance(value, FunctionRef):
+        return f"{value.name}({', '.join(_attr_line(value.name, *attr) for attr in sorted(value.attrs.items()))})"
+    if isinstance(value, tuple) and any(isinstance(item, FunctionRef) for item in value):
+        return f"[{', '.join(_without_weights(op, name, item) for item in value)}]"
+    if is_setting(op, name, value):
+        return as_text(value)
+    if isinstance(value, Tensor):
+        return as_text(value, 0)
+    length = words.size(len(value)) if isinstance(value, bytes) else words.counted(len(cast(Sized, value)), "item")
+    return f"({length}, not shown)"

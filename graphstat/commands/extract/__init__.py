@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from graphstat.commands.extract.strip import Stripper
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor
@@ -14,9 +15,6 @@ from graphstat.registry.families import ARGUMENTS, RETURNS
 from graphstat.reports import words
 from graphstat.rewrites.inputs import placeholder
 from graphstat.rewrites.prune import drop_lost_colocations
-
-MAX_KEPT_VALUES = 64
-"""With `strip`, a constant with more elements loses its values. Shapes, axes and paddings have fewer."""
 
 
 def answer(file: Program, *, strip: bool = False) -> Graph:
@@ -40,10 +38,10 @@ def answer(file: Program, *, strip: bool = False) -> Graph:
             "If one is a shape or an axis, TensorFlow may refuse the result."
         )
     if strip:
-        stripped = tuple(replace(function, nodes=tuple(map(_stripped, function.nodes))) for function in functions)
-        graph = replace(graph, nodes=tuple(map(_stripped, graph.nodes)), functions=stripped)
+        stripper = Stripper(graph)
+        graph = stripper.graph()
         notes.append(
-            f"Constants whose values were dropped, and are zeros now: {_count_without_values(graph) - lacking:,}."
+            f"Constants and attrs whose values were dropped, and are zeros or empty now: {stripper.dropped:,}."
         )
     return replace(graph, notes=tuple(notes))
 
@@ -85,10 +83,3 @@ def _stand_in(program: Program, flow: Dataflow, name: str, output: Output) -> No
 def _count_without_values(graph: Graph) -> int:
     values = (value for _, nodes in graph.bodies() for node in nodes for value in node.attrs.values())
     return sum(isinstance(value, Tensor) and value.stored_bytes is None for value in values)
-
-
-def _stripped(node: Node) -> Node:
-    tensor = node.attrs.get("value")
-    if not isinstance(tensor, Tensor) or (tensor.size or 0) <= MAX_KEPT_VALUES:
-        return node
-    return replace(node, attrs={**node.attrs, "value": Tensor(tensor.dtype, tensor.shape, lambda: None)})

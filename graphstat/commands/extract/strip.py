@@ -1,0 +1,70 @@
+"""Takes the data out of a graph. A value stays only if it is known to be a setting, or decides a shape."""
+
+from dataclasses import replace
+
+from graphstat.graph.calls import Dataflows
+from graphstat.model.attrs import AttrItem, Attrs, AttrValue, FunctionRef
+from graphstat.model.graph import Function, Graph, Node
+from graphstat.model.tensor import Tensor
+from graphstat.registry.ops import constant_of
+from graphstat.registry.settings import INDEX_DTYPES, MAX_INTEGERS, is_setting
+from graphstat.xla.constant_inputs import ConstantInputs
+
+
+class Stripper:
+    def __init__(self, graph: Graph) -> None:
+        self._flows = Dataflows(graph)
+        self._constant_inputs = ConstantInputs(self._flows)
+        self.dropped = 0
+        """How many attrs have lost their values so far."""
+
+    def graph(self) -> Graph:
+        graph = self._flows.graph
+        return replace(graph, nodes=self._body(None), functions=tuple(map(self._function, graph.functions)))
+
+    def _function(self, function: Function) -> Function:
+        spec = replace(function.spec, defaults=self._attrs(function.name, function.spec.defaults))
+        arguments = tuple(map(self._node, function.arguments))
+        attrs = self._attrs(function.name, function.attrs)
+        return replace(function, spec=spec, nodes=self._body(function), arguments=arguments, attrs=attrs)
+
+    def _body(self, function: Function | None) -> tuple[Node, ...]:
+        flow = self._flows.of(function)
+        decide_shapes = self._constant_inputs.needed(flow)
+        return tuple(
+            self._node(node, keeps_value=_may_stay(constant_of(node), decides_shape=number in decide_shapes))
+            for number, node in enumerate(function.nodes if function else flow.body)
+        )
+
+    def _node(self, node: Node, *, keeps_value: bool = False) -> Node:
+        kept = {"value": node.attrs["value"]} if keeps_value else {}
+        others = {key: value for key, value in node.attrs.items() if key not in kept}
+        return replace(node, attrs={**self._attrs(node.op, others), **kept})
+
+    def _attrs(self, op: str, attrs: Attrs) -> Attrs:
+        return {key: self._value(op, key, value) for key, value in attrs.items()}
+
+    def _value(self, op: str, key: str, value: AttrValue) -> AttrValue:
+        if value is None:
+            return None
+        is_kept = is_setting(op, key, value)
+        self.dropped += not is_kept
+        if isinstance(value, tuple):
+            return tuple(self._item(item, is_kept) for item in value)
+        return self._item(value, is_kept)
+
+    def _item(self, item: AttrItem, is_kept: bool) -> AttrItem:
+        if isinstance(item, FunctionRef):
+            return FunctionRef(item.name, self._attrs(item.name, item.attrs))
+        if is_kept:
+            return item
+        if isinstance(item, Tensor):
+            return Tensor(item.dtype, item.shape, lambda: None)
+        return type(item)() if isinstance(item, bytes | int | float) else item
+
+
+def _may_stay(constant: Tensor | None, *, decides_shape: bool) -> bool:
+    """A single number does, such as an epsilon. So do the sizes of a split, and the factors that scale a size."""
+    if constant is None or constant.size is None or constant.dtype in ("string", "variant", "resource"):
+        return False
+    return constant.size <= 1 or (decides_shape and (constant.dtype in INDEX_DTYPES or constant.size <= MAX_INTEGERS))
