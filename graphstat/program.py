@@ -115,6 +115,10 @@ class Program:
             )
         return self._views[name, with_values_only]
 
+    def at_batch(self, size: int) -> "Program":
+        options = replace(self.shape_options, batch=size)
+        return Program(self.graph, self.selection, options, self.cluster_options, self.view)
+
     @cached_property
     def as_file(self) -> "Program":
         """What this view was made from, with the functions that it has inlined."""

@@ -100,6 +100,19 @@ def text_of(*parts):
     return nodes + (f"library {{ {library} }}\n" if library else "") + "versions { producer: 1200 }\n"
 
 
+def meta_graph(parts, **signatures):
+    """Each signature is a pair of inputs and outputs, each from a key to a node."""
+
+    def tensors(field, nodes):
+        return "".join(f'{field} {{ key: "{key}" value {{ name: "{name}:0" }} }} ' for key, name in nodes.items())
+
+    listed = [
+        f'signature_def {{ key: "{key}" value {{ {tensors("inputs", inputs)} {tensors("outputs", outputs)} }} }}\n'
+        for key, (inputs, outputs) in signatures.items()
+    ]
+    return f"graph_def {{ {text_of(*parts)} }}\n{''.join(listed)}".encode()
+
+
 def graph(*parts):
     return graphstat.load(text_of(*parts).encode())
 

@@ -20,7 +20,7 @@ class Limit(NamedTuple):
 
     def split(self, table: Table) -> tuple[Sequence[Any], Sequence[Any]]:
         """The rows that are kept, and the rest."""
-        kept = self.top
+        kept = len(table.rows) if table.is_never_cut else self.top
         if kept is None:
             # A line that stands for a single row would save nothing.
             is_long = self.screen_width is not None and len(table.rows) > table.screen_rows + 1

@@ -37,6 +37,8 @@ class Table(NamedTuple):
     """The columns that add up."""
     is_fact: bool = False
     """JSON leaves it out, as it has the same data in another form."""
+    is_never_cut: bool = False
+    """It is short, and any of its rows may be what decided the exit code."""
 
 
 class Report(NamedTuple):

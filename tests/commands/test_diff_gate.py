@@ -16,6 +16,7 @@ from tests.build import (
     floats,
     function,
     graph,
+    meta_graph,
     node,
     placeholder,
     shape,
@@ -218,3 +219,108 @@ def test_two_checkpoints_are_compared_by_their_values(cli):
 
 def test_weights_that_cannot_be_read_are_an_error(cli):
     assert cli("diff", SAMPLES / "convnet.pbtxt", SAMPLES / "convnet.pbtxt", "--weights").code == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        (layers(8, rows=32), layers(32, rows=None), 1),
+        (layers(8, rows=None), layers(32, rows=32), 1),
+        (layers(8, rows=None), layers(8, rows=32), 0),
+        (layers(8, rows=32), layers(8, rows=None), 0),
+        (layers(8, rows=32), layers(32, rows=4), 2),
+    ],
+)
+@pytest.mark.parametrize("measure", ["flops", "peak_bytes"])
+def test_growth_is_judged_at_one_batch_size(cli, saved, old, new, measure, code):
+    result = cli("diff", saved(*old), saved(*new), "--limit", f"{measure}=+5%")
+    assert result.code == code and "batch size" in result.err
+
+
+def test_a_dump_is_compared_with_the_whole_of_the_other_file(cli, saved):
+    def training(width, **marks):
+        return saved(*layers(width), unary("gradients/Tanh", "Tanh", "net/dense_0/MatMul", **marks))
+
+    result = cli("diff", training(8, _XlaCluster="cluster_0"), training(9), "--limit", "flops=+5%", "--json")
+    assert result.code == 1 and [(row["old"], row["new"]) for row in result.json["totals"]][2] == (9 * 8, 9 * 9)
+    assert "--predict" in cli("diff", training(8, _XlaCluster="cluster_0"), training(8), "--limit", "clusters=+0").err
+
+
+def two_signatures(width, second="embed"):
+    parts = [*layers(2), placeholder("z", [1, width]), unary("e", "Tanh", "z")]
+    signatures = {"serving_default": ({"x": "x"}, {"y": "net/dense_0/MatMul"}), second: ({"z": "z"}, {"e": "e"})}
+    return meta_graph(parts, **signatures)
+
+
+def test_a_limit_holds_for_every_signature(cli, saved):
+    old, new = saved(two_signatures(4)), saved(two_signatures(8))
+    result = cli("diff", old, new, "--limit", "flops=+5%", "--json")
+    (row,) = result.json["signature_totals"]
+    assert (result.code, row["signature"], row["old"], row["new"]) == (1, "embed", 4, 8)
+    assert cli("diff", old, new, "--limit", "flops=+5%", "--signature", "serving_default").code == 0
+
+
+def test_an_input_may_belong_to_one_signature_only(cli, saved):
+    path = saved(two_signatures(None))
+    assert "Signature embed" in cli("diff", path, path, "--limit", "flops=+0").err
+    assert cli("diff", path, path, "--limit", "flops=+0", "--input", "z=1,3", "--input", "x=2,4").code == 0
+
+
+def test_a_new_signature_has_no_growth_to_check(cli, saved):
+    old, new = saved(two_signatures(4)), saved(two_signatures(20, second="other"))
+    assert [cli("diff", old, new, "--limit", f"flops={limit}").code for limit in ("+5%", "20", "19")] == [2, 0, 1]
+
+
+def frozen(width):
+    return [placeholder("x", [1, 4]), floats("w", [4, width]), unary("y", "MatMul", "x", "w")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        (frozen(8), frozen(9), 1),
+        (frozen(8), layers(8), 0),
+        (layers(8), frozen(8), 0),
+        (layers(8), [*layers(8), floats("shift", [8]), unary("y", "AddV2", "net/dense_0/MatMul", "shift")], 1),
+        (layers(8), [*layers(8), floats("epsilon", []), unary("y", "AddV2", "net/dense_0/MatMul", "epsilon")], 0),
+        (frozen(8), [placeholder("x", [1, 4]), node("y", "TRTEngineOp", "x")], 2),
+    ],
+)
+def test_a_limit_on_parameters_sees_weights_in_constants(cli, saved, old, new, code):
+    assert cli("diff", saved(*old), saved(*new), "--limit", "parameters=+0").code == code
+
+
+def test_top_never_hides_a_limit(cli, saved):
+    result = cli("diff", saved(*layers(8)), saved(*layers(16)), "--limit", "flops=+5%", "--top", "1")
+    assert "OVER" in result.out
+
+
+@pytest.mark.parametrize("has_signature", [False, True])
+@pytest.mark.parametrize(
+    ("names", "differs"),
+    [("a b gate out_1", False), ("b a gate out_1", True), ("a b out_1 gate", True), ("a b gate out_2", False)],
+)
+def test_inputs_and_outputs_that_change_places_are_a_difference(has_signature, names, differs):
+    def model(left, right, first, second):
+        parts = [placeholder(left, [2]), placeholder(right, [2]), unary("gap", "Sub", left, right)]
+        parts += [unary(first, "Sigmoid", "gap"), unary(second, "Tanh", "gap")]
+        signature = {left: left, right: right}, {first: first, second: second}
+        return graphstat.load(meta_graph(parts, serve=signature)) if has_signature else graph(*parts)
+
+    diff = graphstat.diff_graphs(model("a", "b", "gate", "out_1"), model(*names.split()), match="structure")
+    assert diff.differs == differs
+
+
+def test_recorded_shapes_differ_only_where_both_have_them():
+    bare, two, three = (
+        graph(placeholder("x"), unary("y", "Tanh", "x", **attrs))
+        for attrs in ({}, {"_output_shapes": [shape([2])]}, {"_output_shapes": [shape([3])]})
+    )
+    assert not graphstat.diff_graphs(bare, two).differs and graphstat.diff_graphs(two, three).differs
+
+
+def test_by_structure_another_saver_is_no_difference():
+    restored = [node("save/RestoreV2", "RestoreV2", dtypes=[FLOAT]), unary("value", "Identity", "save/RestoreV2")]
+    old, new = graph(*layers(2), *restored), graph(*layers(2), *restored, node("save/restore_shard", "NoOp"))
+    assert graphstat.diff_graphs(old, new).differs
+    assert not graphstat.diff_graphs(old, new, match="structure").differs

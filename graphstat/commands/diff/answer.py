@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 from graphstat.commands.diff import totals
 from graphstat.commands.diff.graphs import GraphDiff, compare_graphs
 from graphstat.commands.diff.matching import MATCHES, Matcher
-from graphstat.commands.diff.totals import MEASURES, Limit, Measured, ScopeChange, Total
+from graphstat.commands.diff.measures import measure_alike, other_signatures
+from graphstat.commands.diff.scopes import ScopeChange, scope_changes
+from graphstat.commands.diff.totals import MEASURES, Limit, Total
 from graphstat.commands.diff.weights import WeightChange, weight_changes
 from graphstat.errors import GraphstatError, require_choice, shorten
 from graphstat.graph.scopes import without_counters
@@ -26,6 +28,8 @@ class Diff(GraphDiff):
     weights: tuple[WeightChange, ...] = ()
     skips_weights: bool = False
     """There are variables, and their values weren't compared."""
+    signature_totals: tuple[Total, ...] = ()
+    """With limits, those of each other signature."""
 
     @property
     def differs(self) -> bool:
@@ -34,6 +38,10 @@ class Diff(GraphDiff):
     @property
     def has_limits(self) -> bool:
         return any(row.limit for row in self.totals)
+
+    @property
+    def over_limit(self) -> tuple[Total, ...]:
+        return tuple(row for row in (*self.totals, *self.signature_totals) if row.passed is False)
 
 
 @dataclass(frozen=True)
@@ -86,24 +94,25 @@ def _stored(file: Program) -> "Stored":
 
 
 def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Limit], depth: int | None) -> Diff:
-    before, after = Measured(old), Measured(new)
-    rows = tuple(totals.compare_total(measure, before, after, limits.get(measure)) for measure in MEASURES)
+    before, after, notes = pair = measure_alike(old, new)
+    others = tuple(totals.compare_other_signatures(old, new, limits))
+    diff = replace(diff, totals=tuple(totals.compare_totals(pair, limits)), signature_totals=others)
     if not (before.has_cost and after.has_cost):
-        return replace(diff, totals=rows)
-    scopes = totals.scope_changes(before, after, [(row.old, row.new) for row in diff.renamed], depth)
-    batch = after.cost.assumed_batch
-    is_telling = batch is not None and (diff.differs or bool(limits))
-    notes = [f"The totals assume a batch size of {batch}. Set another with --batch."] if is_telling else []
-    if "parameters" in limits and not after.cost.variable_parameters and after.cost.constant_elements:
-        notes.append(
-            "The model has no variables, so the limit on parameters says nothing of the weights in its constants."
-        )
+        return diff
+    scopes = scope_changes(before, after, [(row.old, row.new) for row in diff.renamed], depth)
+    if not (diff.differs or limits):
+        notes = []
+    elif batch := after.cost.assumed_batch:
+        notes.append(f"The totals assume a batch size of {batch}. Set another with --batch.")
+    if diff.differs and not limits:
+        notes += filter(None, [pair.mismatch("flops")])
+        notes += ["The totals are of one signature. --signature picks another."] if other_signatures(new) else []
     failing = [name for name in after.model.must_compile_functions if new.as_file.compile_errors(name)]
     notes += [
         f"In the new model, {shorten(name)} has jit_compile=True and can't compile. See graphstat check."
         for name in failing
     ]
-    return replace(diff, totals=rows, scopes=tuple(scopes), notes=(*diff.notes, *notes))
+    return replace(diff, scopes=tuple(scopes), notes=(*diff.notes, *notes))
 
 
 def _renaming_notes(old: Program, new: Program, graphs: GraphDiff, options: DiffOptions) -> Iterator[str]:

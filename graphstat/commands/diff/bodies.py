@@ -2,15 +2,14 @@
 
 import fnmatch
 import re
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from graphstat.commands.diff.structure import holds_names, lists_saved_objects
+from graphstat.commands.diff.structure import RECORDED_SHAPES, holds_names, lists_saved_objects
 from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import Attrs, AttrValue, FunctionRef, colocation, dtype_name
-from graphstat.model.graph import Node, Signature
-from graphstat.model.shape import format_dims
+from graphstat.model.graph import Node
 from graphstat.shapes.sharding import readable_attrs
 
 # Attrs in which TensorFlow keeps a number that differs in each run.
@@ -42,6 +41,8 @@ class AttrComparer:
     def differences(self, old: Attrs, new: Attrs) -> Iterator[tuple[str, AttrValue, AttrValue]]:
         for key in sorted(old.keys() | new.keys()):
             one, other = old.get(key), new.get(key)
+            if key in RECORDED_SHAPES and None in (one, other):
+                continue
             if not self.ignores(key) and _meaning(self._old, key, one) != _meaning(self._new, key, other):
                 yield key, one, other
 
@@ -116,7 +117,7 @@ class BodyComparer:
         return (Change(new.name, self._new.name, *field) for field in fields + in_attrs)
 
     def _with_new_names(self, old_names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(_with_new_name(name, self._node_names or {}) for name in old_names)
+        return tuple(with_new_name(name, self._node_names or {}) for name in old_names)
 
     def _function_changes(self) -> Iterator[Change]:
         """A function's arguments, results and attrs."""
@@ -139,17 +140,6 @@ class BodyComparer:
         return [(f"attr:{key}", one, other) for key, one, other in self._attrs.differences(old, new)]
 
 
-def signature_changes(
-    old: Sequence[Signature], new: Sequence[Signature], node_names: Mapping[str, str] | None
-) -> Iterator[Change]:
-    """A format that has no signatures hasn't lost any."""
-    before = {signature.key: _tensors(signature, node_names) for signature in old}
-    after = {signature.key: _tensors(signature, None if node_names is None else {}) for signature in new}
-    for key in sorted(before.keys() | after.keys()) if old and new else ():
-        if before.get(key) != after.get(key):
-            yield Change(None, None, f"signature:{key}", before.get(key), after.get(key))
-
-
 def _unequal(**fields: tuple[Detail, Detail]) -> list[_Field]:
     return [(field, old, new) for field, (old, new) in fields.items() if old != new]
 
@@ -163,7 +153,7 @@ def _types(node: Node) -> tuple[str, ...]:
     return tuple(kind.written or "?" for kind in node.result_types or ())
 
 
-def _with_new_name(tensor: str, node_names: Mapping[str, str]) -> str:
+def with_new_name(tensor: str, node_names: Mapping[str, str]) -> str:
     node, colon, port = (tensor, "", "") if tensor in node_names else tensor.rpartition(":")
     return node_names.get(node, node) + colon + port
 
@@ -177,11 +167,3 @@ def _arguments(flow: Dataflow, node_names: Mapping[str, str]) -> tuple[str, ...]
 
 def _returns(flow: Dataflow) -> tuple[str, ...]:
     return tuple(flow.tensor_name(output) if output else "?" for output in flow.returns)
-
-
-def _tensors(signature: Signature, node_names: Mapping[str, str] | None) -> tuple[str, ...]:
-    """Keras makes the keys from the names of layers, so where names don't count, keys don't either."""
-    tensors = signature.inputs + signature.outputs
-    if node_names is None:
-        return tuple(f"{t.key} = {t.name} {t.dtype} {format_dims(t.shape)}" for t in tensors)
-    return tuple(sorted(f"{_with_new_name(t.name, node_names)} {t.dtype} {format_dims(t.shape)}" for t in tensors))

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from graphstat.commands.diff.bodies import AttrComparer, BodyComparer, Change, Side, signature_changes
+from graphstat.commands.diff.bodies import AttrComparer, BodyComparer, Change, Side
 from graphstat.commands.diff.clusters import ClusterChange, cluster_changes, old_names
 from graphstat.commands.diff.functions import needed_functions, pair_functions
-from graphstat.commands.diff.matching import Matcher, compared_numbers
+from graphstat.commands.diff.matching import Matcher
+from graphstat.commands.diff.signatures import signature_changes, swapped_endpoints
 from graphstat.commands.diff.structure import NAME_ATTRS
 from graphstat.graph.calls import find_function
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.endpoints import auxiliary_roles
 from graphstat.program import Program
 from graphstat.xla.clustering import Cluster
 
@@ -72,7 +72,7 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> GraphDif
     old_ops, new_ops = Counter[str](), Counter[str]()
     main_names = None
     for before, after in _paired_bodies(old, new, old_name_of):
-        olds, news = compared_numbers(old, before), compared_numbers(new, after)
+        olds, news = matcher.compared(old, before), matcher.compared(new, after)
         pairs = matcher.pairs(before, after) if before and after else {}
         if before:
             old_ops.update(new_name_of.get(op, op) for op in (before.nodes[number].op for number in olds))
@@ -81,25 +81,24 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> GraphDif
             paired = set(pairs.values())
             new_ops.update(after.nodes[number].op for number in news)
             added += [_named(after, number) for number in news if number not in paired]
-        if before and after:
+        if before and after and not matcher.leaves_out(after):
             names = _new_names(before, after, pairs) if matcher.is_by_structure else None
             main_names = main_names if after.function else names
-            pairs = {one: other for one, other in pairs.items() if one not in before.arguments}
+            compared = set(olds)
+            pairs = {one: other for one, other in pairs.items() if one in compared}
             renamed += _renamed(before, after, pairs) if names else ()
             old_clusters, new_clusters = _marks(old, before, olds, names or {}), _marks(new, after, news, {})
             cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters} | old_names(old_clusters, new_clusters)
             attrs = AttrComparer(Side(new_name_of, {}), Side({}, cluster_names), ignored_attrs)
             clusters += () if attrs.ignores("_XlaCluster") else cluster_changes(old_clusters, new_clusters)
-            if matcher.is_by_structure:  # a saver lists the variables by name, so a new name changes its order
-                roles = auxiliary_roles(after)
-                pairs = {one: other for one, other in pairs.items() if roles.get(other) != "saver"}
             changed += BodyComparer(before, after, attrs, new_name_of, names).changes(pairs.items())
-        elif flow := before or after:
+        elif (flow := before or after) and not matcher.leaves_out(flow):
             functions.append(FunctionChange(flow.name or "", "removed" if before else "added"))
     notes = list(_notes(old, new, old_name_of))
     if new.selection.function is None:
         signatures = [[side.needed.signature] if side.needed else side.graph.signatures for side in (old, new)]
         changed += signature_changes(signatures[0], signatures[1], main_names)
+        changed += swapped_endpoints(old, new, main_names or {})
         keys = [{(own.key, tensor.key) for own in side for tensor in own.inputs + own.outputs} for side in signatures]
         if main_names is not None and all(keys) and keys[0] != keys[1]:
             notes.append(

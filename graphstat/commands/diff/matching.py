@@ -7,9 +7,10 @@ from functools import cache
 
 from graphstat.commands.diff.structure import pair_by_structure
 from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.endpoints import auxiliary_roles
 from graphstat.graph.scopes import without_counters
 from graphstat.program import Program
-from graphstat.registry.families import VARIABLES
+from graphstat.registry.families import SAVER_FUNCTIONS, VARIABLES
 
 MATCHES = ("name", "structure")
 _COUNTERS = re.compile(r"_[0-9]+(?=(?:_[0-9]+|_grad|_rewritten|_frozen)*$)")
@@ -25,9 +26,19 @@ class Matcher:
         """TensorFlow ends a function's name with a counter that differs in each run."""
         return without_counters(function) if self.is_by_structure else _COUNTERS.sub("", function)
 
+    def leaves_out(self, flow: Dataflow) -> bool:
+        """A saver lists the variables by name, so by structure it isn't compared."""
+        return self.is_by_structure and (flow.name or "").startswith(SAVER_FUNCTIONS)
+
+    def compared(self, program: Program, flow: Dataflow | None) -> list[int]:
+        if flow is None or self.leaves_out(flow):
+            return []
+        roles = auxiliary_roles(flow) if self.is_by_structure else {}
+        return [number for number in _needed(program, flow) if roles.get(number) != "saver"]
+
     def _pairs(self, old: Dataflow, new: Dataflow) -> dict[int, int]:
-        """From old numbers to new ones, for the nodes that are compared. By structure, the arguments too."""
-        olds, news = compared_numbers(self.old, old), compared_numbers(self.new, new)
+        """From old numbers to new ones, for the nodes that are needed. By structure, the arguments too."""
+        olds, news = _needed(self.old, old), _needed(self.new, new)
         if self.is_by_structure:
             wanted_old, wanted_new = {*olds, *old.arguments}, {*news, *new.arguments}
             pairs = sorted(pair_by_structure(old, new, self._variables(old, new)).items(), key=lambda pair: pair[1])
@@ -50,9 +61,9 @@ class Matcher:
         return {old.index[one]: new.index[other] for one, other in names if one in old.index and other in new.index}
 
 
-def compared_numbers(program: Program, flow: Dataflow | None) -> list[int]:
-    needed = program.needed_numbers(flow) if flow else ()
-    return [number for number in range(len(flow.body) if flow else 0) if number in needed]
+def _needed(program: Program, flow: Dataflow) -> list[int]:
+    needed = program.needed_numbers(flow)
+    return [number for number in range(len(flow.body)) if number in needed]
 
 
 def pair_by_key(olds: Mapping[int, Hashable], news: Mapping[int, Hashable]) -> dict[int, int]:

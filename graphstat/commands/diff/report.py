@@ -34,10 +34,12 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
         Column("change"),
         Column("max_difference", "number", lambda row: as_data(row.max_difference), missing=""),
     ]
+    by_signature = [Column("signature"), *_TOTALS]
     is_measured = any(row.old is not None or row.new is not None for row in answer.totals)
     is_wanted = with_totals or answer.differs or answer.has_limits
     tables = [
-        Table("totals", "Totals" if is_measured and is_wanted else None, _TOTALS, answer.totals),
+        Table("totals", "Totals" if is_measured and is_wanted else None, _TOTALS, answer.totals, is_never_cut=True),
+        Table("signature_totals", "Other signatures", by_signature, answer.signature_totals, is_never_cut=True),
         Table("scopes", "Scopes that changed most", moved, answer.scopes, 8, totals=["nodes", "parameters", "flops"]),
         Table("weights", "Weights", weights, answer.weights, 15),
         Table("ops", "Ops", ops, answer.ops, 15),
@@ -49,7 +51,7 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
         Table("renamed", "Renamed", [Column("old"), Column("new"), FUNCTION], answer.renamed, 5),
     ]
     facts = {"old": old_file, "new": new_file}
-    says_no = any(row.passed is False for row in answer.totals) if answer.has_limits else answer.differs
+    says_no = bool(answer.over_limit) if answer.has_limits else answer.differs
     return Report(
         "diff", facts, _headline(answer), tables, answer.notes, says_no=says_no, csv_table="ops", is_brief=True
     )
@@ -71,7 +73,7 @@ def _headline(answer: Diff) -> list[tuple[str, str]]:
     if answer.skips_weights:
         lines.append("The values of the variables weren't compared. Add --weights for that.")
     if answer.has_limits:
-        over = [row.measure for row in answer.totals if row.passed is False]
+        over = [row.measure + (f" of {row.signature}" if row.signature else "") for row in answer.over_limit]
         lines.append(f"Over the limit: {', '.join(over)}." if over else "Within every limit.")
     return [("", line) for line in lines]
 

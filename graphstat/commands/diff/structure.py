@@ -20,6 +20,8 @@ NAME_ATTRS = (
     "_has_manual_control_dependencies",
 )
 """They repeat a name, or hold something that differs from one build to the next."""
+RECORDED_SHAPES = ("_output_shapes", "_input_shapes")
+"""The same graph may be saved with these or without."""
 _TAKE_NAMES = {"SaveV2", "RestoreV2", "Assert"}
 
 
@@ -99,7 +101,8 @@ class _Body:
 
 
 def _attrs_hash(node: Node) -> int:
-    return hash(frozenset((key, _comparable(value)) for key, value in node.attrs.items() if key not in NAME_ATTRS))
+    keys = node.attrs.keys() - {*NAME_ATTRS, *RECORDED_SHAPES}
+    return hash(frozenset((key, _comparable(node.attrs[key])) for key in keys))
 
 
 def _comparable(value: AttrValue) -> Hashable:

@@ -1,17 +1,13 @@
-"""How large and how costly the two models are, which scopes made the difference, and whether that is within limits."""
+"""How large and how costly the two models are, and whether that is within limits."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
-from itertools import takewhile
 from typing import NamedTuple
 
-from graphstat.commands import cost
+from graphstat.commands.diff.measures import Measured, Pair, for_signature, measure_alike, other_signatures
 from graphstat.errors import GraphstatError, require_choice, shorten
-from graphstat.graph.scopes import outer_scope
 from graphstat.graph.selection import needed_parts
 from graphstat.program import Program
 
@@ -21,7 +17,6 @@ MAX_NODES = 10_000
 _LIMIT = re.compile(
     r"(?P<sign>[+-]?)(?P<number>[0-9]{1,30}(?:\.[0-9]{1,30})?(?:e[0-9]{1,2})?) ?(?P<unit>%|[kmgt]i?b?)?"
 )
-_ALL_LEVELS = 100
 
 
 class Limit(NamedTuple):
@@ -58,58 +53,8 @@ class Total:
     limit: str | None = None
     passed: bool | None = None
     """Whether the new value is within the limit. None without one."""
-
-
-@dataclass(frozen=True, slots=True)
-class ScopeChange:
-    """Each number is new less old."""
-
-    scope: str | None
-    nodes: int
-    parameters: int | None
-    flops: int | None
-
-
-class _Value(NamedTuple):
-    number: int | None
-    doubt: str | None = None
-    """Why it is unknown, or only a lower bound."""
-
-
-class Measured:
-    def __init__(self, file: Program) -> None:
-        self.file = file
-
-    @cached_property
-    def model(self) -> Program:
-        return self.file.in_view("model")
-
-    @property
-    def has_cost(self) -> bool:
-        return self.value("parameters").number is not None
-
-    @cached_property
-    def cost(self) -> cost.Cost:
-        return cost.answer(self.model, "scope", _ALL_LEVELS)
-
-    def value(self, measure: str) -> _Value:
-        try:
-            return self._value(measure)
-        except GraphstatError as error:
-            return _Value(None, str(error))
-
-    def _value(self, measure: str) -> _Value:
-        if measure == "nodes":
-            return _Value(sum(len(part.body_numbers) for part in self.model.selected))
-        if measure == "clusters":
-            return _Value(len(self.file.in_view("optimized").clustering.clusters))
-        if measure == "parameters":
-            is_partial = any(weight.elements is None for weight in self.model.weights if not weight.is_constant)
-            return _Value(self.cost.variable_parameters, "Some variables have no known shape." if is_partial else None)
-        advice = " ".join(cost.input_advice(self.model, "diff")) or "graphstat cost says what is left out."
-        if measure == "flops":
-            return _Value(self.cost.flops, advice if self.cost.flops_are_lower_bound else None)
-        return _Value(self.cost.peak_bytes, advice if self.cost.peak_is_lower_bound else None)
+    signature: str | None = None
+    """If it is not of the model, but of another signature."""
 
 
 def is_large(file: Program) -> bool:
@@ -117,58 +62,54 @@ def is_large(file: Program) -> bool:
     return sum(len(part.numbers) for part in parts) > MAX_NODES
 
 
-def compare_total(measure: str, old: Measured, new: Measured, limit: Limit | None) -> Total:
-    """Raises GraphstatError for a limit on what is unknown."""
-    before, after = old.value(measure), new.value(measure)
+def compare_totals(pair: Pair, limits: Mapping[str, Limit]) -> list[Total]:
+    """Raises GraphstatError for a limit that can't be checked."""
+    limits = _with_frozen_weights(pair, limits)
+    return [_compare(measure, pair, limits.get(measure)) for measure in dict.fromkeys([*MEASURES, *limits])]
+
+
+def compare_other_signatures(old: Program, new: Program, limits: Mapping[str, Limit]) -> Iterator[Total]:
+    """Only in the measures that have a limit."""
+    for key in (signature.key for signature in other_signatures(new) if limits):
+        before, after = for_signature(old, key), for_signature(new, key) or new
+        try:
+            if before is None and any(limit.is_change for limit in limits.values()):
+                raise GraphstatError("The old model lacks it, so its growth can't be checked.")
+            pair = measure_alike(before or after, after)
+            rows = [_compare(measure, pair, limit) for measure, limit in _with_frozen_weights(pair, limits).items()]
+        except GraphstatError as error:
+            raise GraphstatError(f"Signature {shorten(key)}: {error} --signature checks just one.") from None
+        yield from (replace(row, old=row.old if before else None, signature=key) for row in rows)
+
+
+def _with_frozen_weights(pair: Pair, limits: Mapping[str, Limit]) -> Mapping[str, Limit]:
+    """A limit on parameters also holds for `weights`, which are those and the weights in constants together."""
+    sides = pair.old, pair.new
+    if "parameters" not in limits or not all(side.has_cost for side in sides):
+        return limits
+    if not any(side.frozen_weights for side in sides):
+        return limits
+    extended = {**limits, "weights": limits["parameters"]}
+    if not all(side.cost.variable_parameters for side in sides):  # freezing a model changes nothing in it
+        del extended["parameters"]
+    return extended
+
+
+def _compare(measure: str, pair: Pair, limit: Limit | None) -> Total:
+    before, after = pair.old.value(measure), pair.new.value(measure)
     is_lower_bound = any(value.doubt and value.number is not None for value in (before, after))
     if limit is None:
         return Total(measure, before.number, after.number, is_lower_bound)
-    for side, value in ((old, before), (new, after))[not limit.is_change :]:
-        if value.doubt or value.number is None:
-            problem = (
-                f"{side.file.graph.file}: its total of {measure} isn't fully known, so the limit can't be checked."
-            )
-            raise GraphstatError(f"{problem} {value.doubt or ''}".strip())
+    for side in (pair.old, pair.new) if limit.is_change else (pair.new,):
+        _require_known(measure, side)
+    if limit.is_change and (mismatch := pair.mismatch(measure)):
+        raise GraphstatError(f"The limit on {measure} can't be checked. {mismatch}")
     passed = limit.allows(before.number or 0, after.number or 0)
     return Total(measure, before.number, after.number, is_lower_bound, limit.written, passed)
 
 
-def scope_changes(
-    old: Measured, new: Measured, renamed: Iterable[tuple[str, str]], depth: int | None
-) -> list[ScopeChange]:
-    """The largest first. By default at the first level where the work is in more than one scope."""
-    new_scope_of = _renamed_scopes(renamed)
-    olds = [(new_scope_of.get(row.group or "", row.group or ""), row) for row in old.cost.costs]
-    news = [(row.group or "", row) for row in new.cost.costs]
-    depth = depth or max(map(_depth_of_layers, (olds, news)))
-    changes: dict[str | None, list[list[int | None]]] = defaultdict(lambda: [[], [], []])
-    for sign, rows in ((-1, olds), (1, news)):
-        for scope, row in rows:
-            for parts, number in zip(
-                changes[outer_scope(scope, depth)], (row.nodes, row.parameters, row.flops), strict=True
-            ):
-                parts.append(None if number is None else sign * number)
-    found = [ScopeChange(scope, _sum(own[0]) or 0, _sum(own[1]), _sum(own[2])) for scope, own in changes.items()]
-    moved = [row for row in found if row.nodes or row.parameters or row.flops]
-    return sorted(
-        moved, key=lambda row: (-abs(row.flops or 0), -abs(row.parameters or 0), -abs(row.nodes), row.scope or "")
-    )
-
-
-def _sum(parts: Sequence[int | None]) -> int | None:
-    return None if None in parts else sum(filter(None, parts))
-
-
-def _depth_of_layers(rows: Sequence[tuple[str, cost.CostRow]]) -> int:
-    levels = zip(*(scope.split("/") for scope, row in rows if scope and (row.flops or row.parameters)), strict=False)
-    return 1 + len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-
-
-def _renamed_scopes(renamed: Iterable[tuple[str, str]]) -> Mapping[str, str]:
-    """Each old scope goes where most of its nodes went."""
-    votes = Counter[tuple[str, str]]()
-    for old, new in renamed:
-        while "/" in old and "/" in new:
-            old, new = old.rpartition("/")[0], new.rpartition("/")[0]
-            votes[old, new] += 1
-    return dict(pair for pair, _ in reversed(votes.most_common()))
+def _require_known(measure: str, side: Measured) -> None:
+    number, doubt = side.value(measure)
+    if doubt or number is None:
+        problem = f"{side.file.graph.file}: its total of {measure} isn't fully known, so the limit can't be checked."
+        raise GraphstatError(f"{problem} {doubt or ''}".strip())
