@@ -18,6 +18,7 @@ GENERATORS = {
     "make_op_facts.py": ["tools/tf_facts.cc", "graphstat/registry/ops.jsonl", "graphstat/registry/[kx]*.jsonl"],
     "make_fixed_shapes.py": ["tests/shapes/one_op.py", "graphstat/registry/outputs.jsonl"],
     "make_shape_answers.py": ["tests/shapes/cases.txt", "tests/shapes/*_op*.py", "tests/shapes/answers.jsonl"],
+    "make_fold_answers.py": ["tests/shapes/awkward_values.py", "tests/shapes/fold_answers.jsonl"],
     "make_xla_answers.py": ["tools/xla_oracle.*", "tests/xla/random_graphs.py", "tests/xla/answers.json"],
     "make_target_facts.py": [
         "tools/target_[ps]*",

@@ -83,14 +83,20 @@ def _identity_if(changes_nothing: Callable[[Rewriting], object]) -> Rule:
 
 def _transpose(at: Rewriting) -> None:
     """It may leave the axes in order, or put back those of a Transpose before it."""
-    order, inner = at.values(1), at.source(at.inputs[0], "Transpose")
-    before = None if inner is None or at.editor.controls[inner] else at.values(1, inner)
+    order, inner = _permutation(at.values(1)), at.source(at.inputs[0], "Transpose")
+    before = None if inner is None or at.editor.controls[inner] else _permutation(at.values(1, inner))
     if order is None:
         return
-    if order == list(range(len(order))):
+    if order == sorted(order):
         at.become("Identity", at.inputs[0])
-    elif inner is not None and before and [before.index(axis) for axis in sorted(before)] == order:  # type: ignore[type-var]
+    elif inner is not None and before and [before.index(axis) for axis in sorted(before)] == order:
         at.become("Identity", at.editor.inputs[inner][0])
+
+
+def _permutation(values: list[Element] | None) -> list[int] | None:
+    """With negative axes counted from the end. None if the values are no permutation."""
+    axes = [axis + len(values or ()) * (axis < 0) for axis in values or () if isinstance(axis, int)]
+    return axes if values is not None and sorted(axes) == list(range(len(values))) else None
 
 
 def _is_same_shape(at: Rewriting) -> bool:

@@ -1,5 +1,6 @@
 """What inference knows about one tensor."""
 
+import math
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
@@ -10,6 +11,11 @@ MAX_VALUES = 256
 
 Value: TypeAlias = Size | float
 Values: TypeAlias = tuple[Value, ...] | None
+
+
+def is_ordinary(number: float) -> bool:
+    """Other floats aren't followed. Kernels may flush the tiniest to zero, and Python takes -0.0 to equal 0.0."""
+    return 1e-37 < abs(number) < 1e38 or (number == 0 and math.copysign(1, number) > 0)
 
 
 class HandleData(NamedTuple):

@@ -1,14 +1,17 @@
-"""The values of small tensors, as far as they are known. Only the ops that compute shapes are followed."""
+"""The values of small tensors, as far as they are known. Only the ops that compute shapes are followed.
+
+A value is TensorFlow's to the last bit, or it is unknown.
+"""
 
 import itertools
 import math
 import operator
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
-from graphstat.shapes.facts import Value, Values
+from graphstat.shapes.facts import Value, Values, is_ordinary
 from graphstat.shapes.rule import Context
 from graphstat.shapes.rules.arrays import concat_parts
 from graphstat.shapes.rules.indexing import axis_slices
@@ -36,8 +39,11 @@ def _integer(bits: int) -> Callable[[Any], Value]:
 
 def _float(code: str) -> Callable[[Any], Value]:
     def convert(value: Any) -> Value:
-        fits = not isinstance(value, str) and abs(value) < 1e38
-        return struct.unpack(code, struct.pack(code, value))[0] if fits else None
+        if isinstance(value, str) or not is_ordinary(value):
+            return None
+        if isinstance(value, int) and float(value) != value:  # it would be rounded twice
+            return None
+        return float(struct.unpack(code, struct.pack(code, value))[0])
 
     return convert
 
@@ -110,6 +116,48 @@ def _divide(one: Any, other: Any) -> Any:
     return quotient if (one < 0) == (other < 0) else -quotient
 
 
+def _result_dtype(ctx: Context) -> str:
+    return next((dtype.name or "" for dtype in ctx.ports.outputs.dtypes or ()), "")
+
+
+def _floor_divide(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
+    """The quotient of two floats is rounded to their dtype first, so 1.0 by 0.1 is 10."""
+    dtype = _result_dtype(ctx)
+    if not dtype.startswith("float"):
+        return _each(_on_numbers(operator.floordiv))(ctx, port, shape)
+    quotients = stored_as(dtype, _each(_on_numbers(operator.truediv))(ctx, port, shape) or ())
+    return map(_on_numbers(_rounding(math.floor)), quotients or ())
+
+
+def _floor_modulo(one: Any, other: Any) -> Any:
+    """A float remainder of zero has the sign of the dividend."""
+    remainder = one % other
+    return math.copysign(0, one) if isinstance(one, float) and not remainder else remainder
+
+
+def _rounding(to_integer: Callable[[Any], int]) -> Callable[[Any], Any]:
+    """A float keeps its sign, also where it becomes zero."""
+    return lambda value: math.copysign(to_integer(value), value) if isinstance(value, float) else value
+
+
+def _cast(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
+    """With Truncate, only the values that lose no bits are known."""
+    values, dtype = ctx.values(0) or (), _result_dtype(ctx)
+    if not (ctx.flag("Truncate") and dtype.startswith("float")):
+        return values
+    return [value if stored_as(dtype, [value]) == (value,) else None for value in values]
+
+
+def _in_any_order(function: Callable[..., Any], *values: Value) -> Value:
+    """Floats are rounded at each step, in an order that is the kernel's own. Small whole ones never need rounding."""
+    floats = [value for value in values if isinstance(value, float)]
+    if len(floats) > 2:
+        bound = reduce(function, [max(abs(value), 1) for value in floats])
+        if not (all(value.is_integer() for value in floats) and bound <= 2**24):
+            return None
+    return reduce(function, values)
+
+
 def _select(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
     if ctx.node.op == "Select" and ctx.shape(0) not in ((), tuple(shape)):
         return None
@@ -122,12 +170,12 @@ def _choose(test: Value, yes: Value, no: Value) -> Value:
     return no if test == 0 else None
 
 
-def _reduce(function: Callable[..., Value], empty: Value = None) -> Fold:
+def _reduce(of_all: Callable[..., Value], empty: Value = None) -> Fold:
     def fold(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
         values = ctx.values(0)
         if values is None or math.prod(shape) != 1:
             return values if len(values or ()) == math.prod(shape) else None
-        return [reduce(function, values) if values else empty]
+        return [of_all(*values) if values else empty]
 
     return fold
 
@@ -226,6 +274,8 @@ def _flat(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
 
 
 _add, _multiply = _on_numbers(operator.add, plus), _on_numbers(operator.mul, times)
+_sum = partial(_in_any_order, _add)
+_least, _greatest = _on_numbers(lambda *values: min(values)), _on_numbers(lambda *values: max(values))
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Sub": operator.sub,
     "Neg": operator.neg,
@@ -236,11 +286,10 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Maximum": max,
     "Div": _divide,
     "RealDiv": _divide,
-    "FloorDiv": operator.floordiv,
-    "FloorMod": operator.mod,
-    "Floor": math.floor,
-    "Ceil": math.ceil,
-    "Round": round,
+    "FloorMod": _floor_modulo,
+    "Floor": _rounding(math.floor),
+    "Ceil": _rounding(math.ceil),
+    "Round": _rounding(round),
     "Equal": operator.eq,
     "NotEqual": operator.ne,
     "Less": operator.lt,
@@ -262,7 +311,7 @@ SHAPE_FOLDS: dict[str, Fold] = {
 }
 FOLDS: dict[str, Fold] = {
     **{op: _each(_on_numbers(function)) for op, function in _ARITHMETIC.items()},
-    **dict.fromkeys(("Reshape", "Squeeze", "ExpandDims", "Cast"), _flat),
+    **dict.fromkeys(("Reshape", "Squeeze", "ExpandDims"), _flat),
     **dict.fromkeys(("Add", "AddV2"), _each(_add)),
     **dict.fromkeys(("Select", "SelectV2"), _select),
     **dict.fromkeys(("Gather", "GatherV2"), _gather),
@@ -271,13 +320,15 @@ FOLDS: dict[str, Fold] = {
     **dict.fromkeys(("Tile", "BroadcastTo"), lambda ctx, port, shape: _repeated(ctx, 0, shape)),
     **dict.fromkeys(("Concat", "ConcatV2"), lambda ctx, port, shape: _join(ctx, *concat_parts(ctx), shape)),
     "Mul": _each(_multiply),
-    "AddN": _each(lambda *values: reduce(_add, values)),
-    "Sum": _reduce(_add, 0),
-    "Prod": _reduce(_multiply, 1),
-    "Min": _reduce(_on_numbers(min)),
-    "Max": _reduce(_on_numbers(max)),
-    "All": _reduce(_on_numbers(min), 1),
-    "Any": _reduce(_on_numbers(max), 0),
+    "Cast": _cast,
+    "FloorDiv": _floor_divide,
+    "AddN": _each(_sum),
+    "Sum": _reduce(_sum, 0),
+    "Prod": _reduce(partial(_in_any_order, _multiply), 1),
+    "Min": _reduce(_least),
+    "Max": _reduce(_greatest),
+    "All": _reduce(_least, 1),
+    "Any": _reduce(_greatest, 0),
     "Pack": lambda ctx, port, shape: _join(ctx, range(len(ctx.inputs)), ctx.attr("axis", int), shape),
     "Unpack": lambda ctx, port, shape: _along(ctx, 0, ctx.attr("axis", int), [port]),
     "Fill": lambda ctx, port, shape: _repeated(ctx, 1, shape),

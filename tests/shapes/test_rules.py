@@ -66,7 +66,7 @@ def test_knows_what_tensorflow_knows_and_nothing_false(key):
                     assert shape == expected or agree(shape, actual["shape"]), text
                 is_followed = case.op in FOLDS | SHAPE_FOLDS and key != "Range/2"  # a float Range's values aren't
                 if "values" in actual and is_followed and text is case.whole:
-                    assert fact.values == tuple(actual["values"]), text
+                    assert fact.values == tuple(None if str(own) == "-0.0" else own for own in actual["values"]), text
 
 
 def test_odd_inputs_and_attrs_give_a_finding_and_no_exception():

@@ -4,7 +4,7 @@ import math
 
 from graphstat.model.tensor import Tensor
 from graphstat.registry.families import CONSTANTS
-from graphstat.shapes.facts import MAX_VALUES, Fact
+from graphstat.shapes.facts import MAX_VALUES, Fact, is_ordinary
 from graphstat.shapes.rule import Context, table
 from graphstat.shapes.sizes import Contradiction, Sizes, concat, inserted, ranked
 
@@ -25,7 +25,7 @@ def _constant(ctx: Context) -> Fact:
     values = tensor.values(most) if size is not None and size <= most else None
     if values is None:
         return Fact(tensor.shape)
-    return Fact(tensor.shape, tuple(v if isinstance(v, int | float) and math.isfinite(v) else None for v in values))
+    return Fact(tensor.shape, tuple(v if isinstance(v, int | float) and is_ordinary(v) else None for v in values))
 
 
 def _range(ctx: Context) -> Sizes:
