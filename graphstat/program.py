@@ -151,8 +151,9 @@ class Program:
 
         def likely_outputs() -> list[str]:
             """A graph with no inputs is no model, so nothing in it is likelier than the rest."""
-            _, inputs, outputs = self.endpoints(main)
-            return [main.nodes[output.node].name for output in outputs] if inputs else []
+            _, inputs, outputs, updates = self.endpoints(main)
+            numbers = [*(output.node for output in outputs), *updates]
+            return [main.nodes[number].name for number in numbers] if inputs else []
 
         return find_start(self.flows, self.selection, likely_outputs)
 

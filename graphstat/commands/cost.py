@@ -66,6 +66,8 @@ class Cost:
     """The tensors that are alive then, the largest first."""
     casts: tuple[Casts, ...] = ()
     """Only by dtype."""
+    open_input: str | None = None
+    """An input whose unknown size keeps FLOPs from being counted."""
 
     @property
     def flops_are_lower_bound(self) -> bool:
@@ -129,6 +131,7 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
         duplicates=tuple(duplicates),
         notes=tuple(dict.fromkeys(notes)),
         loops=program.plan.loops,
+        open_input=next(_open_inputs(program), (None,))[0] if _lacks_sizes(program, tallies) else None,
         assumed_batch=program.cost_shapes.batch if _batched_inputs(program) else None,
         variable_bytes=total(weight.nbytes for weight in program.weights if not weight.is_constant).known,
         casts=find_casts(program.plan, program.costed_numbers, program.scope_of) if by == "dtype" else (),
@@ -219,20 +222,32 @@ def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
         yield "Assumed the dearer branch of each conditional."
     if tallies.uncounted:
         yield f"Nodes whose FLOPs can't be counted are left out of the total: {tallies.uncounted.total():,}."
-    if unknown or any(reason == UNKNOWN_SHAPE for _, reason in tallies.uncounted):
+    if _lacks_sizes(program, tallies):
         yield from input_advice(program)
 
 
-def input_advice(program: Program, command: str = "cost") -> list[str]:
-    """Names the first input that has an unknown size beside its batch."""
+def _lacks_sizes(program: Program, tallies: Tallies) -> bool:
+    lacks_turns = any(loop.turns is None for loop in program.plan.loops)
+    return lacks_turns or any(reason == UNKNOWN_SHAPE for _, reason in tallies.uncounted)
+
+
+def _open_inputs(program: Program) -> Iterator[tuple[str, str]]:
+    """Those with an unknown size beside the batch: each one's key, and its shape as --input takes it."""
     body, keys = program.plan.root, {t.name: t.key for own in program.graph.signatures for t in own.inputs}
     for number in body.flow.numbers_of(PLACEHOLDERS):
         name, shape = body.flow.nodes[number].name, body.shape((number, 0))
+        key = shorten(keys.get(f"{name}:0", name))
         if shape and None in shape:
-            example = ",".join("N" if size is None else str(size) for size in shape)
-            key = shorten(keys.get(f"{name}:0", name))
-            advice = f"To count all FLOPs, give it to {command}: --input {key}={example}."
-            return [f"The input {key} has an unknown size. {advice}"]
+            yield key, ",".join("N" if size is None else str(size) for size in shape)
+        elif shape is None and body.flow.output_dtype((number, 0)).name != "resource":
+            yield key, "N,N,..."
+
+
+def input_advice(program: Program, command: str = "cost") -> list[str]:
+    for key, example in _open_inputs(program):
+        return [
+            f"The input {key} has an unknown size. To count all FLOPs, give it to {command}: --input {key}={example}."
+        ]
     return []
 
 
@@ -290,7 +305,7 @@ def report(answer: Cost) -> Report:
         ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
     ]
     facts = facts_of(answer, "flops variable_parameters constant_elements constant_bytes")
-    facts |= facts_of(answer, "variable_bytes peak_bytes peak_is_lower_bound")
+    facts |= facts_of(answer, "flops_are_lower_bound variable_bytes peak_bytes peak_is_lower_bound")
     return Report("cost", facts, headline, tables, answer.notes)
 
 

@@ -1,21 +1,25 @@
 """How many turns a loop takes, where constants or the given shapes decide that.
 
-Its condition must compare values that each start at a known number and change by a fixed step.
+Its condition must compare values that each start at a known number and change by a fixed step. One may start where
+an earlier loop's ended, which is how a gradient's loop learns its turns.
 """
 
 import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from graphstat.graph.dataflow import Output
+from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.registry.dialects import tensorflow_op
-from graphstat.registry.families import ENTERS, IDENTITIES, MERGES, NEXT_ITERATIONS, SWITCHES
+from graphstat.registry.families import ENTERS, EXITS, IDENTITIES, LOOP_CONDS, MERGES, NEXT_ITERATIONS, SWITCHES, WHILES
 from graphstat.shapes.engine import BodyShapes
 
-_HANDS_ON = IDENTITIES | ENTERS | SWITCHES | NEXT_ITERATIONS | {"LoopCond", "Cast", "Squeeze", "StopGradient"}
+_HANDS_ON = (
+    IDENTITIES | ENTERS | SWITCHES | NEXT_ITERATIONS | {"IdentityN", "LoopCond", "Cast", "Squeeze", "StopGradient"}
+)
 # Which input must be the larger, and by how much at least.
 _COMPARISONS = {"Less": (1, 1), "LessEqual": (1, 0), "Greater": (0, 1), "GreaterEqual": (0, 0)}
 _MAX_DEPTH = 12  # of the arithmetic that is followed
+_MAX_EARLIER_LOOPS = 3  # in a chain of loops that each start where the last ended
 
 
 class Progression(NamedTuple):
@@ -29,7 +33,7 @@ Variables: TypeAlias = Callable[[int], Progression | None]
 """From a node's number to its progression, if it is a loop variable that has one."""
 
 
-def while_turns(outer: BodyShapes, number: int) -> int | None:
+def while_turns(outer: BodyShapes, number: int, depth: int = 0) -> int | None:
     if len(outer.callees.get(number, ())) != 2:
         return None
     (condition, body), inputs = outer.callees[number], outer.flow.inputs[number]
@@ -37,26 +41,53 @@ def while_turns(outer: BodyShapes, number: int) -> int | None:
         return None
 
     def variables(argument: int) -> Progression | None:
-        if argument not in condition.flow.arguments:
-            return None
-        slot = condition.flow.arguments.index(argument)
-        return _variable(_constant(outer, inputs[slot]), body, body.flow.arguments[slot], body.flow.returns[slot])
+        slots = condition.flow.arguments
+        return _while_variable(outer, number, slots.index(argument), depth) if argument in slots else None
 
     return _finite(_turns(condition, next(iter(condition.flow.returns), None), variables))
 
 
-def frame_turns(body: BodyShapes, loop_cond: int) -> int | None:
+def _while_variable(outer: BodyShapes, loop: int, slot: int, depth: int) -> Progression | None:
+    body, start = outer.callees[loop][1], _start(outer, outer.flow.inputs[loop][slot], depth)
+    return _variable(start, body, body.flow.arguments[slot], body.flow.returns[slot])
+
+
+def frame_turns(body: BodyShapes, loop_cond: int, depth: int = 0) -> int | None:
     """Of a loop of Switch and Merge nodes."""
+    return _finite(_turns(body, (loop_cond, 0), lambda number: _frame_variable(body, number, depth)))
+
+
+def _frame_variable(body: BodyShapes, number: int, depth: int) -> Progression | None:
+    flow, inputs = body.flow, list(body.flow.data_inputs(number))
+    if flow.nodes[number].op in EXITS:
+        value = _start(body, (number, 0), depth)
+        return None if value is None else Progression(value, 0)
+    if flow.nodes[number].op not in MERGES or len(inputs) != 2:
+        return None
+    entering, returning = sorted(inputs, key=lambda output: flow.is_back_edge(output[0], number))
+    return _variable(_start(body, entering, depth), body, number, returning)
+
+
+def _start(body: BodyShapes, output: Output | None, depth: int) -> int | None:
+    """A constant, or the last value of an earlier loop's variable."""
+    if (value := _constant(body, output)) is not None or depth >= _MAX_EARLIER_LOOPS:
+        return value
     flow = body.flow
+    number, port = _origin(flow, output) or (None, 0)
+    if number is not None and flow.nodes[number].op in WHILES and port < len(flow.inputs[number]):
+        turns = while_turns(body, number, depth + 1)
+        variable = None if turns is None else _while_variable(body, number, port, depth + 1)
+    elif number is not None and flow.nodes[number].op in EXITS and (found := _merge_and_condition(flow, number)):
+        turns, variable = frame_turns(body, found[1], depth + 1), _frame_variable(body, found[0], depth + 1)
+    else:
+        return None
+    return None if turns is None or variable is None else variable.start + variable.step * turns
 
-    def variables(merge: int) -> Progression | None:
-        inputs = list(flow.data_inputs(merge))
-        if flow.nodes[merge].op not in MERGES or len(inputs) != 2:
-            return None
-        entering, returning = sorted(inputs, key=lambda output: flow.is_back_edge(output[0], merge))
-        return _variable(_constant(body, entering), body, merge, returning)
 
-    return _finite(_turns(body, (loop_cond, 0), variables))
+def _merge_and_condition(flow: Dataflow, exit_node: int) -> tuple[int, int] | None:
+    """The inputs of the Switch that the value leaves the loop through."""
+    inputs = [source for switch, _ in flow.data_inputs(exit_node) for source, _ in flow.data_inputs(switch)]
+    return (inputs[0], inputs[1]) if len(inputs) == 2 and flow.nodes[inputs[1]].op in LOOP_CONDS else None
 
 
 def _finite(turns: float | None) -> int | None:
@@ -75,9 +106,23 @@ def _variable(start: int | None, body: BodyShapes, current: int, following: Outp
     return None if start is None or change is None or change.step != 1 else Progression(start, change.start)
 
 
+def _origin(flow: Dataflow, output: Output | None) -> tuple[int, int] | None:
+    """Where a value is computed, past the nodes that only hand it on."""
+    for _ in flow.nodes:  # a cycle must end too
+        if output is None:
+            break
+        number, port = output[0], output[1] or 0
+        op = tensorflow_op(flow.nodes[number])
+        slot = port if op == "IdentityN" else 0
+        if op not in _HANDS_ON or slot >= len(flow.inputs[number]):
+            return number, port
+        output = flow.inputs[number][slot]
+    return None
+
+
 def _source(body: BodyShapes, output: Output | None) -> int | None:
-    """The node that computes a value, past those that only hand it on."""
-    return output and body.flow.behind(output[0], lambda node: tensorflow_op(node) in _HANDS_ON)
+    origin = _origin(body.flow, output)
+    return origin[0] if origin else None
 
 
 def _progression(body: BodyShapes, output: Output | None, variables: Variables, depth: int = 0) -> Progression | None:

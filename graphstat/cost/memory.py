@@ -1,5 +1,7 @@
 """The most bytes that are alive at once, when nodes run one at a time in the order of the file."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +20,7 @@ from graphstat.cost.sharing import (
 )
 from graphstat.errors import GraphstatError
 from graphstat.graph.calls import calls
+from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.frames import find_frames
 from graphstat.graph.invariants import Invariants
 from graphstat.model.attrs import text
@@ -26,7 +29,7 @@ from graphstat.model.shape import Dims, element_count
 from graphstat.registry.dialects import tensorflow_op
 from graphstat.registry.families import ENTERS, MERGES, WHILES
 from graphstat.shapes.engine import BodyShapes
-from graphstat.shapes.facts import ListData
+from graphstat.shapes.facts import Fact, ListData
 
 _Tensor: TypeAlias = tuple[int, int]
 _SCRATCH = -1  # the port of what a node needs only while it runs
@@ -46,8 +49,8 @@ class LiveTensor:
 
 
 class _Result(NamedTuple):
-    nbytes: int
-    """What the body allocated for it."""
+    allocated: dict[_Tensor, int]
+    """The bytes of the body's own tensors that it holds."""
     arguments: list[int]
     """Those whose memory it shares."""
 
@@ -79,6 +82,46 @@ def _merged(tensors: list[LiveTensor]) -> list[LiveTensor]:
     return list(merged.values())
 
 
+def _counted_once(holders: Iterable[dict[_Tensor, int]]) -> list[int]:
+    """The bytes of each. Memory that two share counts for the first."""
+    totals, seen = [], set[_Tensor]()
+    for held in holders:
+        totals.append(sum(nbytes for tensor, nbytes in held.items() if tensor not in seen))
+        seen.update(held)
+    return totals
+
+
+def _stored_in_a_turn(results: list[_Result], port: int, lists: Iterable[int]) -> dict[_Tensor, int]:
+    """An argument of a loop's body is a result of the turn before."""
+    ports = [port]
+    for own in ports:  # which grow
+        ports += [slot for slot in results[own].arguments if slot < len(results) and slot not in (*lists, *ports)]
+    return {tensor: nbytes for own in ports for tensor, nbytes in results[own].allocated.items()}
+
+
+def _allocation(flow: Dataflow, output: Output | None) -> Output | None:
+    """The result whose memory this one shares. None if no turn of the loop around it allocates that."""
+    seen = set()
+    while output and output not in seen:
+        seen.add(output)
+        number, inputs = output[0], flow.inputs[output[0]]
+        op = tensorflow_op(flow.nodes[number])
+        if op in HELD_ELSEWHERE or op in ENTERS:
+            return None
+        if coming_round := [own for own in inputs if own and flow.is_back_edge(own[0], number)]:
+            output = coming_round[0]
+        elif op in ALIASED_INPUT and op not in MERGES:
+            output = next(iter(inputs[ALIASED_INPUT[op] :]), None)
+        else:
+            return output
+    return None
+
+
+def _capacity(list_handle: Fact) -> int | None:
+    length = list_handle.contents.length if isinstance(list_handle.contents, ListData) else None
+    return length if isinstance(length, int) and length else None
+
+
 class _Run:
     """One run of a body. A time is a position in its order."""
 
@@ -100,6 +143,8 @@ class _Run:
         """For a tensor, those that must stay alive as long as it does."""
         self._callees: dict[int, Peak] = {}
         """By the time of the call."""
+        self._stored = Counter[Output | None]()
+        """How many copies of a tensor are counted in lists."""
         self._is_lower_bound = False
         for number in self._order:
             self._add(number, self._steps[number])
@@ -124,8 +169,7 @@ class _Run:
             self._shares.update(((number, port), self._inputs(number, port)) for port in ports)
         elif op in STORED_INPUTS:
             self._shares[number, 0] = self._inputs(number, *STORED_INPUTS[op])
-            item = self._input_bytes(number, STORED_INPUTS[op][1])
-            self._sizes[number, 0] = item and item * (self._repeats.get(number, 1) - 1)  # those of earlier turns
+            self._sizes[number, 0] = self._items_of_earlier_turns(number, STORED_INPUTS[op][1])
         elif op in UNSTACKED_INPUT:
             self._sizes[number, 0] = self._input_bytes(number, UNSTACKED_INPUT[op])
         elif not self._flow.output_dtype((number, 0)).is_ref:
@@ -133,6 +177,16 @@ class _Run:
                 self._sizes[number, port] = size
             if op == "Einsum" and len(self._flow.inputs[number]) == 2:
                 self._sizes[number, _SCRATCH] = self._einsum_copies(number)
+
+    def _items_of_earlier_turns(self, store: int, slot: int) -> int | None:
+        """In a loop of Switch and Merge nodes. Two lists may hold the same tensor."""
+        source = _allocation(self._flow, next(iter(self._flow.inputs[store][slot:]), None))
+        turns = self._repeats.get(store, 1)
+        earlier = min(turns, _capacity(self._body.fact((store, 0))) or turns) - 1
+        uncounted = max(earlier - self._stored[source], 0) if source else 0
+        self._stored[source] += uncounted
+        item = self._input_bytes(store, slot)
+        return item and item * uncounted
 
     def _einsum_copies(self, number: int) -> int:
         sizes = self._input_bytes(number, 0), self._input_bytes(number, 1), self._sizes.get((number, 0))
@@ -146,14 +200,27 @@ class _Run:
             self._add_turns_ahead(number, step)
         self._is_lower_bound |= any(peak.is_lower_bound for peak in peaks)
         first_input = calls(self._flow.graph, node)[0].first_input
-        for port, result in enumerate(peaks[-1].results):
-            copies, contents = 1, self._body.fact((number, port)).contents
-            if node.op in WHILES and isinstance(contents, ListData) and result.nbytes:
-                length = contents.length if isinstance(contents.length, int) and contents.length else None
-                copies = min(filter(None, [step.turns, length]), default=counted_turns(step.turns))
-                self._is_lower_bound |= step.turns is None and length is None
-            self._sizes[number, port] = result.nbytes * copies
+        results = peaks[-1].results
+        sizes = _counted_once(result.allocated for result in results)
+        for port, result in enumerate(results):
+            self._sizes[number, port] = sizes[port]
             self._shares[number, port] = self._inputs(number, *(first_input + slot for slot in result.arguments))
+        if node.op in WHILES:
+            self._add_lists(number, step, results)
+
+    def _add_lists(self, loop: int, step: Step, results: list[_Result]) -> None:
+        """A list keeps something from every turn: what that turn made, or a state that the turn before made."""
+        facts = {port: self._body.fact((loop, port)) for port in range(len(results))}
+        known = {
+            port: min(filter(None, [step.turns, _capacity(fact)]), default=step.turns)
+            for port, fact in facts.items()
+            if isinstance(fact.contents, ListData)
+        }
+        longest_first = sorted(known, key=lambda port: known[port] or math.inf, reverse=True)
+        items = _counted_once(_stored_in_a_turn(results, port, known) for port in longest_first)
+        for port, nbytes in zip(longest_first, items, strict=True):
+            self._is_lower_bound |= bool(nbytes) and known[port] is None
+            self._sizes[loop, port] = nbytes * counted_turns(known[port])
 
     def _add_turns_ahead(self, loop: int, step: Step) -> None:
         turn, more_turns = self._runs[step.callees[-1]], turns_at_once(self._body, loop, step.turns) - 1
@@ -198,9 +265,8 @@ class _Run:
         moment = totals.index(max(totals))
         alive = [self._described(tensor) for tensor, (first, last) in spans.items() if first <= moment <= last]
         alive += self._callees[moment].tensors if moment in self._callees else ()
-        return Peak(
-            totals[moment], alive, self._is_lower_bound, self._results(), self._spent_arguments(moment, last_use)
-        )
+        results = list(map(self._result, self._flow.returns))
+        return Peak(totals[moment], alive, self._is_lower_bound, results, self._spent_arguments(moment, last_use))
 
     def _spent(self, number: int, slots: Iterable[int], last_use: dict[_Tensor, int]) -> Iterator[_Tensor]:
         """The memory behind those of these inputs that no later node needs."""
@@ -228,13 +294,21 @@ class _Run:
                 if output and self._time.get(output[0], -1) < time:
                     last_use[output[0], output[1] or 0] = time
         last_use |= self._uses_in_later_turns()
-        ends = [(number, 0) for number in self._order if not flow.consumers[number]] if flow.function is None else []
+        sinks = [number for number in self._order if not flow.consumers[number]] if flow.function is None else []
+        ends = [(number, port) for number in sinks for port in range(len(self._body.facts[number]))]
         ends += [(output[0], output[1] or 0) for output in flow.returns if output]
         last_use |= dict.fromkeys(ends, len(self._order))
-        for tensor, shared in reversed(self._shares.items()):
-            for other in shared:
-                last_use[other] = max(last_use.get(other, 0), last_use.get(tensor, 0))
-        return last_use
+        # A loop's result is what came round last, so that lives as long. Each level of nesting takes another pass.
+        coming_round = {(source, 0): (merge, 0) for source, merge in flow.back_edges}
+        while True:
+            for tensor, shared in reversed(self._shares.items()):
+                for other in shared:
+                    last_use[other] = max(last_use.get(other, 0), last_use.get(tensor, 0))
+            ends_of_merges = {tensor: last_use.get(merge, 0) for tensor, merge in coming_round.items()}
+            longer = {tensor: time for tensor, time in ends_of_merges.items() if time > last_use.get(tensor, 0)}
+            if not longer:
+                return last_use
+            last_use |= longer
 
     def _uses_in_later_turns(self) -> dict[_Tensor, int]:
         """In a loop of Switch and Merge nodes: what every turn reads, and what is pushed for the gradient's loop."""
@@ -250,17 +324,14 @@ class _Run:
         pushes = (number for number in flow.numbers_of({"StackPushV2"}) if number in self._time)
         return uses | {(number, 0): max(last_pop, self._time[number]) for number in pushes}
 
-    def _results(self) -> list[_Result]:
-        """Memory that two results share counts for the first."""
-        results, seen = [], set[_Tensor]()
-        for output in self._flow.returns:
-            held = [(output[0], output[1] or 0)] if output else []
-            for tensor in held:  # which grows
-                held += [other for other in self._shares.get(tensor, ()) if other not in seen]
-                seen.update(self._shares.get(tensor, ()))
-            arguments = [number - len(self._flow.body) for number, _ in held if number in self._flow.arguments]
-            results.append(_Result(sum(self._own.get(tensor, 0) for tensor in held), arguments))
-        return results
+    def _result(self, output: Output | None) -> _Result:
+        held = [(output[0], output[1] or 0)] if output else []
+        seen = set(held)
+        for tensor in held:  # which grows
+            held += [other for other in self._shares.get(tensor, ()) if other not in seen]
+            seen.update(self._shares.get(tensor, ()))
+        arguments = [number - len(self._flow.body) for number, _ in held if number in self._flow.arguments]
+        return _Result({tensor: self._own[tensor] for tensor in held if tensor in self._own}, arguments)
 
     def _described(self, tensor: _Tensor, copies: int = 1) -> LiveTensor:
         flow = self._flow

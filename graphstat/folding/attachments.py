@@ -4,7 +4,7 @@ from collections.abc import Collection, Container, Mapping
 from typing import NamedTuple
 
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.endpoints import auxiliary_roles
+from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import is_regularizer
 from graphstat.registry.dialects import tensorflow_op
 from graphstat.registry.families import CONSTANTS, ENTERS, IDENTITIES

@@ -1,13 +1,13 @@
-"""What a graph's nodes are for, where no signature says: inputs, likely outputs, savers and training nodes."""
+"""A graph's inputs and likely outputs, where no signature says."""
 
-import re
 from collections.abc import Callable, Collection, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from graphstat.graph import walks
+from graphstat.graph.calls import runs_functions
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import FunctionRef
+from graphstat.graph.monitoring import FINAL_OPS, monitored_predictions, monitoring_nodes
+from graphstat.graph.roles import auxiliary_roles, has_side_effect, is_returned_gradient
 from graphstat.model.graph import Node
 from graphstat.registry.families import (
     ARGUMENTS,
@@ -18,24 +18,11 @@ from graphstat.registry.families import (
     MERGES,
     PLACEHOLDERS,
     RETURNS,
-    SAVER_FUNCTIONS,
     SHAPE_READERS,
     SWITCHES,
     VARIABLES,
 )
 
-_ROLE_BY_OP = re.compile(
-    r"(?P<saver>Save(V2|Slices)?|Restore(V2|Slice)?|MergeV2Checkpoints|Sharded(Filename|Filespec))"
-    r"|(?P<summary>\w*Summary(V2|Writer|FileWriter)?)"
-    r"|(?P<initializer>Assign|AssignVariableOp|IsVariableInitialized|VarIsInitializedOp|InitializeTable\w*"
-    r"|LookupTableImport\w*|MakeIterator)"
-    r"|(?P<gradient>(Resource)?(Sparse)?Apply[A-Z]\w*)"
-)
-# The scopes that TensorFlow puts them in. The name gets a leading slash, as a search for one is quick.
-_ROLE_BY_SCOPE = re.compile(
-    r"/(?:(?:(?P<gradient>gradients|gradient_tape)|(?P<initializer>Initializer|report_uninitialized_[a-z]+))(?:_\d+)?/"
-    r"|(?<=\A/)(?P<saver>save(?:_\d+)?/|saver_filename$))"
-)
 # Likeliest first.
 _INPUT_REASONS = {
     **dict.fromkeys(sorted(PLACEHOLDERS), "placeholder"),
@@ -48,40 +35,10 @@ _INPUT_REASONS = {
 }
 _INPUT_RANKS = {reason: rank for rank, reason in enumerate(dict.fromkeys(_INPUT_REASONS.values()))}
 
-_FINAL_OPS = frozenset({"Softmax", "LogSoftmax", "Sigmoid", "ArgMax", "TopKV2"})
 _NEVER_OUTPUTS = VARIABLES | SWITCHES | {"Assert", "LoopCond", "NextIteration"}
 _ONLY_PASSED_ON = SWITCHES | VARIABLES | {"ReadVariableOp"}
 _LEFT_OVER = SHAPE_READERS | EXITS | {"ZerosLike", "OnesLike", "Fill", "ShapeN"}
 _SIDE_EFFECTS = ("Assign", "Scatter", "QueueEnqueue", "QueueClose", "QueueSize", "IteratorToStringHandle")
-
-
-def auxiliary_roles(flow: Dataflow) -> dict[int, str]:
-    """For each such node: `saver`, `summary`, `initializer` or `gradient`. What reads a gradient is one too."""
-    roles: dict[int, str] = {}
-    for number in flow.order:
-        node = flow.nodes[number]
-        if role := _own_role(node):
-            roles[number] = role
-        elif roles and node.op not in RETURNS:
-            for output in flow.inputs[number]:
-                if output and roles.get(output[0]) == "gradient":
-                    roles[number] = "gradient"
-    return roles
-
-
-def _own_role(node: Node) -> str | None:
-    if match := _ROLE_BY_SCOPE.search("/" + node.name):
-        return match.lastgroup
-    called = node.attrs.get("f")
-    if isinstance(called, FunctionRef) and called.name.startswith(SAVER_FUNCTIONS):
-        return "saver"
-    return _role_of_op(node.op)
-
-
-@lru_cache(4096)
-def _role_of_op(op: str) -> str | None:
-    match = _ROLE_BY_OP.fullmatch(op)
-    return match.lastgroup if match else None
 
 
 class Endpoint(NamedTuple):
@@ -94,12 +51,24 @@ class Endpoints(NamedTuple):
     roles: Mapping[int, str]
     inputs: list[Endpoint]
     outputs: list[Endpoint]
+    updates: list[int]
+    """The nodes that run although no output needs them."""
 
 
 def find_endpoints(flow: Dataflow, variables: Collection[int]) -> Endpoints:
     roles = auxiliary_roles(flow)
     inputs = _find_inputs(flow, roles, variables)
-    return Endpoints(roles, inputs, _find_outputs(flow, roles, inputs))
+    outputs, updates = _find_outputs(flow, roles, inputs), _find_updates(flow)
+    if updates and "gradient" in roles.values():  # a training step, which may return nothing
+        outputs = [own for own in outputs if own.reason == "returned" or flow.nodes[own.node].op == "Identity"]
+    needed = walks.ancestors(flow.digraph, [output.node for output in outputs]) if updates else set()
+    return Endpoints(roles, inputs, outputs, sorted(updates - needed))
+
+
+def _find_updates(flow: Dataflow) -> set[int]:
+    """A traced function is handed its variables, and changes them whether or not a result depends on that."""
+    handles = [n for n in flow.numbers_of(PLACEHOLDERS) if flow.output_dtype((n, 0)).name == "resource"]
+    return {user for handle in handles for user, _ in flow.consumers[handle] if has_side_effect(flow, user)}
 
 
 def _find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection[int]) -> list[Endpoint]:
@@ -125,18 +94,16 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
     if results:
         return [Endpoint(output[0], output[1] or 0, "returned") for output in results if output]
     fed = walks.descendants(flow.data_digraph, [endpoint.node for endpoint in inputs])
+    readers = {n: {roles.get(consumer, "model") for consumer, _ in own} for n, own in enumerate(flow.consumers)}
+    reasons = {n: _reason(read_by) for n, read_by in readers.items() if _is_candidate(flow, n, roles, read_by, fed)}
+    fed |= reasons.keys() & roles.keys()  # a loop's gradient gets its values through stacks, and not along edges
+    monitoring = monitoring_nodes(flow, reasons, roles)
+    if not any(_is_final(flow.nodes[number]) for number in fed & reasons.keys()):
+        reasons |= dict.fromkeys(monitored_predictions(flow, roles), "it follows the last layer")
     ranked = []
-    for number, node in enumerate(flow.nodes):
-        if number in roles:
-            continue
-        read_by = {roles.get(consumer, "model") for consumer, _ in flow.consumers[number]}
-        if "model" in read_by or not _may_be_output(flow, number):
-            continue
-        if read_by and (number not in fed or node.op in _INPUT_REASONS):
-            continue
-        # tf.function ends with a top-level Identity, and people use one to name a result.
-        is_final = node.op in _FINAL_OPS or (node.op.startswith("Identity") and "/" not in node.name)
-        reason = f"only {' and '.join(sorted(read_by))} nodes read it" if read_by else "nothing reads it"
+    for number, reason in reasons.items():
+        node = flow.nodes[number]
+        is_final = _is_final(node)
         if fed and number not in fed:
             reason += "; it depends on no input"
         elif fed and is_final:
@@ -145,12 +112,38 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
             has_no_inputs=not flow.inputs[number],
             is_not_fed=number not in fed,
             has_control_consumers=len(flow.successors[number]) > len(flow.consumers[number]),
-            is_read_for_training=bool(read_by - {"summary"}),
+            is_by_product=number in monitoring or _is_spare_result(flow, number),
+            is_read_for_training=bool(readers[number] - {"summary", "model"}),
             is_no_final_op=not is_final,
         )
         ports = 1 if node.op in MERGES else _tensor_count(flow, number)
         ranked += [(doubts, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
     return _short_list(flow, sorted(ranked), is_training="gradient" in roles.values())
+
+
+def _is_candidate(flow: Dataflow, number: int, roles: Mapping[int, str], read_by: set[str], fed: set[int]) -> bool:
+    if number in roles:
+        return is_returned_gradient(flow, number, roles)
+    if "model" in read_by or not _may_be_output(flow, number):
+        return False
+    return not read_by or (number in fed and flow.nodes[number].op not in _INPUT_REASONS)
+
+
+def _is_final(node: Node) -> bool:
+    """tf.function ends with a top-level Identity, and people use one to name a result."""
+    return node.op in FINAL_OPS or (node.op.startswith("Identity") and "/" not in node.name)
+
+
+def _reason(read_by: set[str]) -> str:
+    return f"only {' and '.join(sorted(read_by))} nodes read it" if read_by else "nothing reads it"
+
+
+def _is_spare_result(flow: Dataflow, number: int) -> bool:
+    """TensorFlow puts an Identity after each result of a conditional or a loop, also those kept for its gradient."""
+    source = flow.index.get(flow.nodes[number].name.rpartition("/")[0])
+    if source is None or flow.nodes[number].op != "Identity" or not runs_functions(flow.graph, flow.nodes[source]):
+        return False
+    return any(flow.consumers[sibling] for sibling, _ in flow.consumers[source])
 
 
 def _tensor_count(flow: Dataflow, number: int) -> int:
@@ -165,6 +158,7 @@ def _short_list(flow: Dataflow, ranked: list[tuple["_Doubts", int, Endpoint]], *
         lambda doubts, _: not doubts.has_no_inputs,
         lambda doubts, _: not doubts.has_control_consumers,
         lambda doubts, _: not doubts.is_not_fed,
+        lambda doubts, _: not doubts.is_by_product,
     ]
     if is_training:  # its forward pass leaves many results behind that only the gradients could want
         deepest = max((flow.depths[endpoint.node] for *_, endpoint in ranked), default=0)
@@ -181,6 +175,7 @@ class _Doubts(NamedTuple):
     has_no_inputs: bool
     is_not_fed: bool
     has_control_consumers: bool
+    is_by_product: bool
     is_read_for_training: bool
     is_no_final_op: bool
 

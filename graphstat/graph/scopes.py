@@ -4,7 +4,7 @@ import re
 
 from graphstat.graph.calls import is_plain_call, runs_functions
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.endpoints import auxiliary_roles
+from graphstat.graph.roles import auxiliary_roles
 from graphstat.model.graph import Node
 from graphstat.registry.families import IDENTITIES, VARIABLES
 

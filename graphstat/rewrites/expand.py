@@ -8,12 +8,12 @@ from collections.abc import Collection
 from graphstat.graph.calls import Call, Dataflows, calls, is_plain_call, runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor, Redirect, in_order
+from graphstat.graph.roles import has_side_effect
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import Node
 from graphstat.registry.families import ENTERS, PLACEHOLDERS, V1_CONTROL_FLOW, WHILES
 from graphstat.rewrites.inline import ambiguous_names, fits, give_way, paste, require_room
 from graphstat.rewrites.lower import lower_conditional, lower_loop
-from graphstat.rewrites.prune import has_side_effect
 
 _COMPILED_WHOLE = ("_XlaMustCompile", "_tpu_replicate", "_xla_compile_id")
 _STAYS_A_CALL = (*_COMPILED_WHOLE, "_noinline", "api_implements")

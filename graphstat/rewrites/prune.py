@@ -6,8 +6,8 @@ from dataclasses import replace
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor
+from graphstat.graph.roles import has_side_effect
 from graphstat.model.attrs import COLOCATION, colocation
-from graphstat.registry.families import VARIABLE_READS
 
 
 def prune(flow: Dataflow, keep: Collection[str], reason: str = "pruned") -> Dataflow:
@@ -29,13 +29,6 @@ def prune(flow: Dataflow, keep: Collection[str], reason: str = "pruned") -> Data
         if flow.nodes[number].name not in flow.graph.fates:
             editor.record(number, reason)
     return editor.finish()
-
-
-def has_side_effect(flow: Dataflow, number: int) -> bool:
-    spec = flow.operations[number].spec
-    if flow.nodes[number].result_types is not None:  # an MLIR function lists its side effects
-        return False
-    return spec is None or (spec.is_stateful and flow.nodes[number].op not in VARIABLE_READS)
 
 
 def drop_lost_colocations(flow: Dataflow) -> Dataflow:

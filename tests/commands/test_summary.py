@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 import graphstat
 from graphstat import summarize
 from tests.build import (
@@ -164,3 +166,11 @@ def test_the_features_of_a_parsed_example():
 def test_a_node_that_is_only_waited_for_is_no_output():
     model = graph(placeholder("x"), unary("aside", "Exp", "x"), unary("y", "Tanh", "x", "^aside"))
     assert [row.name for row in summarize(model).outputs] == ["y:0"]
+
+
+@pytest.mark.parametrize("dims", [[1, None], None])
+def test_flops_that_depend_on_an_open_size_are_unknown_and_not_small(cli, saved, dims):
+    path = saved(placeholder("x", dims), unary("y", "Tanh", "x"), placeholder("k", [3]), unary("z", "Tanh", "k"))
+    assert cli("summary", path, "--json").json["model"]["flops"] is None
+    result = cli("summary", path)
+    assert "the size of x is open" in result.out and "--input x=" in result.err

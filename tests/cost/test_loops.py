@@ -2,8 +2,9 @@ import pytest
 
 import graphstat
 from graphstat import Selection, ShapeOptions
-from tests.build import BOOL, FLOAT, INT32, func, function, graph, ints, node, placeholder, unary
+from tests.build import BOOL, FLOAT, INT32, dtype, func, function, graph, ints, node, placeholder, unary
 
+VARIANT = dtype("VARIANT")
 STATE = {"i": INT32, "n": INT32, "a": FLOAT}
 
 
@@ -48,3 +49,41 @@ def test_a_given_shape_decides_the_turns_and_else_one_is_counted_and_marked():
 
 def test_a_loop_that_never_ends_has_unknown_turns():
     assert cost_of(loop(ints("start", 0), ints("n", 3), step=-1)).loops[0].turns is None
+
+
+@pytest.mark.parametrize("view", ["model", "optimized"])
+def test_a_loop_may_count_up_to_where_an_earlier_one_ended(view):
+    """As a gradient's loop does. The first goes 2, 5, 8, 11, so the second takes 11 / 3 turns, rounded up."""
+    attrs = {"T": [INT32, INT32, FLOAT], "cond": func("cond"), "body": func("body"), "_lower_using_switch_merge": True}
+    second = node("back", "While", "zero", "loop", "loop:2", **attrs), unary("z", "Identity", "back:2")
+    model = loop(ints("start", 2), ints("n", 10), ints("zero", 0), *second, step=3)
+    cost = graphstat.count_cost(model, Selection(ops="Tanh", view=view, fetch="z"))
+    assert (sorted(row.turns for row in cost.loops), cost.flops) == ([3, 4], 4 * 7)
+
+
+@pytest.mark.parametrize("view", ["model", "optimized"])
+@pytest.mark.parametrize(
+    ("items", "states"),
+    [(("a", "w"), 100), (("t:y:0", "w"), 100), (("a", "t:y:0"), 100), (("a", "e:y:0"), 200), (("w", "w"), 0)],
+)
+def test_the_peak_has_each_state_that_a_loop_stores_once(view, items, states):
+    state = {"i": INT32, "a": FLOAT, "w": FLOAT, "one": VARIANT, "two": VARIANT}
+    pushes = [
+        node(f"push_{name}", "TensorListPushBack", name, item, element_dtype=FLOAT)
+        for name, item in zip(("one", "two"), items, strict=True)
+    ]
+    results = {"next:z:0": INT32, "t:y:0": FLOAT, "w": FLOAT}
+    results |= {f"push_{name}:output_handle:0": VARIANT for name in ("one", "two")}
+    work = ints("k", 1), unary("next", "AddV2", "i", "k:output:0", T=INT32), unary("t", "Tanh", "a")
+    test = ints("n", 100), unary("c", "Less", "i", "n:output:0", T=INT32)
+    attrs = {"T": list(state.values()), "cond": func("cond"), "body": func("body"), "_lower_using_switch_merge": True}
+    model = graph(
+        *(placeholder("x", [1000]), placeholder("w", [1000]), ints("start", 0), ints("dims", [1000]), ints("any", -1)),
+        node("empty", "EmptyTensorList", "dims", "any", element_dtype=FLOAT, shape_type=INT32),
+        node("loop", "While", "start", "x", "w", "empty", "empty", **attrs),
+        node("y", "IdentityN", "loop:1", "loop:3", "loop:4", T=[FLOAT, VARIANT, VARIANT]),
+        function("body", state, results, *work, unary("e", "Exp", "a"), *pushes),
+        function("cond", state, {"c:z:0": BOOL}, *test),
+    )
+    peak = graphstat.count_cost(model, Selection(view=view, fetch="y")).peak_bytes
+    assert peak / 4000 == pytest.approx(states, abs=4)

@@ -8,7 +8,7 @@ from graphstat.commands.findings import Finding, finding
 from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.endpoints import auxiliary_roles
+from graphstat.graph.roles import auxiliary_roles
 from graphstat.model.attrs import text
 from graphstat.model.graph import Graph
 from graphstat.model.tensor import Tensor

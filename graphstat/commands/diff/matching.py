@@ -7,7 +7,7 @@ from functools import cache
 
 from graphstat.commands.diff.structure import pair_by_structure
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.endpoints import auxiliary_roles
+from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import without_counters
 from graphstat.program import Program
 from graphstat.registry.families import SAVER_FUNCTIONS, VARIABLES

@@ -50,7 +50,7 @@ def swapped_endpoints(old: Program, new: Program, names: Mapping[str, str]) -> I
 
 def _endpoint_names(program: Program) -> set[str]:
     main = program.flows[None]
-    _, inputs, outputs = program.endpoints(main)
+    _, inputs, outputs, _ = program.endpoints(main)
     return {main.nodes[endpoint.node].name for endpoint in inputs + outputs}
 
 

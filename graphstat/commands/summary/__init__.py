@@ -79,8 +79,13 @@ class ModelSummary:
     parameters: int | None
     """Each variable that it reads, once."""
     flops: int | None
+    """None where an input's size is open, as the little that could be counted would mislead."""
     ops: tuple[OpCount, ...]
     cost: Cost
+
+    @property
+    def flops_are_lower_bound(self) -> bool:
+        return self.cost.flops_are_lower_bound
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,7 +182,9 @@ def _model_summary(model: Program, file: Graph) -> ModelSummary:
     costs, ops = cost.without_memory(model), count_ops(model.selected)
     signature = next((own.key for own in model.graph.signatures if model.view and public_signatures(file)), None)
     nodes = sum(row.count for row in ops)
-    return ModelSummary(signature, nodes, costs.variable_parameters, costs.flops, ops, costs)
+    return ModelSummary(
+        signature, nodes, costs.variable_parameters, None if costs.open_input else costs.flops, ops, costs
+    )
 
 
 def _features(model: Program) -> tuple[Feature, ...]:
@@ -194,7 +201,7 @@ def _terminals(program: Program) -> tuple[list[Terminal], list[Terminal], dict[s
     outputs = [_declared(flow, own.key, tensor) for own in signatures for tensor in own.outputs if not flow.function]
     roles: Mapping[int, str] = {}
     if not outputs or (not inputs and flow.graph.container == "tfjs"):  # TF.js converters may leave the inputs out
-        roles, fed, fetched = program.endpoints(flow)
+        roles, fed, fetched, _ = program.endpoints(flow)
         inputs = inputs or [_guessed(flow, endpoint) for endpoint in fed]
         outputs = outputs or [_guessed(flow, endpoint) for endpoint in fetched]
     if _is_worth_inferring(program, inputs + outputs):
@@ -277,7 +284,7 @@ def report(answer: Summary) -> Report:
         Table("missing_inputs", "Missing inputs", [Column("node"), Column("input")], answer.missing_inputs, 3),
     ]
     facts = facts_of(answer, _FACTS)
-    facts["model"] = answer.model and facts_of(answer.model, "signature nodes parameters flops")
+    facts["model"] = answer.model and facts_of(answer.model, "signature nodes parameters flops flops_are_lower_bound")
     return Report("summary", facts, _model_lines(answer), tables, answer.notes, footer=_file_lines(answer))
 
 
@@ -299,7 +306,9 @@ def _model_lines(answer: Summary) -> list[tuple[str, str]]:
     if model.parameters == 0 and model.cost.constant_elements:
         parameters = f"none in variables; {words.counted(model.cost.constant_elements, 'element')} in constants"
     flops = cost.flops_in_words(model.cost)
-    if model.cost.assumed_batch and model.flops:
+    if model.cost.open_input:
+        flops = f"unknown, as the size of {model.cost.open_input} is open"
+    elif model.cost.assumed_batch and model.flops:
         flops += f" at a batch size of {model.cost.assumed_batch}"
     name = f"{model.signature}, " if model.signature else ""
     return [("Model", name + words.counted(model.nodes, "node")), ("Parameters", parameters), ("FLOPs", flops)]
