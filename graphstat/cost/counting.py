@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
+from graphstat.cost.blocks import Blocks
 from graphstat.cost.branches import cheaper_branches
+from graphstat.cost.devices import shard_repeats
 from graphstat.cost.dialects import is_free_in_dialect
 from graphstat.cost.flops import formula_flops, formula_of
 from graphstat.cost.free import is_free
@@ -15,12 +17,14 @@ from graphstat.errors import GraphstatError
 from graphstat.graph.calls import runs_functions
 from graphstat.graph.frames import find_frames
 from graphstat.model.dtypes import element_size
-from graphstat.model.graph import HOLD_NOTHING
+from graphstat.model.graph import HOLD_NOTHING, Node
 from graphstat.model.shape import element_count
+from graphstat.registry.dialects import APPLY_REGIONS, MANUAL_COMPUTATION
 from graphstat.registry.families import CASES, ENTERS, EXITS, IFS, LOOP_CONDS, SWITCHES, WHILES
 from graphstat.shapes.engine import BodyShapes
 from graphstat.shapes.facts import Fact
 from graphstat.shapes.rule import Context
+from graphstat.shapes.sharding import manual_devices
 
 UNKNOWN_SHAPE, NO_FORMULA, UNKNOWN_OP, NOT_FOLLOWED = "unknown-shape", "no-formula", "unknown-op", "call-not-followed"
 
@@ -36,7 +40,7 @@ class Step(NamedTuple):
     output_bytes: tuple[int | None, ...]
     callees: Sequence[BodyShapes]
     turns: int | None
-    """How often those run."""
+    """How often those run: in each turn of a loop, or on each device."""
     sized_ports: tuple[int, ...]
     """The outputs that `output_bytes` is of."""
 
@@ -44,7 +48,7 @@ class Step(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Loop:
     name: str
-    """Of a While node, or of a frame."""
+    """Of a While node, of a frame, or of a branch back to an earlier block."""
     function: str | None
     turns: int | None
     flops_per_turn: int | None
@@ -58,7 +62,7 @@ class Plan:
         self.steps: dict[BodyShapes, dict[int, Step]] = {}
         """By node number. A body comes after those that it calls."""
         self.repeats: dict[BodyShapes, dict[int, int]] = {}
-        """For each node in a Switch/Merge loop, how often it runs."""
+        """For each node in a Switch/Merge loop, or in a part that each device runs, how often it runs."""
         self._loops: dict[BodyShapes, dict[int, Loop]] = {}
         self._totals: dict[BodyShapes, _Work] = {}
         self.has_branches = False
@@ -84,10 +88,14 @@ class Plan:
                 if flow.nodes[number].op in WHILES:
                     loops[number] = Loop(flow.nodes[number].name, flow.name, turns, _known(per_turn))
         ops = {flow.nodes[number].op for number in numbers}
-        skipped = cheaper_branches(flow, {n: own[0] for n, own in work.items()}) if ops & SWITCHES else set()
+        costs = {number: flops for number, (flops, _) in work.items()}
+        skipped = cheaper_branches(flow, costs) if ops & SWITCHES else set()
+        if flow.graph.container == "mlir" and (blocks := Blocks(flow)).has_branches:
+            skipped |= blocks.off_costliest_path(costs)
+            loops |= {n: Loop(flow.nodes[n].name, flow.name, None, None) for n in blocks.loop_branches()}
         self.has_branches |= bool(skipped) or not ops.isdisjoint(IFS | CASES)
         work = {number: own for number, own in work.items() if number not in skipped}
-        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if ops & LOOP_CONDS else {}
+        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if ops & LOOP_CONDS else shard_repeats(flow)
         self.steps[body], self._loops[body] = {number: steps[number] for number in work}, loops
         self._totals[body] = _together(
             (flops * repeats.get(n, 1), is_partial) for n, (flops, is_partial) in work.items()
@@ -103,10 +111,24 @@ class Plan:
                 turns = while_turns(body, number) if flow.nodes[number].op in WHILES else 1
                 sizes, callees = dict(_output_bytes(body, number)), self._callees(body, number)
                 step = Step(_flops(body, number), tuple(sizes.values()), callees, turns, tuple(sizes))
+                step = self._with_regions(flow.nodes[number], step)
                 if len(body.facts[number]) <= 1 and not step.callees:  # else it depends on the node's consumers
                     alike[key] = step
             steps[number] = step
         return steps
+
+    def _with_regions(self, node: Node, step: Step) -> Step:
+        """A region that runs on each device is a call. The work of one that is applied to scalars is the op's own."""
+        if node.op == MANUAL_COMPUTATION:
+            devices = manual_devices(node)
+            return step._replace(turns=devices) if devices else step._replace(flops=NOT_FOLLOWED)
+        if node.op not in APPLY_REGIONS or not step.callees:
+            return step
+        works = [self._totals[region] for region in step.callees]
+        if isinstance(step.flops, str):
+            return step._replace(callees=())
+        is_partial = any(is_partial for _, is_partial in works)
+        return step._replace(flops=NO_FORMULA if is_partial else step.flops * max(works)[0], callees=())
 
     def _callees(self, body: BodyShapes, number: int) -> list[BodyShapes]:
         callees = body.callees.get(number, [])
@@ -167,7 +189,9 @@ def _flops(body: BodyShapes, number: int) -> int | str:
         )
         flops = formula_flops(ctx, body.fact((number, 0)).shape)
         return UNKNOWN_SHAPE if flops is None else flops
-    if number in body.callees or is_free_in_dialect(node.op, node.attrs.get("call_target_name")):
+    if node.op in APPLY_REGIONS:
+        return NO_FORMULA
+    if number in body.callees or is_free_in_dialect(node):
         return 0
     if runs_functions(flow.graph, node) or flow.graph.callees(node) or node.op == "XlaCallModule":
         return NOT_FOLLOWED

@@ -1,11 +1,10 @@
-"""The FLOPs of the ops of TFLite and HLO that no TensorFlow op stands for, and those that are free."""
+"""The FLOPs of TFLite's ops that no TensorFlow op stands for, and the ops of MLIR's dialects that are free."""
 
-import re
-
-from graphstat.registry.dialects import STRUCTURE
+from graphstat.cost.hlo import HLO_FORMULAS
+from graphstat.model.graph import Node
+from graphstat.registry.dialects import FROM_SHARDS, STRUCTURE, TO_SHARDS, in_hlo
 from graphstat.shapes.rule import Context
-from graphstat.shapes.rules.dialects import integers, written
-from graphstat.shapes.sizes import Size, Sizes, count, minus, plus, ranked, size_at, times
+from graphstat.shapes.sizes import Size, Sizes, count, plus, ranked, size_at, times
 
 
 def with_extras(ctx: Context, output: Sizes, flops: Size, bias: int | None = None) -> Size:
@@ -34,49 +33,12 @@ def _tflite_pool(ctx: Context, output: Sizes) -> Size:
     return with_extras(ctx, output, times(ctx.attr("filter_height", int), ctx.attr("filter_width", int), count(output)))
 
 
-def _hlo_convolution(ctx: Context, output: Sizes) -> Size:
-    """The kernel's axes are written as in `x[0, 1, i, o]`."""
-    weights, axes = ctx.shape(1), written(ctx, "dim_numbers", "dimension_numbers")
-    if labels := re.search(r"x\s*\[(.*?)\]", axes):
-        outward = labels[1].replace(" ", "").split(",").index("o")
-    else:
-        outward = int((re.search(r"kernel_output_feature_dimension = (\d+)", axes) or ["", "0"])[1])
-    return None if weights is None or not axes else times(2, count(output), *weights[:outward], *weights[outward + 1 :])
-
-
-def _dot_general(ctx: Context, output: Sizes) -> Size:
-    numbers = written(ctx, "contracting_dims", "dot_dimension_numbers")
-    axes = re.search(r"(?:^|lhs_contracting_dimensions = )\[(.*?)\]", numbers)
-    inner = [size_at(ctx.shape(0), int(axis)) for axis in re.findall(r"\d+", axes[1] if axes else "")]
-    return times(2 if inner else 1, count(output), *inner)
-
-
-def _reduce(ctx: Context, output: Sizes) -> Size:
-    """One step to combine two numbers, whatever its region does."""
-    return minus(count(ctx.shape(0)), count(output))
-
-
-def _reduce_window(ctx: Context, output: Sizes) -> Size:
-    return times(count(output), *integers(ctx, "window_dimensions"))
-
-
-_HLO = {
-    "convolution": _hlo_convolution,
-    "dynamic_conv": _hlo_convolution,
-    "dot": lambda ctx, output: times(2, count(output), size_at(ctx.shape(0), -1)),
-    "dot_general": _dot_general,
-    "reduce": _reduce,
-    "reduce_window": _reduce_window,
-    "batch_norm_inference": lambda ctx, output: times(2, count(output)),
-    "batch_norm_training": lambda ctx, output: times(6, count(output)),
-    "batch_norm_grad": lambda ctx, output: times(9, count(output)),
-}
 DIALECT_FORMULAS = {
     **dict.fromkeys(("tfl.conv_2d", "tfl.conv_3d", "tfl.depthwise_conv_2d"), _tflite_convolution),
     "tfl.transpose_conv": _tflite_transposed,
     "tfl.fully_connected": _fully_connected,
     **dict.fromkeys(("tfl.max_pool_2d", "tfl.average_pool_2d"), _tflite_pool),
-    **{f"{dialect}.{name}": formula for dialect in ("mhlo", "stablehlo") for name, formula in _HLO.items()},
+    **HLO_FORMULAS,
 }
 
 _FREE_IN_HLO = """
@@ -84,18 +46,20 @@ _FREE_IN_HLO = """
     dynamic_gather dynamic_iota dynamic_pad dynamic_reshape dynamic_slice dynamic_update_slice gather get_dimension_size
     get_tuple_element imag infeed iota optimization_barrier outfeed pad real real_dynamic_slice recv reduce_precision
     reshape reverse send set_dimension_size slice torch_index_select transpose tuple uniform_dequantize uniform_quantize
+    all_gather all_to_all collective_broadcast collective_permute partition_id replica_id
 """
 _FREE_IN_TFLITE = """
     assign_variable batch_to_space_nd bitcast broadcast_args concatenation densify depth_to_space dynamic_update_slice
     embedding_lookup fake_quant gather no_value one_hot reverse_sequence scatter_nd space_to_batch_nd space_to_depth
     sparse_to_dense var_handle
 """
-_FREE = STRUCTURE | {f"{dialect}.{name}" for dialect in ("mhlo", "stablehlo") for name in _FREE_IN_HLO.split()}
+_FREE = STRUCTURE | set(in_hlo(_FREE_IN_HLO).split())
 _FREE |= {f"tfl.{name}" for name in _FREE_IN_TFLITE.split()} | {"tfg.get_result", "chlo.constant_like"}
 _FREE_DIALECTS = ("shape.", "tensor.", "sdy.", "tf_saved_model.", "quant.", "quantfork.", "builtin.", "cf.")
-_MARKS_A_SHARDING = (b"Sharding", b"SPMDFullToShardShape", b"SPMDShardToFullShape")
+_FREE_TARGETS = (TO_SHARDS, FROM_SHARDS, b"shape_assertion")
 
 
-def is_free_in_dialect(op: str, target: object) -> bool:
-    """`target` is what a custom call calls."""
-    return op in _FREE or op.startswith(_FREE_DIALECTS) or target in _MARKS_A_SHARDING
+def is_free_in_dialect(node: Node) -> bool:
+    """A region may do anything."""
+    is_listed = node.op in _FREE or node.op.startswith(_FREE_DIALECTS)
+    return not node.regions and (is_listed or node.attrs.get("call_target_name") in _FREE_TARGETS)

@@ -1,12 +1,12 @@
 """The floating-point operations of one node. A multiply-add is 2. docs/cost.md has the formulas."""
 
-import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import product
 from typing import TypeAlias
 
 from graphstat.cost.dialects import DIALECT_FORMULAS, with_extras
+from graphstat.cost.hlo import convolution_flops, fft_flops
 from graphstat.cost.recurrent import block_cell, cudnn_rnn
 from graphstat.model.shape import element_count
 from graphstat.registry import families
@@ -14,7 +14,7 @@ from graphstat.registry.variants import variant_of
 from graphstat.shapes.rule import Context, Malformed
 from graphstat.shapes.rules.linear_algebra import matmul_operand, read_einsum
 from graphstat.shapes.rules.signal import transform_rank
-from graphstat.shapes.rules.xla import ConvolutionAxes, contracted_sizes
+from graphstat.shapes.rules.xla import contracted_sizes, convolution_axes, window_setting
 from graphstat.shapes.sizes import Contradiction, Size, Sizes, after, count, minus, plus, ranked, size_at, times
 
 Formula: TypeAlias = Callable[[Context, Sizes], Size]
@@ -92,7 +92,8 @@ def _xla_convolution(ctx: Context, output: Sizes) -> Size:
     weights = ctx.shape(1)
     if weights is None:
         return None
-    return times(2, count(output), *(weights[axis] for axis in ConvolutionAxes(ctx, len(weights)).kernel[1:]))
+    on_input, on_kernel = (window_setting(ctx, f"{side}_dilation", len(weights) - 2, 1) for side in ("lhs", "rhs"))
+    return convolution_flops(ctx, output, convolution_axes(ctx, len(weights)), on_input, on_kernel)
 
 
 def _factorisation(cubes: float, squares: int = 0) -> Formula:
@@ -137,15 +138,10 @@ def _batch_norm(ctx: Context, output: Sizes) -> Size:
 
 
 def _transform(ctx: Context, output: Sizes) -> Size:
-    """5 n log2 n for n complex numbers, and half of that for real ones."""
-    op = ctx.node.op
-    rank = transform_rank(op)
+    rank, is_real = transform_rank(ctx.node.op), "RFFT" in ctx.node.op
     if output is None:
         return None
-    length = times(*(ranked(ctx.as_shape(1), rank) if "RFFT" in op else output[-rank:]))
-    if not isinstance(length, int):
-        return None
-    return times(round((2.5 if "RFFT" in op else 5) * length * math.log2(length or 1)), *output[:-rank])
+    return fft_flops(output, ranked(ctx.as_shape(1), rank) if is_real else output[-rank:], is_real=is_real)
 
 
 def _optimizer(flops: int) -> Formula:

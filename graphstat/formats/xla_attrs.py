@@ -1,18 +1,20 @@
 """The messages that XLA's ops keep in string attrs."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from google.protobuf.message import DecodeError
 
 from graphstat.formats import schema
+from graphstat.formats.named_shardings import mesh_sizes, over_mesh
 from graphstat.model.sharding import Sharding
 
 _MAXIMAL, _TUPLE, _TILED = 1, 2, 3
 _KINDS = {0: "replicated", _MAXIMAL: "maximal", 4: "manual", 5: "unknown", 6: "unreduced"}
 _METADATA = re.compile(r' metadata=\{(?:[^{}"]++|"(?:[^"\\]|\\.)*+"|\{(?:[^{}"]++|"(?:[^"\\]|\\.)*+")*+\})*+\}')
-_ELEMENT = re.compile(r"\{[a-z](?:[^{}]++|\{[^{}]*+\})*+\}")
+_ELEMENT = re.compile(r"\{\s*+[a-z](?:[^{}]++|\{[^{}]*+\})*+\}")
 
 
 def parsed(message_name: str, data: bytes) -> schema.Message:
@@ -33,6 +35,8 @@ def read_sharding(data: bytes) -> Sharding | None:
 
 
 def _from_message(message: schema.Message) -> Sharding:
+    if message.HasField("named_sharding"):
+        return _from_text("{" + ", ".join(_named_parts(message.named_sharding)) + "}")
     if message.type == _TUPLE:
         elements = tuple(map(_from_message, message.tuple_shardings))
         return Sharding("{" + ", ".join(element.text for element in elements) + "}", elements=elements)
@@ -56,8 +60,40 @@ def _devices(message: schema.Message) -> str:
     """Listed, or as the numbers from 0 up in an array of some shape, transposed."""
     if not message.iota_reshape_dims:
         return _joined(message.tile_assignment_devices)
-    order = list(message.iota_transpose_perm)
-    return f"<=[{_joined(message.iota_reshape_dims)}]" + ("" if order == sorted(order) else f"T({_joined(order)})")
+    return "<=" + _iota(message.iota_reshape_dims, message.iota_transpose_perm)
+
+
+def _iota(shape: Iterable[int], order: Sequence[int]) -> str:
+    return f"[{_joined(shape)}]" + ("" if list(order) == sorted(order) else f"T({_joined(order)})")
+
+
+def _named_parts(named: schema.Message) -> Iterator[str]:
+    mesh = named.mesh
+
+    def braced(axes: Iterable[schema.Message], *more: str) -> str:
+        return "{" + ", ".join([*(_axis_name(mesh, axis) for axis in axes), *more]) + "}"
+
+    if not mesh.axes and len(mesh.device_ids) == 1:
+        yield f"maximal_mesh[device_id={mesh.device_ids[0]}]"
+        return
+    yield "mesh[" + ",".join(f"'{axis.name}'={axis.size}" for axis in mesh.axes) + "]"
+    iota = mesh.iota_transform
+    if mesh.device_ids or iota.reshape_dims:
+        yield f"device_ids=({_joined(mesh.device_ids) or _iota(iota.reshape_dims, iota.transpose_perm)})"
+    uses = {"replicated": named.replicated_axes, "unreduced": named.unreduced_axes, "manual": named.manual_axes}
+    if not named.dim_shardings and (whole := [use for use, axes in uses.items() if len(axes) == len(mesh.axes)]):
+        yield whole[0]
+    elif not (named.dim_shardings or named.unreduced_axes or named.manual_axes):
+        yield "replicated"
+    else:
+        dimensions = [braced(own.axes) if own.is_closed else braced(own.axes, "?") for own in named.dim_shardings]
+        yield f"[{', '.join(dimensions)}]"
+        yield from (f"{use}={braced(axes)}" for use, axes in uses.items() if axes)
+
+
+def _axis_name(mesh: schema.Message, axis: schema.Message) -> str:
+    part = axis.sub_axis_info
+    return f"'{mesh.axes[axis.mesh_axis_index].name}'" + (f":({part.pre_size}){part.size}" if part.size else "")
 
 
 def _joined(numbers: Iterable[int]) -> str:
@@ -68,13 +104,18 @@ def _from_text(written: str) -> Sharding:
     text = _METADATA.sub("", written)
     if not _ELEMENT.match(text):
         return Sharding(text, elements=tuple(map(_from_text, _ELEMENT.findall(text))))
-    tiled = re.match(r"\{devices=\[(.*?)\]", text)
+    if re.match(r"\{\s*+mesh\b", text):
+        return over_mesh(text, mesh_sizes(text))
+    tiled = re.match(r"\{\s*+devices\s*+=\s*+\[(.*?)\]", text)
     if tiled is None:
-        return Sharding(text)
+        kind = re.findall("[a-z]+", text)[0]
+        return Sharding(text, is_understood=kind in _KINDS.values(), manual_devices=None if kind == "manual" else 1)
     tiles = [int(parts) for parts in tiled[1].split(",")]
     if min(tiles) < 1:
         raise ValueError(text)
     # The last axes of the devices may hold copies, and cut nothing.
     last = re.search(r"last_tile_dims=\{(.*?)\}", text)
-    copying = last[1].count(",") + 1 if last else int("last_tile_dim_replicate" in text)
-    return Sharding(text, tuple(tiles[: len(tiles) - copying]))
+    uses = last[1].replace(" ", "").split(",") if last else ["replicated"] * ("last_tile_dim_replicate" in text)
+    rank = len(tiles) - len(uses)
+    manual = [parts for parts, use in zip(tiles[rank:], uses, strict=True) if use == "manual"]
+    return Sharding(text, tuple(tiles[:rank]), devices=math.prod(tiles), manual_devices=math.prod(manual))

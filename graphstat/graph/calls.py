@@ -12,6 +12,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import with_single_arguments
 from graphstat.model.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef, one
 from graphstat.model.graph import Function, Graph, Node
+from graphstat.registry.dialects import BLOCK, MANUAL_COMPUTATION
 from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
 from graphstat.registry.ports import OpCatalog
 
@@ -24,6 +25,7 @@ _CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
     "func.call": (("callee",), 0),
     **dict.fromkeys(("tf_device.cluster_func", "tf_device.launch_func"), (("func",), 0)),
     "stablehlo.composite": (("decomposition",), 0),
+    **dict.fromkeys((MANUAL_COMPUTATION, "mhlo.fusion"), ((), 0)),
     **dict.fromkeys(XLA_LAUNCHES, (("function",), 0)),
     **dict.fromkeys(IFS, (("then_branch", "else_branch"), 1)),
     **dict.fromkeys(CASES, (("branches",), 1)),
@@ -32,7 +34,7 @@ _CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
 MUST_COMPILE = "_XlaMustCompile"
 """The attr that jit_compile=True sets."""
 CALLING_OPS = frozenset(_CALLERS)
-_CONDITIONALS_AND_LOOPS = IFS | CASES | WHILES
+_CALLS_CONDITIONALS_AND_LOOPS = PARTITIONED_CALLS | IFS | CASES | WHILES
 
 
 class Call(NamedTuple):
@@ -44,7 +46,8 @@ class Call(NamedTuple):
 
 
 def is_plain_call(graph: Graph, node: Node) -> bool:
-    return node.op in PARTITIONED_CALLS or node.op in graph.function_by_name
+    """One in a body of several blocks is not: once inlined, its nodes would be in no block."""
+    return (node.op in PARTITIONED_CALLS and BLOCK not in node.attrs) or node.op in graph.function_by_name
 
 
 def is_marked(graph: Graph, call: Node, key: str) -> bool:
@@ -61,7 +64,7 @@ def must_compile_callee(graph: Graph, node: Node) -> str | None:
 
 def runs_functions(graph: Graph, node: Node) -> bool:
     """Whether the node is a plain call, a conditional or a loop."""
-    return is_plain_call(graph, node) or node.op in _CONDITIONALS_AND_LOOPS
+    return node.op in _CALLS_CONDITIONALS_AND_LOOPS or node.op in graph.function_by_name
 
 
 def calls(graph: Graph, node: Node) -> list[Call]:

@@ -7,11 +7,17 @@ from graphstat.model.shape import Dims
 
 class Sharding(NamedTuple):
     text: str
-    """As XLA prints it, such as `{devices=[2,1]0,1}`."""
+    """As XLA or Shardy prints it, such as `{devices=[2,1]0,1}`."""
     tiles: tuple[int, ...] | None = None
     """Into how many parts each axis is cut. None if every device that has the tensor has all of it."""
     elements: tuple["Sharding", ...] | None = None
     """Of a tuple: one for each of its tensors."""
+    is_understood: bool = True
+    """It isn't if it has an unknown form, or names a mesh that the file lacks."""
+    devices: int = 1
+    """How many it names."""
+    manual_devices: int | None = 1
+    """Among how many the program itself has divided the tensor. None for all that there are."""
 
     def of_output(self, port: int) -> "Sharding | None":
         if self.elements is None:
@@ -23,10 +29,10 @@ class Sharding(NamedTuple):
 
     def shard_shape(self, shape: Dims) -> Dims:
         """Uneven parts are padded to the largest."""
+        if not (self.is_understood and self.fits(shape)):
+            return None
         if self.tiles is None or shape is None:
             return shape
-        if not self.fits(shape):
-            return None
         return tuple(size and -(-size // parts) for size, parts in zip(shape, self.tiles, strict=True))
 
     def uneven_axes(self, shape: Dims) -> list[int]:

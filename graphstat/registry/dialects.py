@@ -7,16 +7,45 @@ from graphstat.model.graph import Node
 
 DEFINITIONS = frozenset({"func.func", "tfg.func", "builtin.func"})
 RUN_IN_PLACE = frozenset(
-    {"tf_executor.graph", "tf_executor.island", "tfg.graph", "tfl.control_node", "sdy.manual_computation"}
+    {"tf_executor.graph", "tf_executor.island", "tfg.graph", "tfl.control_node"}
+    | {"sdy.named_computation", "shape.assuming", "scf.execute_region"}
     | {f"tf_device.{name}" for name in ("cluster", "launch", "replicate", "parallel_execute")}
 )
 """Their regions run once, where they stand."""
 _TERMINATORS = frozenset(
     {f"{dialect}.return" for dialect in ("func", "tfg", "tf_device", "mhlo", "stablehlo", "sdy")}
     | {"tf_executor.fetch", "tf_executor.yield", "tfg.yield", "tfg.condition", "tfl.yield", "tf.Yield"}
+    | {"shape.assuming_yield"}
 )
 STRUCTURE = DEFINITIONS | RUN_IN_PLACE | _TERMINATORS | {"tf_executor.NextIteration.Sink"}
 """These do no work of their own."""
+MANUAL_COMPUTATION = "sdy.manual_computation"
+"""Its region runs on each shard of its inputs."""
+
+# The targets of custom calls.
+TO_SHARDS, FROM_SHARDS = b"SPMDFullToShardShape", b"SPMDShardToFullShape"
+IDENTITY_TARGETS = (b"Sharding", b"LayoutConstraint", b"annotate_device_placement", b"xla.sdy.FuncResultSharding")
+
+# The attrs that the reader adds.
+BLOCK = "_block"
+"""In a body of several blocks: the body's name, and the label of the node's block."""
+SUCCESSORS = "_successors"
+"""The labels of the blocks that a branch may lead to."""
+MESHES = "_meshes"
+"""The definition of each mesh that the node's shardings name, as in `@mesh = <["x"=2]>`."""
+RESULT_SHARDINGS = "_result_shardings"
+"""For each output, the sharding with which its function returns it. Empty where that is not stated."""
+
+
+def in_hlo(names: str) -> str:
+    """Those ops of MHLO and of StableHLO. Spaces part the names."""
+    return " ".join(f"{dialect}.{name}" for dialect in ("mhlo", "stablehlo") for name in names.split())
+
+
+APPLY_REGIONS = frozenset(
+    in_hlo("all_reduce map reduce reduce_scatter reduce_window scatter select_and_scatter sort").split()
+)
+"""Their regions work on scalars, such as two that are to be combined."""
 
 
 def is_terminator(op: str) -> bool:
@@ -36,11 +65,11 @@ _HLO_ELEMENTWISE = """
     negate=Neg not=LogicalNot or=LogicalOr popcnt=PopulationCount power=Pow remainder=Mod round_nearest_afz=Round
     round_nearest_even=Round rsqrt shift_left=LeftShift shift_right_arithmetic=RightShift shift_right_logical=RightShift
     sign sine=Sin sqrt subtract=Sub tan tanh xor=BitwiseXor erf count_leading_zeros=PopulationCount convert=Cast
-    select=SelectV2 compare=Equal
+    select=SelectV2 compare=Equal cholesky
 """
 _CHLO = """
     acos acosh asin asinh atan atanh bessel_i1e=BesselI1e cosh digamma erf erf_inv=Erfinv erfc is_inf lgamma next_after
-    polygamma sinh square tan zeta
+    polygamma sinh square tan zeta conj is_neg_inf=IsInf is_pos_inf=IsInf
 """
 _TFLITE = """
     abs add=AddV2 add_n arg_max arg_min atan2 batch_matmul=BatchMatMulV2 broadcast_to cast ceil cos cumsum
@@ -53,14 +82,25 @@ _TFLITE = """
     sum tanh tile transpose unpack where zeros_like
 """
 _ARITH = """
-    addf=AddV2 addi=AddV2 andi=BitwiseAnd cmpf=Equal cmpi=Equal divf=RealDiv divsi=Div divui=Div maximumf=Maximum
+    addf=AddV2 addi=AddV2 andi=BitwiseAnd divf=RealDiv divsi=Div divui=Div maximumf=Maximum
     maxsi=Maximum minimumf=Minimum minsi=Minimum mulf=Mul muli=Mul negf=Neg ori=BitwiseOr remsi=Mod select=SelectV2
     subf=Sub subi=Sub xori=BitwiseXor extf=Cast extsi=Cast extui=Cast fptosi=Cast index_cast=Cast sitofp=Cast
     truncf=Cast trunci=Cast
 """
+_SHARDY = """
+    all_gather all_slice all_to_all collective_permute data_flow_edge propagation_barrier replicated_to_unreduced
+    reshard sharded_to_unreduced sharding_constraint
+"""
 _SAME_WORK = _named("mhlo stablehlo", _HLO_ELEMENTWISE) | _named("chlo", _CHLO)
 _SAME_WORK |= _named("tfl", _TFLITE) | _named("arith", _ARITH) | {"tf_executor.NextIteration.Source": "NextIteration"}
-_COMPARISONS = {"LT": "Less", "LE": "LessEqual", "GT": "Greater", "GE": "GreaterEqual", "NE": "NotEqual"}
+_SAME_WORK |= dict.fromkeys(["tensor.cast", *(f"sdy.{name}" for name in _SHARDY.split())], "Identity")
+_ON_INTEGERS = _named("mhlo stablehlo", "and=BitwiseAnd or=BitwiseOr not=Invert divide=Div")
+_COMPARISONS = {"EQ": "Equal", "NE": "NotEqual", "LT": "Less", "LE": "LessEqual", "GT": "Greater", "GE": "GreaterEqual"}
+# As the generic form numbers them.
+_PREDICATES = {
+    "arith.cmpi": "eq ne slt sle sgt sge ult ule ugt uge",
+    "arith.cmpf": "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une",
+}
 
 
 def tensorflow_op(node: Node) -> str:
@@ -68,10 +108,20 @@ def tensorflow_op(node: Node) -> str:
     if node.result_types is None:
         return node.op
     op = re.sub(r"^chlo\.broadcast_", "stablehlo.", node.op)
-    if op.endswith(".compare"):
-        direction = re.search(r"[A-Z]{2}\b", text(node.attrs.get("comparison_direction")) or "")
-        return _COMPARISONS.get(direction[0] if direction else "", "Equal")
+    if op.endswith(".compare") or op in _PREDICATES:
+        return _COMPARISONS.get(_direction(node), "ApproximateEqual")  # which costs the same, and isn't folded
+    if op in _ON_INTEGERS and any("int" in (own.dtype.name or "") for own in node.result_types):
+        return _ON_INTEGERS[op]
+    if op.endswith("hlo.custom_call") and node.attrs.get("call_target_name") in IDENTITY_TARGETS:
+        return "Identity"
     if op == "tfl.gather" and node.attrs.get("axis") == 0 and not node.attrs.get("batch_dims"):
         return "Gather"
     dialect, _, name = op.partition(".")
     return _SAME_WORK.get(op) or (name if dialect in ("tf", "tfg", "tf_executor") else node.op)
+
+
+def _direction(node: Node) -> str:
+    """Such as LT."""
+    value = node.attrs.get("comparison_direction", node.attrs.get("predicate"))
+    numbered = dict[object, str](enumerate(_PREDICATES.get(node.op, "").split()))
+    return (text(value) or numbered.get(value, "")).rstrip(">")[-2:].upper()

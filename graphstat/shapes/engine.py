@@ -106,7 +106,7 @@ class Engine:
     def _apply_rule(self, body: BodyShapes, number: int, inputs: Facts) -> tuple[Facts, Fault | None]:
         flow = body.flow
         node, ports = flow.nodes[number], flow.operations[number].ports
-        if plain := flow.operations[number].in_tensorflow:
+        if (plain := flow.operations[number].in_tensorflow) and not self._find_rule(node.op):
             node, ports = plain.node, plain.ports
         facts, fault = [UNKNOWN] * len(flow.output_dtypes(number)), None
         callees: dict[int, BodyShapes] = {}

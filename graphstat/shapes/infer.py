@@ -11,6 +11,7 @@ from graphstat.graph.signatures import Needed, default_signature
 from graphstat.model.graph import Function
 from graphstat.model.shape import Dims
 from graphstat.options import FILE_SHAPES, ShapeOptions, ShapeRule
+from graphstat.registry.dialects import APPLY_REGIONS
 from graphstat.registry.families import INPUTS
 from graphstat.shapes.engine import BodyShapes, Engine, Facts
 from graphstat.shapes.facts import Fact, with_named_sizes
@@ -37,11 +38,11 @@ class Inference:
         """The options apply to the main graph, and to `function`. With `needed`, only a signature's calls count."""
         self._flows = flows
         self._options = options
-        self._needed = needed
+        self._function, self._needed = function, needed
         self.given = GivenShapes(
             flows, options, function, needed.signature if needed else default_signature(flows.graph)
         )
-        uncached_ops = CALLING_OPS.union(options.rules, flows.graph.function_by_name)
+        uncached_ops = CALLING_OPS.union(APPLY_REGIONS, options.rules, flows.graph.function_by_name)
         self._engine = Engine(self._find_rule, self.run_call, uncached_ops)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], BodyShapes] = {}
         self._limits: dict[str, None] = {}
@@ -70,7 +71,7 @@ class Inference:
         return self._run(self._flows[None], ())
 
     def runs_of(self, function: Function | None) -> list[BodyShapes]:
-        """Each way in which it runs. One that the main graph doesn't call has only what the file records."""
+        """Each way in which it runs. One that nothing calls has only what the file records."""
         if function is None:
             return [self.main]
         is_known = self._flows.graph.function_by_name[function.name] is function
@@ -108,14 +109,30 @@ class Inference:
         runs: dict[str | None, list[BodyShapes]] = defaultdict(list)
         if not self._flows.graph.all_functions:
             return runs
-        seen, pending = {self.main}, [self.main]
+        seen = set[BodyShapes]()
+        self._add_runs(self.main, runs, seen)
+        for name in self._entry_functions():
+            if name not in runs:
+                self._add_runs(self._run(self._flows[name], ()), runs, seen)
+        return runs
+
+    def _entry_functions(self) -> list[str]:
+        """Those that run without a call. MLIR's main graph calls nothing, so there these are all that nothing calls."""
+        flows, function = self._flows, self._function
+        if function is None or function != flows.graph.mlir_entry:
+            return [function] if function else []
+        called = set[str]().union(*flows.callees.values())
+        return [function, *(own.name for own in flows.graph.functions if own.name not in called)]
+
+    def _add_runs(self, start: BodyShapes, runs: dict[str | None, list[BodyShapes]], seen: set[BodyShapes]) -> None:
+        seen.add(start)
+        pending = [start]
         while pending:
             body = pending.pop()
             runs[body.flow.name].append(body)
             fresh = [callee for callee in dict.fromkeys(self._callees(body)) if callee not in seen]
             seen.update(fresh)
             pending += fresh
-        return runs
 
     def _callees(self, body: BodyShapes) -> Iterator[BodyShapes]:
         for number, node in enumerate(body.flow.nodes):

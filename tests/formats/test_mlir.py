@@ -8,7 +8,7 @@ import pytest
 import graphstat
 from graphstat import GraphstatError, Selection, ShapeOptions
 from tests.build import SAMPLES
-from tests.mlir_texts import ALL, DEVICE, EXECUTOR, LOOP, TFG, TFLITE
+from tests.mlir_texts import ALL, BLOCKS, DEVICE, EXECUTOR, LOOP, TFG, TFLITE, respaced
 
 
 def read(text, **options):
@@ -41,6 +41,43 @@ def test_the_layout_of_the_text_does_not_matter(text):
 
     one_line = " ".join(line for line in text.splitlines() if not line.startswith("//"))
     assert nodes(one_line.replace("// ", "")) == nodes("\ufeff" + text.replace("\n", "\r\n")) == nodes(text)
+
+
+@pytest.mark.parametrize("text", ALL, ids=range(len(ALL)))
+def test_white_space_and_comments_between_tokens_change_nothing(text):
+    rng, graph = random.Random(0), read(text)
+    for _ in range(10):
+        assert read(respaced(text, rng)).all_functions == graph.all_functions
+        assert read(respaced(text, rng)).nodes == graph.nodes
+
+
+def test_a_line_that_starts_like_an_earlier_one_may_go_on():
+    first = 'func.func @f(%a: i32) {\n%0 = arith.addi %a, %a : i32 loc("x")\nreturn\n}\n'
+    second = first.replace('"x")', '"x") %1 = arith.muli %0, %a : i32').replace("return", "return\n%1 : i32")
+    assert read(first + second).functions[1].returns == {"result_0": "%1"}
+
+
+def test_aliases_stand_for_what_they_name():
+    tensors = tensors_of(BLOCKS)
+    assert [(tensors[name].dtype, tensors[name].shape) for name in ("%w:0", "%ten:0")] == [
+        ("float32", (4, 8)),
+        ("int32", ()),
+    ]
+    aliased = tensors_of("//\n#twos = dense<2.0> : tensor<4x8xf32>\n%y = stablehlo.constant #twos")["%y:0"]
+    assert (aliased.dtype, aliased.shape) == ("float32", (4, 8))
+
+
+@pytest.mark.parametrize("view", ["file", "model"])
+def test_blocks_make_a_loop_and_a_conditional(view):
+    cost = graphstat.count_cost(read(BLOCKS), Selection(view=view))
+    assert {row.group: row.flops for row in cost.costs if row.flops} == {
+        "stablehlo.negate": 2 * 32,  # and not the cheaper block's abs
+        "stablehlo.tanh": 32,
+        "arith.cmpi": 1,
+        "arith.addi": 1,
+    }
+    assert ([loop.turns for loop in cost.loops], cost.constant_elements) == ([None], 3)
+    assert [row.name for row in graphstat.summarize(read(BLOCKS)).inputs] == ["%x:0"]
 
 
 def test_a_repeated_line_is_read_like_the_first():
@@ -106,6 +143,17 @@ def test_a_tfg_graph_is_the_main_graph_and_may_read_ahead():
         ('dense<"0x01000200"> : tensor<2xi16>', [1, 2]),
         ('dense<["a", "\\0A"]> : tensor<2x!tf_type.string>', [b"a", b"\n"]),
         ("dense<(1.0,2.0)> : tensor<complex<f32>>", [1 + 2j]),
+        ("dense<[0.5, -2.0, 448.0, 0.3]> : tensor<4xf8E4M3FN>", [0.5, -2.0, 448.0, 0.3125]),
+        ("dense<[-8, 7]> : tensor<2xi4>", [-8, 7]),
+        ("sparse<[[0, 1], [1, 0]], [2.5, -4.5]> : tensor<2x2xf32>", [0, 2.5, -4.5, 0]),
+        ("sparse<[0, 2], 7> : tensor<3xi8>", [7, 0, 7]),
+        ('sparse<1, "0x0000803F"> : tensor<2x2xf32>', [0, 0, 0, 1]),
+        ("sparse<> : tensor<2xf32>", [0, 0]),
+        ("sparse<[[2]], [1.0]> : tensor<2xf32>", None),
+        ("sparse<[[0, 0]], [1.0]> : tensor<999999x999999xf32>", None),
+        ("-3 : i32", [-3]),
+        ("-1.5 : f16", [-1.5]),
+        ("0x7F80 : bf16", [math.inf]),
         ("dense<[1, 2, 3]> : tensor<2xi32>", None),
         ("dense_resource<__elided__> : tensor<2xf32>", None),
     ],

@@ -23,7 +23,10 @@ def shardings(body: BodyShapes) -> Iterator[Finding]:
             fact, is_handle = body.fact(output), flow.output_dtype(output).name == "resource"
             shape = None if is_handle and fact.contents is None else to_dims(fact.value_shape)
             tensor = f"{shorten(flow.tensor_name(output))} is {format_dims(shape)}"
-            if not sharding.fits(shape):
+            if not sharding.is_understood:
+                message = f"{shorten(sharding.text)} has an unknown form, or names a mesh or an axis that is missing."
+                yield finding("malformed-attr", flow, number, message)
+            elif not sharding.fits(shape):
                 message = f"{tensor}, and {shorten(sharding.text)} is for a rank of {len(sharding.tiles or ())}."
                 yield finding("sharding-rank", flow, number, message)
             elif sharding.uneven_axes(shape):

@@ -9,6 +9,7 @@ from graphstat.formats.mlir.body import Body, Names
 from graphstat.formats.mlir.locations import LocationNames
 from graphstat.formats.mlir.parser import Parser
 from graphstat.formats.mlir.sections import choose, find_parts
+from graphstat.formats.mlir.shardings import Meshes
 from graphstat.formats.mlir.syntax import Op, shared
 from graphstat.formats.reading import Refused
 from graphstat.formats.source import Source
@@ -50,7 +51,8 @@ class _Program:
         self._node_names, self._function_names = Names(), Names()
 
     def add_module(self, ops: Sequence[Op], locations: LocationNames, referenced: Container[str]) -> None:
-        main = Body("", locations, self._function_names)
+        meshes = Meshes(ops)
+        main = Body("", locations, self._function_names, meshes)
         main.node_names = self._node_names
         functions, renamed = [], dict[str, str]()
         for op in ops:
@@ -62,7 +64,7 @@ class _Program:
                     self.add_module(region.ops, locations, referenced)
             elif op.form.name in DEFINITIONS:
                 symbol = text(op.form.attrs.get("sym_name")) or "function"
-                body = Body(self._function_names.claim(symbol), locations, self._function_names)
+                body = Body(self._function_names.claim(symbol), locations, self._function_names, meshes)
                 if body.name != symbol and symbol in referenced:
                     renamed[symbol] = body.name
                 for region in op.regions[:1]:

@@ -4,35 +4,43 @@ import re
 import struct
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
-from graphstat.formats.mlir.constants import dense_values, resource_values
-from graphstat.formats.mlir.scanner import NAME, STRING, Scanner, as_name, unquoted
+from graphstat.formats.mlir.constants import dense_values, resource_values, sparse_values
+from graphstat.formats.mlir.scanner import GAP, NAME, STRING, Scanner, as_name, respaced, unquoted
 from graphstat.formats.mlir.types import Types, read_type
 from graphstat.model.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
 from graphstat.model.shape import Shape
 from graphstat.model.tensor import Stored, Tensor
 
-SYMBOL = re.compile(rf"@([\w$.-]++|{STRING})(?:::@(?:[\w$.-]++|{STRING}))*+")
+SYMBOL = re.compile(rf"@([\w$.-]++|{STRING})(?:{GAP}:{GAP}:{GAP}@(?:[\w$.-]++|{STRING}))*+")
 _KEY = re.compile(rf"{NAME}|{STRING}")
 _SHORT_DICTIONARY = re.compile(r"\{[^{}\n]{0,300}+\}")
 _PLAIN_STRING = r'"([^"\\\n]*+)"'
 _PLAIN_ENTRY = re.compile(rf"({NAME}) = (?:{_PLAIN_STRING}|\[{_PLAIN_STRING}\])(?:, |(?=\}}))")
 _STRING = re.compile(STRING)
-_NUMBER = re.compile(r"-?(?:0x[0-9A-Fa-f]{1,32}|\d{1,400}(?:\.\d*)?(?:[eE][-+]?\d+)?)")
+_NUMBER = re.compile(rf"(-?){GAP}(0x[0-9A-Fa-f]{{1,32}}|\d{{1,400}}(?:\.\d*)?(?:[eE][-+]?\d+)?)")
 _WORD = re.compile(rf"[#!]?{NAME}")
-_WORDS: dict[str, AttrValue] = {"true": True, "false": False, "unit": True}
 _ELEMENTS = ("dense", "dense_resource", "sparse", "opaque", "#tf_type")
-_FUNCTION = re.compile(rf"<\s*{SYMBOL.pattern}")
+_FUNCTION = re.compile(rf"<{SYMBOL.pattern}")
+
+
+class Typed(NamedTuple):
+    value: AttrValue
+    type: str = ""
+    """As written after its colon."""
+
+
+_WORDS = {"true": Typed(True, "i1"), "false": Typed(False, "i1"), "unit": Typed(True)}
 
 
 class Attributes:
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
-        self.aliases: dict[str, AttrValue] = {}
-        self.type_aliases: dict[str, str] = {}
+        self.aliases: dict[str, Typed] = {}
         self._dictionaries: dict[str, Attrs] = {}
         """By their text, as most are written many times."""
-        self.types = Types(self.type_aliases)
+        self.types = Types()
         self.referenced: set[str] = set()
         """The symbols that some attribute names."""
 
@@ -49,6 +57,14 @@ class Attributes:
         if short and short.end() == self._scanner.position:
             self._dictionaries[short[0]] = attrs
         return attrs
+
+    def dictionary_in(self, written: str) -> Attrs:
+        """One that was kept as text."""
+        outer, self._scanner = self._scanner, Scanner(written, 0, len(written))
+        try:
+            return self.dictionary()
+        finally:
+            self._scanner = outer
 
     def _dictionary(self) -> Attrs:
         scanner, attrs = self._scanner, dict[str, AttrValue]()
@@ -71,19 +87,20 @@ class Attributes:
 
     def value(self, *, is_typed: bool = True) -> AttrValue:
         """Without `is_typed`, a colon that follows is not the value's own."""
+        return self.typed_value(is_typed=is_typed).value
+
+    def typed_value(self, *, is_typed: bool = True) -> Typed:
         scanner = self._scanner
         first = scanner.peek()
         if first == "[":
-            return self._list()
-        if first in ("{", "<"):
-            return scanner.group().encode()
-        if first == "(":
-            return read_type(scanner).encode()
+            return Typed(self._list())
+        if first in ("{", "<", "("):
+            return Typed(respaced(read_type(scanner) if first == "(" else scanner.group()).encode())
         if symbol := scanner.match(SYMBOL):
-            return self.reference(as_name(symbol[1]))
+            return Typed(self.reference(as_name(symbol[1])))
         if literal := scanner.match(_STRING) or scanner.match(_NUMBER):
             kind = read_type(scanner) if is_typed and scanner.take(":") else ""
-            return unquoted(literal[0]) if first == '"' else _number(literal[0], kind)
+            return Typed(unquoted(literal[0]) if first == '"' else _number(literal[1] + literal[2], kind), kind)
         if first == '"':
             scanner.fail("this string has no closing quote")
         return self._word((scanner.match(_WORD) or scanner.expected("an attribute"))[0], is_typed)
@@ -99,39 +116,44 @@ class Attributes:
                 scanner.expect(",")
         scanner.leave()
         flat = tuple(item for item in items if item is not None and not isinstance(item, tuple))
-        return flat if len(flat) == len(items) else scanner.text[start : scanner.position].encode()
+        return flat if len(flat) == len(items) else respaced(scanner.text[start : scanner.position]).encode()
 
-    def _word(self, word: str, is_typed: bool) -> AttrValue:
-        scanner, start = self._scanner, self._scanner.position
-        inside = scanner.attached_group()
-        if not inside and (word in _WORDS or word in self.aliases):
-            return _WORDS.get(word, self.aliases.get(word))
+    def _word(self, word: str, is_typed: bool) -> Typed:
+        scanner = self._scanner
+        inside = scanner.attached_group(word)
+        if not inside and (named := _WORDS.get(word) or self.aliases.get(word)):
+            return named
         if word in ("loc", "distinct") and scanner.peek() in ("(", "["):
-            return (word + scanner.group() + scanner.attached_group()).encode()
+            inside = scanner.group() + (scanner.group() if word == "distinct" else "")
+        end = scanner.position
+        if word in _ELEMENTS and inside and scanner.take(":"):
+            kind = read_type(scanner)
+            return Typed(self._elements(word, end - len(inside) + 1, end - 1, kind), kind)
+        kind = read_type(scanner) if is_typed and word.startswith("#") and inside and scanner.take(":") else ""
+        return Typed(self._named(word, respaced(inside)), kind)
+
+    def _named(self, word: str, inside: str) -> AttrValue:
         if word in ("#tf_type.shape", "#tf.shape"):
             sizes = re.findall(r"-?\d{1,19}|[?*]", inside)
             return Shape(None if "*" in sizes else tuple(int(size) if size.isdigit() else None for size in sizes))
         if word in ("#tf_type.func", "#tf.func") and (function := _FUNCTION.match(inside)):
             return self.reference(as_name(function[1]))
         if word == "array":
-            kind, _, items = inside[1:-1].partition(":")
-            return tuple(
-                _number(item, kind) for item in _NUMBER.findall(items.replace("true", "1").replace("false", "0"))
-            )
-        if (word in _ELEMENTS or (is_typed and word.startswith("#"))) and inside:
-            end = scanner.position
-            if scanner.take(":"):
-                return self._elements(word, start + 1, end - 1, read_type(scanner))
-        kind_meant = self.types[word + inside] if not word.startswith("#") else None
-        is_dtype = kind_meant and kind_meant.dtype.name and not word.startswith(("tensor", "!quant"))
-        return kind_meant.dtype if kind_meant and is_dtype else (word + inside).encode()
+            element, _, items = inside[1:-1].partition(" : ")
+            numbers = _NUMBER.findall(items.replace("true", "1").replace("false", "0"))
+            return tuple(_number(sign + digits, element) for sign, digits in numbers)
+        if word.startswith("#"):
+            return (word + inside).encode()
+        kind = self.types[word + inside]
+        if word.startswith(("tensor", "!quant")):
+            return (kind.written or "").encode()
+        return kind.dtype if kind.dtype.name else (word + inside).encode()
 
-    def _elements(self, word: str, start: int, end: int, written_type: str) -> AttrValue:
+    def _elements(self, word: str, start: int, end: int, written_type: str) -> Tensor:
         text, kind = self._scanner.text, self.types[written_type]
-        if word not in _ELEMENTS:
-            return f"{word}<{text[start:end]}>".encode()
         readers: dict[str, Callable[[], Stored]] = {
-            "dense": lambda: dense_values(text[start:end].strip(), kind),
+            "dense": lambda: dense_values(text[start:end], kind),
+            "sparse": lambda: sparse_values(text[start:end], kind),
             "dense_resource": partial(resource_values, text, text[start : min(end, start + 1000)], kind),
         }
         return Tensor(kind.dtype.name, kind.shape.dims, readers.get(word, lambda: None))

@@ -5,17 +5,19 @@ A region that runs once, where it stands, is flattened into the body around it. 
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from graphstat.formats.mlir.locations import LocationNames
 from graphstat.formats.mlir.result_types import FROM_TERMINATOR
-from graphstat.formats.mlir.syntax import Argument, Form, Op, Region, shared
+from graphstat.formats.mlir.shardings import Meshes, with_result_shardings
+from graphstat.formats.mlir.syntax import Argument, Block, Form, Op, Region, new_form, shared
 from graphstat.formats.mlir.types import UNKNOWN
-from graphstat.model.attrs import NO_ATTRS, Attrs, AttrValue, one, text
+from graphstat.model.attrs import NO_ATTRS, Attrs, AttrValue, many, one, text
 from graphstat.model.dtypes import DType
 from graphstat.model.graph import CONTROL_TYPES, Function, Node, TensorType
 from graphstat.model.op import ArgSpec, OpSpec
 from graphstat.model.shape import Shape
-from graphstat.registry.dialects import RUN_IN_PLACE, STRUCTURE, is_terminator
+from graphstat.registry.dialects import BLOCK, RUN_IN_PLACE, STRUCTURE, SUCCESSORS, is_terminator
 from graphstat.registry.families import MERGES, WHILES
 
 _TPU_MARKS = ("_replication_info", "_tpu_replicate")
@@ -34,11 +36,11 @@ class Names(dict[str, int]):
 
 
 class Body:
-    def __init__(self, name: str, locations: LocationNames, function_names: Names) -> None:
+    def __init__(self, name: str, locations: LocationNames, function_names: Names, meshes: Meshes) -> None:
         self.name = name
         self.nodes: list[Node] = []
         self.node_names = Names()
-        self._locations, self._function_names = locations, function_names
+        self._locations, self._function_names, self._meshes = locations, function_names, meshes
         self._arguments: list[Node] = []
         self._values: dict[str, str] = {}
         """From a value to the input that reads it: `x`, `x:1`, or `^x` for one that only orders."""
@@ -46,6 +48,7 @@ class Body:
         self._early: list[tuple[int, Sequence[str]]] = []
         """The nodes that read a value which isn't defined yet, each with its operands."""
         self._returned: Sequence[str] = ()
+        self._result_attrs: Sequence[Attrs] = ()
         self._handed_on: Sequence[str] = ()
         self._effects: list[str] = []
 
@@ -53,9 +56,26 @@ class Body:
         """As a function's whole body."""
         for argument in region.arguments:
             self._add_argument(argument)
-        self.add_ops(region.ops)
-        last = region.ops[-1] if region.ops else None
-        self._returned = last.operands if last and is_terminator(last.form.name) else ()
+        blocks = [Block("^", (), list(region.ops)), *region.later_blocks]
+        if region.later_blocks:
+            self._add_blocks(blocks)
+        else:
+            self.add_ops(region.ops)
+        returns = [own.ops[-1] for own in blocks if own.ops and is_terminator(own.ops[-1].form.name)]
+        self._returned, self._result_attrs = returns[-1].operands if returns else (), region.result_attrs
+
+    def _add_blocks(self, blocks: Sequence[Block]) -> None:
+        """A block's arguments are outputs of the first branch that leads to it."""
+        unreached = {block.label.encode(): block.arguments for block in blocks}
+        for label, _, ops in filter(attrgetter("ops"), blocks):
+            marks, last = {BLOCK: (self.name.encode(), label.encode())}, ops[-1]
+            self.add_ops(ops[:-1], marks=marks)
+            successors = many(last.form.attrs.get(SUCCESSORS), bytes) or ()
+            passed = [argument for successor in successors for argument in unreached.pop(successor, ())]
+            types = (*(last.form.types or ()), *(argument.type for argument in passed))
+            name = self._add(new_form(last.form.name, {**marks, **last.form.attrs}, types), last, last.operands, marks)
+            self._define([*last.results, *(argument.value for argument in passed)], name, types)
+            self._effects.append(name)
 
     def _add_argument(self, argument: Argument) -> None:
         value, kind = argument.value, argument.type
@@ -65,7 +85,7 @@ class Body:
         attrs = {key.removeprefix("tf.") if key.startswith("tf._") else key: own for key, own in argument.attrs.items()}
         name = self._claim(text(attrs.get("tfg.name")) or self._locations.name(argument.location) or value)
         attrs |= {"T": kind.dtype, "index": len(self._arguments), **_handle_attrs(kind)}
-        self._arguments.append(Node(name, "_Arg", (), "", attrs, (kind,)))
+        self._arguments.append(Node(name, "_Arg", (), "", self._meshes.added_to(attrs), (kind,)))
         self._values |= {value: name, f"{value}.ctl": f"^{name}"}
         self._types[value] = kind
 
@@ -79,14 +99,14 @@ class Body:
             form = op.form
             if form.wrapped:
                 self._add_wrapped(op, form.wrapped, waits, marks)
-            elif form.name in RUN_IN_PLACE:
+            elif form.name in RUN_IN_PLACE and not any(region.later_blocks for region in op.regions):
                 self._add_flattened(op, waits, marks)
             else:
                 name = self._add(form, op, [*op.operands, *waits] if waits else op.operands, marks)
                 self._define(op.results, name, form.types or ())
 
     def _add(self, form: Form, op: Op, operands: Sequence[str], marks: Attrs) -> str:
-        attrs, types = form.attrs, form.types or ()
+        attrs, types = self._meshes.added_to(form.attrs), form.types or ()
         stated = attrs.get("_mlir_name") or attrs.get("sym_name")
         if op.location or stated or not op.results:
             unlocated = op.results[0] if op.results else form.name
@@ -157,7 +177,7 @@ class Body:
             types = (*(self._types.get(value, UNKNOWN) for value in data), *controls)
         done = [f"^{node.name}" for node in self.nodes[first:] if not node.result_types and node.op not in STRUCTURE]
         inputs = self._inputs([*data[::copies], *ordering])
-        self.nodes.append(Node(name, form.name, (*inputs, *done), "", form.attrs, types))
+        self.nodes.append(Node(name, form.name, (*inputs, *done), "", self._meshes.added_to(form.attrs), types))
         sources = [self._values.get(value) for value in data]
         self._define(op.results, name, types)
         self._values |= {result: source for result, source in zip(op.results, sources, strict=False) if source}
@@ -175,7 +195,7 @@ class Body:
         bodies = []
         for position, region in enumerate(regions):
             name = self._function_names.claim(f"{scope}/region_{position}")
-            bodies.append(Body(name, self._locations, self._function_names))
+            bodies.append(Body(name, self._locations, self._function_names, self._meshes))
             bodies[-1].add_region(region)
         captured = list(dict.fromkeys(value for body in bodies for value in body.undefined()))
         for body in bodies:
@@ -206,12 +226,17 @@ class Body:
         returned += [(source, UNKNOWN) for source in self._handed_on]
         results = [(source, kind) for source, kind in returned if source and not source.startswith("^")]
         waits = [source[1:] for source, _ in returned if source.startswith("^")]
+        sources = [source for source, _ in returned]
+        nodes, arguments = (
+            with_result_shardings(own, sources, self._result_attrs, self._meshes)
+            for own in (self.nodes, self._arguments)
+        )
         inputs = tuple(ArgSpec(node.name, one(node.attrs["T"], DType)) for node in self._arguments)
         outputs = tuple(ArgSpec(f"result_{n}", kind.dtype) for n, (_, kind) in enumerate(results))
         return Function(
             spec=OpSpec(self.name, inputs, outputs, (), NO_ATTRS),
-            nodes=tuple(self.nodes),
-            arguments=tuple(self._arguments),
+            nodes=nodes,
+            arguments=arguments,
             returns={arg.name: source for arg, (source, _) in zip(outputs, results, strict=True)},
             control_returns=tuple(dict.fromkeys([*self._effects, *waits])),
             attrs=attrs,

@@ -1,16 +1,26 @@
-"""The values of a `dense` or `dense_resource` attribute. They stay as text until something asks for them."""
+"""The values of a constant. They stay as text until something asks for them."""
 
 import math
 import re
 import struct
+from collections.abc import Sequence
+from functools import partial
+from itertools import zip_longest
 
-from graphstat.formats.mlir.scanner import STRING, unquoted
-from graphstat.model.dtypes import LAYOUTS
+from graphstat.formats.mlir.scanner import GAP, STRING, Scanner, respaced, unquoted
+from graphstat.formats.reading import Refused
+from graphstat.model.dtypes import LAYOUTS, element_size
 from graphstat.model.graph import TensorType
-from graphstat.model.shape import element_count
-from graphstat.model.tensor import Stored
+from graphstat.model.shape import Dim, Shape, element_count
+from graphstat.model.tensor import Stored, Tensor
 
 _ELEMENT = re.compile(r"[-+\w.]+")
+_COMMENT = re.compile(r"//[^\n]*+")
+_AFTER_SIGN = re.compile(r"-\s++")
+_STRINGS = re.compile(rf"//[^\n]*+|({STRING})")
+_HEXADECIMAL = re.compile(rf'{GAP}"0x(\w*+)"')
+MAX_SPARSE_BYTES = 2**28
+"""A sparse constant's values are read by filling in its zeros, and a short text can claim any number of those."""
 
 
 def dense_values(written: str, kind: TensorType) -> Stored:
@@ -19,25 +29,75 @@ def dense_values(written: str, kind: TensorType) -> Stored:
     if dtype is None or count is None:
         return None
     if dtype == "string":
-        return tuple(map(unquoted, re.findall(STRING, written))) or (b"",)
+        return tuple(map(unquoted, filter(None, _STRINGS.findall(written)))) or (b"",)
     width = LAYOUTS[dtype].size or 0
     try:
-        if written.startswith('"0x'):
-            data = bytes.fromhex(written[3:-1])
+        if hexadecimal := _HEXADECIMAL.match(written):
+            data = bytes.fromhex(hexadecimal[1])
             if dtype == "bool" and len(data) == math.ceil(count / 8):  # a bit for each
                 data = bytes(data[index // 8] >> index % 8 & 1 for index in range(count))
         else:
-            data = b"".join(_packed(dtype, element) for element in _ELEMENT.findall(written)) or bytes(width)
+            data = b"".join(_packed(dtype, element) for element in _elements(written)) or bytes(width)
     except (ValueError, OverflowError, struct.error):
         return None
     return data if width and len(data) in (width, width * count) else None
 
 
+def sparse_values(written: str, kind: TensorType) -> Stored:
+    """`written` is the indices and the values at them. One number stands for all, in either."""
+    dims, width = kind.shape.dims or (), element_size(kind.dtype.name)
+    count = element_count(kind.shape.dims)
+    if not width or count is None or count * width > MAX_SPARSE_BYTES:
+        return None
+    scanner = Scanner(written, 0, len(written))
+    if not scanner.peek():
+        return bytes(width)
+    try:
+        is_listed = scanner.peek() == "["
+        numbers = _elements(scanner.group()) if is_listed else _elements(written.partition(",")[0]) * len(dims)
+        indices = list(map(int, numbers))
+    except (Refused, ValueError):
+        return None
+    rank = len(dims) or 1
+    places = [indices[start : start + rank] for start in range(0, len(indices), rank)] if dims else [[]]
+    listed = written[scanner.position :].partition(",")[2]
+    values = dense_values(listed, kind._replace(shape=Shape((len(places),))))
+    offsets = [_offset(place, dims) for place in places]
+    if not isinstance(values, bytes) or None in offsets:
+        return None
+    data = bytearray(count * width)
+    for number, offset in enumerate(offset * width for offset in offsets if offset is not None):
+        start = number * width % len(values)
+        data[offset : offset + width] = values[start : start + width]
+    return bytes(data)
+
+
+def _offset(place: Sequence[int], dims: Sequence[Dim]) -> int | None:
+    """Of an element in its flattened tensor. None if it is outside."""
+    offset = 0
+    for index, size in zip_longest(place, dims):
+        if index is None or size is None or not 0 <= index < size:
+            return None
+        offset = offset * size + index
+    return offset
+
+
+def scalar_tensor(number: float, kind: TensorType) -> Tensor:
+    """A whole number of a float type is its bits."""
+    written = hex(number) if isinstance(number, int) else repr(number)
+    return Tensor(kind.dtype.name, (), partial(dense_values, written, kind))
+
+
 def resource_values(text: str, name: str, kind: TensorType) -> Stored:
     """They are at the end of the file, in hexadecimal after four bytes of alignment."""
     resources = text.rfind("{-#")
-    found = re.compile(rf'\s{re.escape(name)}: "0x\w{{8}}(\w*+")').search(text, resources) if resources >= 0 else None
+    entry = re.compile(rf'[\s{{,]{re.escape(respaced(name))}{GAP}:{GAP}"0x\w{{8}}(\w*+")')
+    found = entry.search(text, resources) if resources >= 0 else None
     return dense_values(f'"0x{found[1]}', kind) if found else None
+
+
+def _elements(written: str) -> list[str]:
+    return _ELEMENT.findall(_AFTER_SIGN.sub("-", _COMMENT.sub("", written)))
 
 
 def _packed(dtype: str, element: str) -> bytes:
@@ -52,5 +112,7 @@ def _packed(dtype: str, element: str) -> bytes:
         (bits,) = struct.unpack("<I", struct.pack("<f", float(element)))
         return struct.pack("<H", (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
     if size == 1:
-        raise ValueError("the bits of a small float are not worked out")
+        import ml_dtypes  # slow to import
+
+        return bytes(getattr(ml_dtypes, dtype)(float(element)).tobytes())
     return struct.pack("<e" if dtype == "float16" else f"<{code}", float(element))

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from graphstat.formats.mlir.scanner import STRING, as_name
+from graphstat.formats.mlir.scanner import GAP, STRING, as_name
 
 # A string that a line number follows is a file's name. What `fused` has in angle brackets is no location.
-_PART = re.compile(rf"{STRING}\s*:\s*\d|<[^>]*>|({STRING})|(#[\w$.-]+)")
+_PART = re.compile(rf"//.*|{STRING}{GAP}:{GAP}\d|<[^>]*>|({STRING})|(#[\w$.-]+)")
 _MAX_ALIAS_DEPTH = 50
 
 

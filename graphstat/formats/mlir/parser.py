@@ -4,23 +4,25 @@ import re
 from collections.abc import Sequence
 
 from graphstat.formats.mlir.attributes import Attributes
-from graphstat.formats.mlir.custom import RESULTS, STARTS_OP, CustomForm
+from graphstat.formats.mlir.custom import LABEL, RESULTS, STARTS_OP, CustomForm, successors_in
 from graphstat.formats.mlir.scanner import GAP, NAME, STRING, VALUE, Scanner, as_name
-from graphstat.formats.mlir.syntax import Argument, Form, Op, Region, shared
+from graphstat.formats.mlir.syntax import Argument, Block, Form, Op, Region, new_form
 from graphstat.formats.mlir.types import read_type, read_types
-from graphstat.model.attrs import AttrValue
+from graphstat.model.attrs import Attrs, AttrValue, many
+from graphstat.registry.dialects import DEFINITIONS, SUCCESSORS
 
-_RESULTS = re.compile(rf"({RESULTS})\s*+=")
+_RESULTS = re.compile(rf"({RESULTS}){GAP}=")
 _OP_NAME = re.compile(rf"{NAME}|{STRING}")
 _VALUE = re.compile(VALUE)
 _NAMED = re.compile(rf"({VALUE}){GAP}:")
-_BLOCK = re.compile(r"\^[\w$.-]++")
-_ALIAS = re.compile(r"([#!][\w$.-]++)\s*+=")
-_LOCATION = re.compile(r"loc(?=\()")
+_BLOCK = re.compile(LABEL)
+_ALIAS = re.compile(rf"([#!][\w$.-]++){GAP}=")
+_LOCATION = re.compile(rf"loc(?={GAP}\()")
+_REST_OF_LOCATION = re.compile(rf'(?:[^"%{{}}>/]++|{STRING})*+')
 _RESOURCES = re.compile(r"\{-#.*?#-\}", re.DOTALL)
 _MAX_REMEMBERED = 2000
 # An op on a line of its own, as the printer writes it.
-_LINE = re.compile(rf"\s*+(?:(%[^=\n]*+)= )?([^\n]{{0,{_MAX_REMEMBERED}}}+)(?=\n{GAP}(?:[%}}^]|{STARTS_OP}))")
+_LINE = re.compile(rf"\s*+(?:(%[^=/\n]*+)= )?([^\n]{{0,{_MAX_REMEMBERED}}}+)(?=\n{GAP}(?:[}}^]|{STARTS_OP}))")
 _COLOCATION = re.compile(r'\{_class = \["([^"\\]*+)"\]')
 _split_values = re.compile(f"({VALUE})").split
 
@@ -47,11 +49,11 @@ class Parser:
 
     def _define(self, alias: str) -> None:
         if alias.startswith("!"):
-            self.attributes.type_aliases[alias] = read_type(self.scanner)
+            self.attributes.types.define(alias, read_type(self.scanner))
         elif location := self.location():
             self.locations[alias] = location
         else:
-            self.attributes.aliases[alias] = self.attributes.value()
+            self.attributes.aliases[alias] = self.attributes.typed_value()
 
     def location(self) -> str:
         start = self.scanner.position
@@ -62,20 +64,21 @@ class Parser:
 
     def region(self, dialect: str, arguments: Sequence[Argument] = ()) -> Region:
         """`dialect` is that of the ops that are written without one."""
-        scanner, found, ops = self.scanner, [*arguments], list[Op]()
+        scanner, blocks = self.scanner, [Block("", arguments, [])]
         scanner.expect("{")
         scanner.enter()
         while True:
-            self._add_familiar_ops(dialect, ops)
+            self._add_familiar_ops(dialect, blocks[-1].ops)
             if scanner.take("}"):
                 break
-            if scanner.match(_BLOCK):
-                found += self.arguments() if scanner.peek() == "(" else ()
+            if label := scanner.match(_BLOCK):
+                blocks.append(Block(label[0], self.arguments() if scanner.peek() == "(" else (), []))
                 scanner.expect(":")
             else:
-                ops.append(self._op(dialect))
+                blocks[-1].ops.append(self._op(dialect))
         scanner.leave()
-        return Region(found, ops)
+        first, *later = blocks[1:] if blocks[1:] and not blocks[0].ops else blocks
+        return Region(first.arguments or arguments, first.ops, later)
 
     def arguments(self) -> list[Argument]:
         """Of a block or a function. Those of a declaration have no names."""
@@ -118,7 +121,7 @@ class Parser:
 
     def _result_names(self, written: str) -> list[str]:
         names = []
-        for name, count in re.findall(r"(%[\w$.-]+)(?:\s*:\s*(\d{1,9}))?", written):
+        for name, count in re.findall(r"(%[\w$.-]+)(?:\s*:\s*(\d{1,9}))?", _without_comments(written)):
             self._results_left -= int(count or 1) - 1
             if self._results_left < 0:
                 self.scanner.fail("the ops claim more results than the file has bytes, which is the limit")
@@ -139,9 +142,9 @@ class Parser:
         scanner, attrs, regions = self.scanner, dict[str, AttrValue](), []
         if scanner.peek() != "(":
             scanner.expected("'('")
-        operands = _VALUE.findall(re.sub("//.*", "", scanner.group()))
-        if scanner.peek() == "[":  # the blocks that it may go to
-            scanner.group()
+        operands = _VALUE.findall(_without_comments(scanner.group()))
+        if scanner.peek() == "[":
+            attrs[SUCCESSORS] = successors_in(scanner.group())
         if scanner.take("<"):
             attrs |= self.attributes.dictionary()
             scanner.expect(">")
@@ -155,12 +158,35 @@ class Parser:
         read_types(scanner)
         scanner.expect("->")
         types = tuple(self.attributes.types[written] for written in read_types(scanner))
-        return Op(Form(name, shared(attrs), types), results, operands, self.location(), regions)
+        if name in DEFINITIONS and regions:
+            regions[0] = self._with_listed_attrs(regions[0], attrs)
+        return Op(new_form(name, attrs, types), results, operands, self.location(), regions)
+
+    def _with_listed_attrs(self, body: Region, attrs: Attrs) -> Region:
+        """A function in generic form has the attrs of its arguments and results among its own."""
+
+        def dictionaries(key: str) -> list[Attrs]:
+            listed = many(attrs.get(key), bytes) or ()
+            return [
+                self.attributes.dictionary_in(own.decode(errors="replace"))
+                for own in listed
+                if re.fullmatch(rb"\{.*\}", own)
+            ]
+
+        arguments = list(body.arguments)
+        for position, own in enumerate(dictionaries("arg_attrs")[: len(arguments)]):
+            arguments[position] = arguments[position]._replace(attrs=own)
+        return body._replace(arguments=arguments, result_attrs=dictionaries("res_attrs"))
+
+
+def _without_comments(values: str) -> str:
+    return re.sub("//.*", "", values)
 
 
 def _split_line(line: str) -> tuple[list[str], str, bytes | None]:
     """Text and values by turns, the location, and the colocation group, which is cut out of the text."""
-    line, _, location = line.partition(" loc(")
+    before, _, location = line.partition(" loc(")
+    line, location = (before, location) if location and _REST_OF_LOCATION.fullmatch(location) else (line, "")
     if "_class" in line and line.count("_class") == 1 and (group := _COLOCATION.search(line)):
         return _split_values(line[: group.start(1)] + line[group.end(1) :]), location, group[1].encode()
     return _split_values(line), location, None

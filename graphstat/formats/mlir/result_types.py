@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from graphstat.formats.mlir.scanner import respaced
 from graphstat.formats.mlir.syntax import Op
 from graphstat.formats.mlir.types import UNKNOWN, Types
 from graphstat.model.graph import TensorType
@@ -28,7 +29,7 @@ class WrittenTypes(NamedTuple):
 
 
 def _as_booleans(types: list[str], count: int) -> list[str]:
-    return [re.sub(r"(?:index|[su]?i\d+|b?f\d+)(?=>?$)", "i1", types[0])]
+    return [re.sub(r"(?:index|[su]?i\d+|b?f\d+)(?=>?$)", "i1", respaced(types[0]))]
 
 
 _UNSAID: dict[str, Callable[[list[str], int], list[str]]] = {
@@ -40,7 +41,7 @@ _UNSAID: dict[str, Callable[[list[str], int], list[str]]] = {
     **{f"tf_executor.{name}": lambda types, count: [types[0], CONTROL] for name in ("Enter", "Exit", "LoopCond")},
     "tfg.get_result": lambda types, count: ["!tf_type.tensor"],
     "tensor.dim": lambda types, count: ["index"],
-    "tensor.extract": lambda types, count: [re.sub(r"^tensor<(?:[\d?*]+x)*(.*)>$", r"\1", types[0])],
+    "tensor.extract": lambda types, count: [re.sub(r"^tensor<(?:[\d?*]+x)*(.*)>$", r"\1", respaced(types[0]))],
     "arith.cmpi": _as_booleans,
     "arith.cmpf": _as_booleans,
 }

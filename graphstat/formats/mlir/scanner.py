@@ -1,6 +1,7 @@
 """A position in MLIR text, and the tokens and brackets that all its syntax is made of."""
 
 import re
+from functools import lru_cache
 from typing import NoReturn
 
 from graphstat.formats.reading import MAX_DEPTH, Refused
@@ -12,7 +13,16 @@ VALUE = r"%[\w$.-]++(?:#(?!0\b)\d++)?"
 """`%x#0` is the same as `%x`, so its suffix is left out."""
 
 _GAP = re.compile(GAP)
-_BRACKET = re.compile(rf'(?:[^"/<>()\[\]{{}}-]++|{STRING}|//[^\n]*+|->?|/|<=|>=(?= ))*+(.?)', re.DOTALL)
+_BRACKET = re.compile(rf'(?:[^"/<>()\[\]{{}}-]++|{STRING}|//[^\n]*+|->?|/|<{GAP}=)*+(.?)', re.DOTALL)
+_EQUALS = re.compile(f"{GAP}=")
+_TOKEN = re.compile(rf"//[^\n]*+|({STRING}|[#!@%]?[\w$.]++|->|\S)")
+# In text with a space between all tokens: the x between sizes, what keeps its spaces, and any other space.
+_SPACED = re.compile(
+    rf'(?<=[\d?*]) ?(x) ?|({STRING}(?: : (?=[!\w]))?|, |(?<=[\w>)])(?: = | : | -> )|(?<=\w) (?=[\w"#!@%]))| '
+)
+# A dialect's own name must touch its bracket. These may stand apart from theirs.
+_BUILTIN = {"tensor", "memref", "vector", "complex", "tuple", "array", "affine_map", "affine_set", "strided"}
+_BUILTIN |= {"dense", "dense_resource", "sparse", "opaque"}
 _CLOSERS = dict(zip("<([{", ">)]}", strict=True))
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _INVISIBLE = {
@@ -65,6 +75,8 @@ class Scanner:
                 self.require_depth(len(closers))
             elif found[1] == '"':
                 self.fail("this string has no closing quote")
+            elif found[1] == ">" and closers[-1:] != [">"] and _EQUALS.match(self.text, found.end(), self.end):
+                pass  # a comparison
             elif not closers or found[1] != closers[-1]:
                 self.expected(f"'{closers[-1]}'" if closers else "an opening bracket")
             else:
@@ -74,8 +86,10 @@ class Scanner:
                 break
         return self.text[start : self.position]
 
-    def attached_group(self) -> str:
-        """The `<...>` that follows a name with no space between, if there is one."""
+    def attached_group(self, name: str) -> str:
+        """The `<...>` that belongs to the name just read, if there is one."""
+        if name in _BUILTIN and self.take("<"):
+            self.position -= 1
         return self.group() if self.text.startswith("<", self.position, self.end) else ""
 
     def enter(self) -> None:
@@ -99,6 +113,13 @@ class Scanner:
 
     def fail(self, reason: str) -> NoReturn:
         raise Refused(reason, len(self.text[: self.position].encode()))
+
+
+@lru_cache(1024)
+def respaced(written: str) -> str:
+    """Without comments, and spaced much as MLIR prints it, so that text that means the same is the same."""
+    tokens = " ".join(filter(None, _TOKEN.findall(written)))
+    return _SPACED.sub(r"\1\2", tokens)
 
 
 def unquoted(string: str) -> bytes:

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from graphstat.formats.mlir.constants import scalar_tensor
 from graphstat.model.attrs import Attrs, AttrValue, LoadedAttrs
 from graphstat.model.graph import TensorType
+from graphstat.registry.families import CONSTANTS
 
 
 class Form(NamedTuple):
@@ -32,11 +34,20 @@ class Argument(NamedTuple):
     location: str = ""
 
 
+class Block(NamedTuple):
+    label: str
+    arguments: Sequence[Argument]
+    ops: list["Op"]
+
+
 class Region(NamedTuple):
-    """The arguments and the ops of all its blocks."""
+    """Its first block, and the blocks that branches lead to."""
 
     arguments: Sequence[Argument]
     ops: Sequence["Op"]
+    later_blocks: Sequence[Block] = ()
+    result_attrs: Sequence[Attrs] = ()
+    """Of a function."""
 
 
 class Op(NamedTuple):
@@ -46,6 +57,14 @@ class Op(NamedTuple):
     operands: Sequence[str]
     location: str = ""
     regions: Sequence[Region] = ()
+
+
+def new_form(name: str, attrs: Mapping[str, AttrValue], types: tuple[TensorType, ...] | None) -> Form:
+    """A constant's value is a tensor, even where it is written as one number."""
+    value = attrs.get("value")
+    if name in CONSTANTS and isinstance(value, int | float) and types and types[0].dtype.name:
+        attrs = {**attrs, "value": scalar_tensor(value, types[0])}
+    return Form(name, shared(attrs), types)
 
 
 def shared(attrs: Mapping[str, AttrValue]) -> LoadedAttrs:

@@ -1,9 +1,8 @@
 """MLIR's types, as a dtype and a shape."""
 
 import re
-from collections.abc import Mapping
 
-from graphstat.formats.mlir.scanner import NAME, Scanner
+from graphstat.formats.mlir.scanner import NAME, Scanner, respaced
 from graphstat.model.dtypes import LAYOUTS, DType
 from graphstat.model.graph import TensorType
 from graphstat.model.shape import MAX_RANK, Shape
@@ -12,7 +11,7 @@ _HEAD = re.compile(rf"!?{NAME}")
 # The usual types are quicker to match than to scan.
 _PLAIN_TYPE = re.compile(r"tensor<[\w?*!.]*+>")
 _PLAIN_TYPES = re.compile(rf"\((?:{_PLAIN_TYPE.pattern}(?:, )?)*+\)")
-_SHAPED = re.compile(r"(?:tensor|memref|vector)<\s*(\*\s*x|(?:(?:\d{1,19}|\?)\s*x\s*)*+)\s*(.*)>", re.DOTALL)
+_SHAPED = re.compile(r"(?:tensor|memref|vector)<(\*x|(?:(?:\d{1,19}|\?)x)*+)(.*)>", re.DOTALL)
 _ELEMENT = re.compile(r"(complex<\w+>|!?[\w.]+)(?:<(.*)>)?", re.DOTALL)
 _DTYPES = {layout.mlir: name for name, layout in LAYOUTS.items()} | {"index": "int64"}
 _DTYPES |= {f"si{bits}": f"int{bits}" for bits in (8, 16, 32, 64)}
@@ -28,7 +27,7 @@ def read_type(scanner: Scanner) -> str:
         return plain[0]
     if scanner.peek() != "(":
         head = scanner.match(_HEAD) or scanner.expected("a type")
-        return head[0] + scanner.attached_group()
+        return head[0] + scanner.attached_group(head[0])
     start = scanner.position
     scanner.group()
     scanner.expect("->")
@@ -49,20 +48,29 @@ def read_types(scanner: Scanner) -> list[str]:
     return types
 
 
+def _as_printed(written: str) -> str:
+    """The parts and the scales of a quantized type have no spaces between them."""
+    text = respaced(written).replace(" : ", ":")
+    return re.sub(r"\{[-+\d.eE:, ]++\}", lambda scales: scales[0].replace(" ", ""), text)
+
+
 class Types(dict[str, TensorType]):
     """By how each is written."""
 
-    def __init__(self, aliases: Mapping[str, str]) -> None:
-        self._aliases = aliases
+    def __init__(self) -> None:
+        self._aliases: dict[str, str] = {}
+
+    def define(self, alias: str, written: str) -> None:
+        self._aliases[alias] = self._aliases.get(written) or _as_printed(written)
 
     def __missing__(self, written: str) -> TensorType:
-        meant = self._aliases.get(written, written)
+        printed = written if _PLAIN_TYPE.fullmatch(written) else _as_printed(written)
+        meant = self._aliases.get(printed, printed)
         shaped = _SHAPED.fullmatch(meant)
         dtype, contents = self._element(shaped[2] if shaped else meant)
         sizes = re.findall(r"[\d?*]+", shaped[1]) if shaped else []
         is_ranked = "*" not in sizes and len(sizes) <= MAX_RANK and (shaped or dtype.name)
         dims = tuple(None if size == "?" else int(size) for size in sizes) if is_ranked else None
-        printed = re.sub(r"(?<=[<\d?*x]) +(?=[\w?*!])", "", written) if shaped and "," not in written else written
         self[written] = TensorType(dtype, Shape(dims), printed, contents)
         return self[written]
 
@@ -74,10 +82,10 @@ class Types(dict[str, TensorType]):
             return DType(None), None
         name, inside = found[1].replace("!tf.", "!tf_type."), found[2] or ""
         if name.startswith("!quant."):
-            storage = re.match(r"\w*", inside.lstrip()) or [""]
+            storage = re.match(r"\w*", inside) or [""]
             return DType(_QUANTIZED.get(storage[0].replace("ui", "u")) or _DTYPES.get(storage[0])), None
         if name.endswith("ref"):
             plain = name.removesuffix("ref").removeprefix("!tf_type.")
             return DType(_DTYPES.get(plain) or (plain if plain in LAYOUTS else None), is_ref=True), None
         is_variable = name == "!tf_type.resource" and inside.count("tensor<") == 1
-        return DType(_DTYPES.get(name)), self[inside.strip()] if is_variable else None
+        return DType(_DTYPES.get(name)), self[inside] if is_variable else None

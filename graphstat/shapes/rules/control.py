@@ -57,6 +57,6 @@ RULES = table(
     ("_XlaMerge TPUReplicatedInput", _copies),
     ("EnsureShape", _ensure_shape),
     (" ".join(families.PARTITIONED_CALLS | families.IFS | families.CASES | families.XLA_LAUNCHES), call),
-    ("TPUPartitionedCall tf_device.cluster_func tf_device.launch_func stablehlo.composite", call),
+    ("TPUPartitionedCall tf_device.cluster_func tf_device.launch_func stablehlo.composite mhlo.fusion", call),
     (" ".join(families.WHILES), _while),
 )
