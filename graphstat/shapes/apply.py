@@ -25,7 +25,8 @@ def apply_rule(rule: Rule, ctx: Context) -> list[Fact]:
             return [_folded(SHAPE_FOLDS.get(op) or FOLDS[op], ctx, port, fact) for port, fact in enumerate(facts)]
     except NotImplementedError:
         return [UNKNOWN] * ctx.outputs
-    except (IndexError, ValueError, ArithmeticError):  # such as a list attr of the wrong length
+    # Such as a list attr of the wrong length, or an op of MLIR with too few operands.
+    except (IndexError, ValueError, ArithmeticError, TypeError):
         raise Malformed("its inputs and attrs don't fit together") from None
     return facts
 

@@ -76,7 +76,8 @@ def convolution_axes(attrs: Attrs) -> ConvolutionAxes:
     if written is None:
         raise Malformed("its attr dimension_numbers is missing")
     if "]x[" in written:
-        return ConvolutionAxes(*map(_labelled_axes, _LIST.findall(written), ("bf", "oi", "bf")))
+        on_input, on_kernel, on_output = map(_labelled_axes, _LIST.findall(written), ("bf", "oi", "bf"))
+        return ConvolutionAxes(on_input, on_kernel, on_output)
 
     def fields(tensor: str, *named: str) -> list[int]:
         axes = [integers(attrs, f"{tensor}_{name}_dimension", otherwise=[0])[0] for name in named]

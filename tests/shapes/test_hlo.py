@@ -27,6 +27,7 @@ def test_a_function_shows_what_holds_for_all_its_calls():
     [
         ("%size = stablehlo.divide %six, %five : !int", 1),
         ("%size = stablehlo.clamp %five, %six, %five : !int", 5),
+        ("%size = stablehlo.add %six : !int", None),
         ("%size = stablehlo.and %six, %five : !int", None),  # which is 4, and no truth value
         ("%c = arith.cmpi sgt, %six, %five : tensor<1xi32>\n%size = arith.select %c, %six, %five : !bool, !int", 6),
         (
