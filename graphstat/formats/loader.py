@@ -24,10 +24,11 @@ _HEAD = 2**16
 _CUT_STRING = rb'"(?:[^"\\\0-\x1f]++|\\[ -~]?)*+\Z'
 _CONTROL_OUTSIDE_STRINGS = re.compile(text_skim.STRING + b"|" + _CUT_STRING + rb"|([\0-\x08\x0e-\x1f])")
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
-# A comment, a module, a function, an op, or an alias that no comment of a text proto looks like.
+# A comment, a module, a function, an op, or an alias. A text proto's comment may look like one, but a field follows it.
 _MLIR_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?://|module\b|func @|\w+\.\w+\s+(?:[@{#%]|public|private|generic)|\"\w+\.[\w.]+\"\("
-    rb"|%\w+(?::\d+)?(?:,| =)|![\w.]+ =|#\w+ = (?:loc\(|#|\w+<))"
+    rb"(?:\xef\xbb\xbf)?\s*(?://|module\b|func\s*@|\w+\.\w+(?:\s*[@%]|\s+(?:[{#]|public|private|generic))"
+    rb"|\"\w+\.[\w.]+\"\s*\(|%[\w$.-]+\s*(?::\s*\d+\s*)?[,=]|![\w$.-]+\s*=|#[\w$.-]+\s*=(?:\s*(?:loc\s*\(|#|\w+<)"
+    rb"|(?!.*+(?:\s*+#.*+)*+\s*+(?:(?!module\b)\w+\s*[:{<\[]|\Z))))"
 )
 _NO_SECTIONS = "Only MLIR has sections, so the section is ignored."
 _FROM_BYTES = "<bytes>"

@@ -10,7 +10,7 @@ def _in_hlo(op: str) -> set[str]:
 
 
 CONSTANTS = _in_mlir_too("Const", "HostConst") | _in_hlo("constant")
-CONSTANTS |= {"arith.constant", "chlo.constant", "tfl.pseudo_const", "tfl.pseudo_qconst"}
+CONSTANTS |= {"arith.constant", "chlo.constant", "sdy.constant", "tfl.pseudo_const", "tfl.pseudo_qconst"}
 PLACEHOLDERS = _in_mlir_too("Placeholder", "PlaceholderV2")
 ARGUMENTS = frozenset({"_Arg", "_DeviceArg"})
 RETURNS = frozenset({"_Retval", "_DeviceRetval"})
