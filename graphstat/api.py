@@ -23,7 +23,8 @@ from graphstat.commands.show import NodeDetail
 from graphstat.commands.summary import Summary
 from graphstat.commands.weights import Weights
 from graphstat.errors import GraphstatError
-from graphstat.formats.loader import load
+from graphstat.formats import live
+from graphstat.formats.loader import Loadable, load
 from graphstat.formats.write import to_bytes
 from graphstat.model.attrs import AttrRef, FunctionRef
 from graphstat.model.dtypes import DType
@@ -168,15 +169,20 @@ def count_cost(
 
 
 def read_weights(
-    source: GraphOrPath, *, names: Collection[str] = (), by: str | None = None, depth: int = 1, histograms: bool = False
+    source: Loadable, *, names: Collection[str] = (), by: str | None = None, depth: int = 1, histograms: bool = False
 ) -> Weights:
-    """The statistics of a model's variables and constants. A path may also be a checkpoint's prefix.
+    """The statistics of a model's variables and constants. `source` may also be a checkpoint's prefix or a tf.Module.
 
     `names` are glob patterns. `by` is `scope`, `dtype` or `role`. `histograms` reads the values twice.
     """
-    from graphstat.weights.stored import stored_at, stored_with
+    from graphstat.weights.stored import stored_at, stored_in, stored_with
 
-    stored = stored_with(source) if isinstance(source, Graph) else stored_at(source, load)
+    if isinstance(source, str | os.PathLike):
+        stored = stored_at(source, load)
+    elif live.is_model(source):  # which needn't be traced, so it needn't know its inputs
+        stored = stored_in(live.model_variables(source))
+    else:
+        stored = stored_with(_loaded(source))
     return weights.answer(stored, [names] if isinstance(names, str) else names, by, depth, histograms=histograms)
 
 

@@ -1,7 +1,7 @@
 """What is in the weights? Has training blown up?"""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import reduce
@@ -11,13 +11,14 @@ from graphstat.commands.groups import group_column
 from graphstat.cost.weights import total
 from graphstat.errors import require_choice, require_depth
 from graphstat.graph.scopes import outer_scope
+from graphstat.registry.variable_names import is_named_as_variance
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
 from graphstat.reports.values import as_data
 from graphstat.weights.statistics import Statistics
 
 if TYPE_CHECKING:
-    from graphstat.weights.stored import Stored, StoredTensor
+    from graphstat.weights.tensors import Fault, Stored, StoredTensor
 
 GROUPINGS = ("scope", "dtype", "role")
 _LARGEST_FLOAT16 = 65504
@@ -87,28 +88,35 @@ def answer(
 
     require_choice("by", by, GROUPINGS)
     require_depth(depth)
-    tensors = [tensor for tensor in stored.tensors if not names or _matches(tensor, names)]
-    advance = _counter(sum(tensor.nbytes or 0 for tensor in tensors if tensor.chunks), progress)
+    tensors = [tensor for tensor in stored.tensors if _matches(tensor, names)]
+    small = [tensor for tensor in stored.small_constants if _matches(tensor, names)]
+    tensors += [own for own in small if _has_error(_problems(own, values.statistics(own), stored))]
+    advance = _counter(sum(tensor.nbytes or 0 for tensor in tensors if tensor.has_numbers), progress)
+    problems = [WeightProblem("error", f.code, f.name, f.message) for f in stored.faults if _matches(f, names)]
     rows, groups = [], defaultdict(list)
     for tensor in tensors:
-        found = values.statistics(tensor, advance) if tensor.chunks else None
+        if not tensor.has_numbers:
+            values.verify(tensor)
+        found = values.statistics(tensor, advance) if tensor.has_numbers else None
         histogram = values.histogram(tensor, found) if found and histograms else None
         described = {"name": tensor.name, "key": tensor.key, "role": tensor.role, "dtype": tensor.dtype}
         rows.append(WeightRow(**described, shape=tensor.shape, histogram=histogram, **_measures([(tensor, found)])))  # type: ignore[arg-type]
         groups[_group(tensor, by, depth)].append((tensor, found))
+        problems += _problems(tensor, found or Statistics(), stored)
     rows.sort(key=lambda row: (-(row.bytes or 0), row.name))
     totals = [WeightTotal(group=group, tensors=len(own), **_measures(own)) for group, own in groups.items() if by]
     totals.sort(key=lambda row: (-(row.bytes or 0), row.group or ""))
-    problems = sorted((problem for row in rows for problem in _problems(row)), key=lambda own: own.severity)
-    notes = list(stored.notes)
-    if stored.tensors and not tensors:
-        notes.append("No tensor matches. A pattern must match a whole name, as '*kernel' does.")
-    return Weights(tuple(rows), by, tuple(totals), tuple(problems), tuple(notes))
+    if names and not (tensors or small or problems):
+        message = "No tensor matches. A pattern must match a whole name, as '*kernel' does."
+        problems.append(WeightProblem("error", "no-match", " ".join(names), message))
+    places = {row.name: place for place, row in enumerate(rows)}
+    problems.sort(key=lambda own: (own.severity, places.get(own.name, -1)))
+    return Weights(tuple(rows), by, tuple(totals), tuple(problems), tuple(stored.notes))
 
 
-def _matches(tensor: "StoredTensor", patterns: Collection[str]) -> bool:
+def _matches(tensor: "StoredTensor | Fault", patterns: Collection[str]) -> bool:
     names = tensor.name, tensor.name.partition(" (")[0], tensor.key
-    return any(fnmatchcase(name, pattern) for pattern in patterns for name in names if name)
+    return not patterns or any(fnmatchcase(name, pattern) for pattern in patterns for name in names if name)
 
 
 def _counter(nbytes: int, progress: Callable[[str, float], None] | None) -> Callable[[int], None]:
@@ -140,23 +148,48 @@ def _measures(parts: Sequence[tuple["StoredTensor", Statistics | None]]) -> dict
     return measures
 
 
-def _problems(row: WeightRow) -> Iterator[WeightProblem]:
-    """A constant may be infinite on purpose, as a mask is, and an optimizer's state starts at zero."""
-    is_constant = row.role == "constant"
-    severity = "warning" if is_constant else "error"
-    of_all = f"of its {words.counted(row.elements, 'value')}"
-    if row.nan:
-        yield WeightProblem(severity, "nan", row.name, f"NaN in {row.nan:,} {of_all}.")
-    if row.inf:
-        yield WeightProblem(severity, "infinity", row.name, f"Infinity in {row.inf:,} {of_all}.")
-    is_float = "float" in (row.dtype or "")
-    is_kernel = is_float and row.role in ("trainable", "constant") and sum(size > 1 for size in row.shape) > 1
-    if is_kernel and "bias" not in row.name and row.elements and row.zeros == row.elements:
-        yield WeightProblem("warning", "all-zero", row.name, "Every value is 0, so nothing passes through it.")
-    largest = max(row.min or 0, row.max or 0, key=abs)
-    if is_float and row.role != "optimizer" and abs(largest) > _LARGEST_FLOAT16:
+def _problems(tensor: "StoredTensor", found: Statistics, stored: "Stored") -> Iterator[WeightProblem]:
+    """An optimizer's state starts at zero, and may grow large."""
+    name, of_all = tensor.name, f"of its {words.counted(tensor.size, 'value')}"
+    if tensor.pieces is None:
+        reason = "Its values aren't in the file." if tensor.dtype else "Its type is unknown, so it wasn't read."
+        yield WeightProblem("error", "unread", name, reason)
+    if tensor.is_partial:
+        message = f"The checkpoint has only some slices of it, with {words.counted(tensor.size, 'value')}."
+        yield WeightProblem("warning", "partial", name, message)
+    if found.nan:
+        yield WeightProblem(_severity(tensor.may_be_nan), "nan", name, f"NaN in {found.nan:,} {of_all}.")
+    if found.inf:
+        yield WeightProblem(_severity(tensor.may_be_infinite), "infinity", name, f"Infinity in {found.inf:,} {of_all}.")
+    if "float" not in (tensor.dtype or "") or tensor.role == "optimizer":
+        return
+    if found.least < 0 and _is_negative_variance(tensor, found.least, stored):
+        message = f"It is a variance with the value {found.least:.4g}, whose square root is NaN."
+        yield WeightProblem("error", "negative-variance", name, message)
+    is_kernel = tensor.role in ("trainable", "constant") and sum(size > 1 for size in tensor.shape) > 1
+    if is_kernel and "bias" not in name and tensor.size and found.zeros == tensor.size:
+        yield WeightProblem("warning", "all-zero", name, "Every value is 0, so nothing passes through it.")
+    largest = max(found.least, found.most, key=abs)
+    if found.finite and abs(largest) > _LARGEST_FLOAT16:
         message = f"It has the value {largest:.4g}, and float16 ends at {_LARGEST_FLOAT16:,}."
-        yield WeightProblem("warning", "float16-overflow", row.name, message)
+        yield WeightProblem("warning", "float16-overflow", name, message)
+
+
+def _has_error(problems: Iterable[WeightProblem]) -> bool:
+    return any(problem.severity == "error" for problem in problems)
+
+
+def _severity(may_be_meant: bool) -> str:
+    return "warning" if may_be_meant else "error"
+
+
+def _is_negative_variance(tensor: "StoredTensor", least: float, stored: "Stored") -> bool:
+    names = tensor.name.partition(" (")[0], (tensor.key or "").partition("/.ATTRIBUTES")[0]
+    if any(is_named_as_variance(name, is_trainable=tensor.role == "trainable") for name in names):
+        return True
+    is_statistic = tensor.role != "trainable" and sum(size > 1 for size in tensor.shape) == 1
+    allowed = stored.least_variance(tensor) if is_statistic else None
+    return allowed is not None and least < allowed
 
 
 def report(answer: Weights, file: str) -> Report:

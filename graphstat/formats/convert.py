@@ -48,6 +48,7 @@ class Converter:
             saved_variables=saved_variables,
             saved_functions=saved_functions,
             trainable_nodes=trainable_nodes(meta),
+            restore_node=TensorRef.parse(meta.saver_def.restore_op_name).node or None,
             min_consumer=proto.versions.min_consumer,
             bad_consumers=tuple(proto.versions.bad_consumers),
         )

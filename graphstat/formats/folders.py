@@ -29,7 +29,7 @@ def model_files(path: Path) -> list[Path]:
     except GraphstatError:
         return list(path.glob("*.pb*"))
     prefix = glob.escape(file.name.removesuffix(".gz").removesuffix(".meta"))
-    patterns = [f"{prefix}.index", f"{prefix}.data-*", "checkpoint"]
+    patterns = [f"{prefix}.index", f"{prefix}.data-*", prefix, f"{prefix}-?????-of-?????", "checkpoint"]
     if file.name in MODEL_FILES:
         patterns += [*_BESIDE_A_SAVED_MODEL, *(f"{folder}/**/*" for folder in _FOLDERS_OF_A_SAVED_MODEL)]
     return [file, *(own for pattern in patterns for own in file.parent.glob(pattern)), *_weight_shards(file)]

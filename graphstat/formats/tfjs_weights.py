@@ -1,7 +1,5 @@
 """The values of a TF.js model's constants. A manifest lists them in groups, each cut into shard files at any byte."""
 
-import struct
-from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphstat.errors import shorten
-from graphstat.model.dtypes import LAYOUTS
+from graphstat.model.dtypes import LAYOUTS, numpy_dtype
 from graphstat.model.graph import Graph, Node
 from graphstat.model.shape import element_count
 from graphstat.model.tensor import Stored, Tensor
 
 LFS_POINTER = b"version https://git-lfs"
+_STORED_AS = {"int64": "int32", "float16": "float32", "float64": "float32", "complex128": "complex64"}
 
 
 class Shards:
@@ -63,14 +62,19 @@ class Weight(NamedTuple):
             return tuple(_strings(data)) or (b"",)
         if self.stored_dtype == self.dtype:
             return data or bytes(LAYOUTS[self.dtype].size or 0)
-        stored = array(LAYOUTS[self.stored_dtype].code, data)
-        packed = {bits: self._restored(bits) for bits in set(stored)}
-        return b"".join(map(packed.__getitem__, stored or [0]))
+        return _converted(data, self.stored_dtype, self.dtype, (self.scale, self.minimum))
 
-    def _restored(self, bits: int) -> bytes:
-        (number,) = struct.unpack("<e", struct.pack("<H", bits)) if self.stored_dtype == "float16" else [bits]
-        value: float = self.minimum + self.scale * number
-        return array("f", [value]).tobytes() if self.dtype == "float32" else struct.pack("<I", round(value) % 2**32)
+
+def _converted(data: bytes, source: str, target: str, scaling: tuple[float, float] | None = None) -> bytes:
+    import numpy as np  # slow to import
+
+    values = np.frombuffer(data, numpy_dtype(source))
+    with np.errstate(all="ignore"):
+        if scaling:
+            scale, minimum = scaling
+            values = values.astype(np.float64) * scale + minimum
+            values = values.round() if target == "int32" else values
+        return values.astype(numpy_dtype(target)).tobytes() or bytes(LAYOUTS[target].size or 0)
 
 
 def _strings(data: bytes) -> Iterator[bytes]:
@@ -132,7 +136,9 @@ def with_values(graph: Graph, weights: Sequence[Weight]) -> Graph:
         if weight is None or not isinstance(tensor, Tensor) or element_count(weight.shape) != tensor.size:
             return node
         quantized_bytes = weight.size if weight.stored_dtype != weight.dtype else None
-        value = Tensor(tensor.dtype, tensor.shape, partial(_as_dtype, weight, tensor.dtype), quantized_bytes)
+        value = Tensor(weight.dtype, tensor.shape, weight.values, quantized_bytes)
+        if tensor.dtype != weight.dtype:
+            value = Tensor(tensor.dtype, tensor.shape, partial(_as_dtype, weight, tensor.dtype), quantized_bytes, value)
         return replace(node, attrs={**node.attrs, "value": value})
 
     functions = [replace(f, nodes=tuple(filled(f"{f.name}/", node) for node in f.nodes)) for f in graph.functions]
@@ -140,10 +146,8 @@ def with_values(graph: Graph, weights: Sequence[Weight]) -> Graph:
 
 
 def _as_dtype(weight: Weight, dtype: str | None) -> Stored:
-    """TF.js has few types, so the converter stores an int64 constant as int32, and a float64 one as float32."""
+    """TF.js has few types, so the converter stores a constant in the one of its kind that TF.js has."""
     stored = weight.values()
-    if dtype == weight.dtype:
-        return stored
-    if not isinstance(stored, bytes) or (weight.dtype, dtype) not in (("int32", "int64"), ("float32", "float64")):
-        return None
-    return array(LAYOUTS[dtype or ""].code, array(LAYOUTS[weight.dtype].code, stored)).tobytes()
+    if isinstance(stored, bytes) and dtype and _STORED_AS.get(dtype) == weight.dtype:
+        return _converted(stored, weight.dtype, dtype)
+    return None

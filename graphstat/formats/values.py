@@ -8,12 +8,12 @@ from types import MappingProxyType
 
 from graphstat.formats import schema, wire
 from graphstat.model.attrs import AttrItem, AttrRef, Attrs, AttrValue, FunctionRef
-from graphstat.model.dtypes import LAYOUTS, DType
+from graphstat.model.dtypes import LAYOUTS, NAME_BY_NUMBER, DType
 from graphstat.model.shape import MAX_RANK, Shape, element_count
 from graphstat.model.tensor import Stored, Tensor
 
 REF_OFFSET = 100
-_DTYPES = {layout.number: DType(name) for name, layout in LAYOUTS.items()}
+_DTYPES = {number: DType(name) for number, name in NAME_BY_NUMBER.items()}
 _DTYPES |= {number + REF_OFFSET: DType(dtype.name, is_ref=True) for number, dtype in _DTYPES.items()}
 _UNKNOWN_DTYPE = DType(None)
 # What TensorBoard and notebooks leave in place of weights.
@@ -64,12 +64,12 @@ class Values:
 
         def read() -> Stored:
             whole = fill(proto)
-            return None if whole is None else _stored_values(whole, dtype, element_count(dims))
+            return None if whole is None else values_of(whole, dtype, element_count(dims))
 
         return Tensor(dtype, dims, read)
 
 
-def _stored_values(proto: schema.Message, dtype: str | None, size: int | None) -> Stored:
+def values_of(proto: schema.Message, dtype: str | None, size: int | None) -> Stored:
     content = proto.tensor_content
     if dtype is None or size is None or _STRIPPED.fullmatch(content):
         return None

@@ -5,6 +5,7 @@ import struct
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats import schema
 from graphstat.formats.reading import MAX_BINARY_BYTES
+from graphstat.formats.tfjs_ops import without_tfjs_ops
 from graphstat.formats.values import REF_OFFSET
 from graphstat.model.attrs import AttrItem, AttrRef, Attrs, AttrValue, FunctionRef
 from graphstat.model.dtypes import LAYOUTS, DType
@@ -23,6 +24,7 @@ def to_bytes(graph: Graph, *, as_text: bool) -> bytes:
     if sum(tensor.stored_bytes or 0 for tensor in tensors) > MAX_BINARY_BYTES:
         raise GraphstatError("The constants take over 2 GiB, which is more than a GraphDef can hold. Try --strip.")
     proto = schema.message_class("GraphDef")()
+    graph = without_tfjs_ops(graph)
     for node in graph.nodes:
         _write_node(proto.node.add(), node)
     for function in graph.functions:
@@ -107,9 +109,10 @@ def _encoded(item: AttrItem) -> tuple[str, object]:
 
 
 def _dtype_number(dtype: DType) -> int:
-    if dtype.name is None:
+    number = LAYOUTS[dtype.name].number if dtype.name else None
+    if number is None:
         raise GraphstatError("it has a dtype that is unknown.")
-    return LAYOUTS[dtype.name].number + REF_OFFSET * dtype.is_ref
+    return number + REF_OFFSET * dtype.is_ref
 
 
 def _shape(dims: Dims) -> schema.Message:

@@ -1,9 +1,11 @@
 """TensorFlow's element types, and their little-endian bytes as Python numbers."""
 
-import math
 import struct
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy
 
 Element: TypeAlias = bool | int | float | complex | bytes
 
@@ -19,7 +21,7 @@ class DType:
 class Layout(NamedTuple):
     """How the elements of one type are stored."""
 
-    number: int  # in the DataType enum
+    number: int | None  # in the DataType enum, if TensorFlow has the type
     size: int | None  # bytes in an element, where that is fixed
     code: str  # the `struct` code of an element; of its bits, for a small float; of one half, for a complex number
     field: str  # TensorProto's typed list
@@ -60,7 +62,14 @@ LAYOUTS = {
     "int2": Layout(31, 1, "B", "int_val", "i2"),
     "uint2": Layout(32, 1, "B", "int_val", "ui2"),
     "float4_e2m1fn": Layout(33, 1, "B", "float8_val", "f4E2M1FN"),
+    "float8_e3m4": Layout(None, 1, "B", "float8_val", "f8E3M4"),
+    "float8_e4m3": Layout(None, 1, "B", "float8_val", "f8E4M3"),
+    "float8_e8m0fnu": Layout(None, 1, "B", "float8_val", "f8E8M0FNU"),
+    "float6_e2m3fn": Layout(None, 1, "B", "float8_val", "f6E2M3FN"),
+    "float6_e3m2fn": Layout(None, 1, "B", "float8_val", "f6E3M2FN"),
 }
+NAME_BY_NUMBER = {layout.number: name for name, layout in LAYOUTS.items() if layout.number}
+_OF_ML_DTYPES = ("bfloat16", "float8_", "float6_", "float4_", "int4", "uint4", "int2", "uint2")
 
 
 def proto_name(dtype: str) -> str:
@@ -72,46 +81,25 @@ def element_size(dtype: str | None) -> int | None:
     return LAYOUTS[dtype].size if dtype else None
 
 
-class _SmallFloat(NamedTuple):
-    exponent_bits: int
-    mantissa_bits: int
-    bias: int
-    has_infinity: bool = False
-    nans: tuple[int, ...] = ()
+def numpy_dtype(dtype: str) -> "numpy.dtype[Any]":
+    """Of a type of numbers."""
+    import numpy  # slow to import
 
-    def decode(self, bits: int) -> float:
-        mantissa = bits % (1 << self.mantissa_bits)
-        exponent = (bits >> self.mantissa_bits) % (1 << self.exponent_bits)
-        sign = -1 if (bits >> (self.mantissa_bits + self.exponent_bits)) & 1 else 1
-        if bits in self.nans:
-            return math.nan
-        if self.has_infinity and exponent == (1 << self.exponent_bits) - 1:
-            return math.nan if mantissa else sign * math.inf
-        significand = mantissa + (1 << self.mantissa_bits if exponent else 0)
-        return sign * math.ldexp(significand, max(exponent, 1) - self.bias - self.mantissa_bits)
+    if not dtype.startswith(_OF_ML_DTYPES):
+        return numpy.dtype(dtype.removeprefix("q")).newbyteorder("<")
+    import ml_dtypes
 
-
-_SMALL_FLOATS = {
-    "float16": _SmallFloat(5, 10, 15, has_infinity=True),
-    "bfloat16": _SmallFloat(8, 7, 127, has_infinity=True),
-    "float8_e5m2": _SmallFloat(5, 2, 15, has_infinity=True),
-    "float8_e4m3fn": _SmallFloat(4, 3, 7, nans=(0x7F, 0xFF)),
-    "float8_e4m3fnuz": _SmallFloat(4, 3, 8, nans=(0x80,)),
-    "float8_e4m3b11fnuz": _SmallFloat(4, 3, 11, nans=(0x80,)),
-    "float8_e5m2fnuz": _SmallFloat(5, 2, 16, nans=(0x80,)),
-    "float4_e2m1fn": _SmallFloat(2, 1, 1),
-}
-# Integers narrower than their byte: the lowest value and the number of values.
-_SMALL_INTS = {"int4": (-8, 16), "uint4": (0, 16), "int2": (-2, 4), "uint2": (0, 4)}
+    scalar: type[numpy.generic] = getattr(ml_dtypes, dtype)
+    return numpy.dtype(scalar)
 
 
 def unpack(dtype: str, data: bytes) -> list[Element]:
-    numbers = [number for (number,) in struct.iter_unpack("<" + LAYOUTS[dtype].code, data)]
-    if dtype in _SMALL_FLOATS:
-        return [_SMALL_FLOATS[dtype].decode(bits) for bits in numbers]
-    if dtype in _SMALL_INTS:
-        lowest, span = _SMALL_INTS[dtype]
-        return [(bits - lowest) % span + lowest for bits in numbers]
+    if dtype.startswith(_OF_ML_DTYPES):
+        import numpy  # slow to import
+
+        return list(numpy.frombuffer(data, numpy_dtype(dtype)).tolist())
+    code = "e" if dtype == "float16" else LAYOUTS[dtype].code
+    numbers = [number for (number,) in struct.iter_unpack("<" + code, data)]
     if dtype.startswith("complex"):
         return [complex(real, imaginary) for real, imaginary in zip(numbers[::2], numbers[1::2], strict=True)]
     return numbers

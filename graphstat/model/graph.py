@@ -9,6 +9,7 @@ from graphstat.model.attrs import Attrs, AttrValue, FunctionRef
 from graphstat.model.dtypes import DType
 from graphstat.model.op import OpSpec
 from graphstat.model.shape import Dims, Shape
+from graphstat.model.tensor import Tensor
 
 INITIALIZER = "modelInitializer"
 """A TF.js model's second graph, which fills its tables, is the function of this name."""
@@ -112,8 +113,17 @@ class SavedVariable(NamedTuple):
     shape: Dims
     role: str
     """`trainable`, `optimizer` or `other`."""
-    number: int | None = None
-    """Among the objects, which its checkpoint numbers alike."""
+    key: str | None = None
+    """In its checkpoint."""
+
+
+class LiveVariable(NamedTuple):
+    """A variable of one of TensorFlow's own objects, with the values that it had when the object was loaded."""
+
+    name: str
+    role: str
+    value: Tensor
+    node: str | None = None
 
 
 class SavedFunction(NamedTuple):
@@ -153,6 +163,9 @@ class Graph:
     saved_functions: tuple[SavedFunction, ...] = field(default=(), repr=False)
     trainable_nodes: frozenset[str] | None = field(default=None, repr=False)
     """The variables that a TF1 MetaGraph lists as trainable."""
+    restore_node: str | None = field(default=None, repr=False)
+    """The node that a MetaGraph runs to load its checkpoint."""
+    live_variables: tuple[LiveVariable, ...] = field(default=(), repr=False, compare=False)
     min_consumer: int = field(default=0, repr=False)
     bad_consumers: tuple[int, ...] = field(default=(), repr=False)
     """The GraphDef versions that must not read it, beside those below `min_consumer`."""

@@ -22,6 +22,8 @@ class Tensor:
     _read: Callable[[], Stored] = field(repr=False)
     _quantized_bytes: int | None = field(default=None, repr=False)
     """Where the file holds the values in a narrower type."""
+    _as_run: "Tensor | None" = field(default=None, repr=False)
+    """Where the model runs with the values in another type than its graph states."""
 
     @property
     def size(self) -> int | None:
@@ -88,6 +90,10 @@ class Tensor:
 
 def stored_values(tensor: Tensor) -> Stored:
     return tensor._read()
+
+
+def as_run(tensor: Tensor) -> Tensor:
+    return tensor._as_run or tensor
 
 
 _Run = TypeVar("_Run", bytes, tuple[bytes, ...])

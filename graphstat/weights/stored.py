@@ -1,171 +1,111 @@
-"""The tensors whose values a checkpoint or a graph holds, under the names that their user knows."""
+"""The tensors whose values a checkpoint, a graph or a live model holds."""
 
-import math
 import os
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from graphstat.errors import GraphstatError
-from graphstat.formats.checkpoint import Checkpoint, Entry, read_checkpoint
-from graphstat.formats.checkpoint.paths import named_prefix, prefix_beside
+from graphstat.formats.checkpoint import read_checkpoint
+from graphstat.formats.checkpoint.paths import graph_beside, named_checkpoint, prefix_beside
 from graphstat.formats.folders import graph_file
-from graphstat.model.dtypes import element_size
-from graphstat.model.graph import Graph, SavedVariable, TensorRef
-from graphstat.model.tensor import Tensor, stored_values
-from graphstat.registry.families import SLOT_NAMES, VARIABLES
+from graphstat.graph.calls import Dataflows
+from graphstat.model.attrs import one
+from graphstat.model.graph import Graph, LiveVariable
+from graphstat.model.tensor import Tensor
+from graphstat.registry.families import VARIABLES
 from graphstat.registry.ops import constant_of
+from graphstat.weights.restoring import wanted_tensors
+from graphstat.weights.tensors import Fault, Stored, StoredTensor, of_tensor
+from graphstat.weights.variables import checkpoint_variables
+from graphstat.weights.variances import least_variance
 
-_OBJECT_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
-_OF_AN_OPTIMIZER = re.compile(rf"(?:/(?:{SLOT_NAMES})|\bbeta[12]_power)(?:_\d+)?$|\.OPTIMIZER_SLOT")
-_NOT_TRAINED = re.compile(r"moving_(?:mean|variance)|MovingAverage|(?:^|/)(?:count|total|mean|variance)(?:_\d+)?$")
-_SMALLEST_BESIDE_VARIABLES = 1024  # bytes. A smaller constant there is part of the arithmetic, and no weight.
-_CHUNK = 2**18
+__all__ = ["Stored", "is_checkpoint", "stored_at", "stored_in", "stored_with"]
 
-
-class StoredTensor(NamedTuple):
-    name: str
-    key: str | None
-    """In the checkpoint."""
-    role: str
-    dtype: str | None
-    shape: tuple[int, ...]
-    nbytes: int | None
-    chunks: Callable[[], Iterator[bytes]] | None
-    """Whole elements. The last repeats until the shape is full. None if they aren't numbers, or aren't there."""
-    partitions: tuple[tuple[int, ...], ...] = ()
-    """Their shapes, where they put the elements in another order than row by row."""
-    node: str | None = None
-    """The one that holds it, where that is known."""
-    function: str | None = None
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-
-class Stored(NamedTuple):
-    tensors: list[StoredTensor]
-    notes: list[str]
-    lacks_variables: bool = False
-    """The graph has variables, and no checkpoint belongs to its file."""
+_SMALLEST_BESIDE_VARIABLES = 1024  # bytes
+_USES_A_VARIABLE = VARIABLES | {"ReadVariableOp", "ResourceGather", "tf.ReadVariableOp", "tf.ResourceGather"}
+_ELSEWHERE = "Give the SavedModel's folder, the .meta file or the checkpoint's prefix."
 
 
 def is_checkpoint(path: str) -> bool:
-    return path != "-" and named_prefix(Path(path)) is not None
+    return path != "-" and named_checkpoint(path) is not None
 
 
 def stored_at(path: str | os.PathLike[str], load: Callable[[str], Graph]) -> Stored:
     """`path` is a checkpoint, or what `load` reads."""
-    prefix = None if path == "-" else named_prefix(Path(path))
-    if prefix is None:
+    named = None if path == "-" else named_checkpoint(os.fspath(path))
+    if named is None:
         return stored_with(load(os.fspath(path)))
-    described_by = [
-        Path(f"{prefix}.meta"),
-        *(prefix.parent.parent.glob("saved_model.pb*") if prefix.name == "variables" else ()),
-    ]
-    graph = next((load(str(file)) for file in described_by if file.is_file()), None)
-    variables = _variables(read_checkpoint(prefix), graph)
-    chosen = [] if Path(path).name.startswith(prefix.name) else [f"This is the checkpoint {prefix}."]
-    return Stored(variables.tensors, chosen + variables.notes)
+    checkpoint, file = read_checkpoint(named.prefix), graph_beside(named.prefix)
+    if file is None:
+        stored = checkpoint_variables(checkpoint, None, {})
+    else:
+        flows = Dataflows(load(str(file)))
+        stored = checkpoint_variables(checkpoint, flows, wanted_tensors(flows))
+        stored = stored._replace(least_variance=partial(least_variance, flows))
+    return stored._replace(notes=[named.note, *stored.notes] if named.note else stored.notes)
 
 
 def stored_with(graph: Graph) -> Stored:
-    """Its constants, and the variables in the checkpoint beside its file."""
-    constants, notes = list(_constants(graph)), list(graph.notes)
-    lacking = sum(tensor.chunks is None and element_size(tensor.dtype) is not None for tensor in constants)
-    if lacking and graph.container == "tfjs":
-        raise GraphstatError(f"{graph.file}: {' '.join(notes) or 'Its weight shards are not beside it.'}")
-    notes += [f"Constants whose values aren't in the file: {lacking:,}."] if lacking else []
-    if not (graph.saved_variables or any(node.op in VARIABLES for node in graph.nodes)):
-        return Stored(constants, notes)
+    """Its constants and its variables."""
+    flows, constants = Dataflows(graph), list(_constants(graph))
+    if graph.container == "tfjs" and any(tensor.pieces is None for tensor in constants):
+        raise GraphstatError(f"{graph.file}: {' '.join(graph.notes) or 'Its weight shards are not beside it.'}")
+    variables = _variables(flows)
+    stored = variables._replace(notes=[*graph.notes, *variables.notes], least_variance=partial(least_variance, flows))
+    if not variables.tensors:
+        return stored._replace(tensors=constants)
+    floats = [tensor for tensor in constants if "float" in (tensor.dtype or "") and not tensor.is_one_value]
+    large = [tensor for tensor in floats if (tensor.nbytes or 0) >= _SMALLEST_BESIDE_VARIABLES]
+    small = [tensor for tensor in floats if (tensor.nbytes or 0) < _SMALLEST_BESIDE_VARIABLES]
+    return stored._replace(tensors=[*variables.tensors, *large], small_constants=small)
+
+
+def stored_in(variables: Sequence[LiveVariable]) -> Stored:
+    """Those that share a name are numbered."""
+    counts, seen, tensors = Counter(variable.name for variable in variables), Counter[str](), []
+    for name, role, value, node in variables:
+        seen[name] += 1
+        tensors.append(of_tensor(f"{name} ({seen[name]})" if counts[name] > 1 else name, role, value, node))
+    return Stored(tensors, [])
+
+
+def _variables(flows: Dataflows) -> Stored:
+    graph = flows.graph
+    if graph.live_variables:
+        return stored_in(graph.live_variables)
+    if in_file := list(_global_tensors(graph)):
+        return Stored(in_file, [])
+    wanted = wanted_tensors(flows) if graph.restore_node or graph.saved_variables or graph.trainable_nodes else {}
+    if not (wanted or _uses_variables(flows)):
+        return Stored([], [])
     if (prefix := prefix_beside(graph_file(Path(graph.file)))) is None:
-        advice = "The values of its variables aren't in this file. Give the checkpoint's prefix to see those."
-        return Stored(constants, [*notes, advice], lacks_variables=True)
-    variables = _variables(read_checkpoint(prefix), graph)
-    return Stored([*variables.tensors, *_constants(graph, _is_weight)], [*graph.notes, *variables.notes])
+        fault = Fault("unread", "(variables)", None, f"Their values aren't in this file. {_ELSEWHERE}")
+        return Stored([], [], [fault], lacks_variables=True)
+    return checkpoint_variables(read_checkpoint(prefix), flows, wanted)
 
 
-def _is_weight(tensor: Tensor) -> bool:
-    return "float" in (tensor.dtype or "") and (tensor.stored_bytes or 0) >= _SMALLEST_BESIDE_VARIABLES
+def _global_tensors(graph: Graph) -> Iterator[StoredTensor]:
+    """The MLIR of a SavedModel has the values of its variables in it."""
+    for node in graph.nodes if graph.container == "mlir" else ():
+        if node.op == "tf_saved_model.global_tensor" and (tensor := one(node.attrs.get("value"), Tensor)):
+            yield of_tensor(node.name, "other", tensor, node.name)
 
 
-def _constants(graph: Graph, is_wanted: Callable[[Tensor], bool] = lambda tensor: True) -> Iterator[StoredTensor]:
+def _uses_variables(flows: Dataflows) -> bool:
+    """A frozen graph may keep functions that nothing calls."""
+    graph = flows.graph
+    users = {name for name, nodes in graph.bodies() if any(node.op in _USES_A_VARIABLE for node in nodes)}
+    if not users or None in users or not graph.nodes or graph.container == "mlir":
+        return bool(users)
+    return not users.isdisjoint(flows.reachable_functions(graph.nodes))
+
+
+def _constants(graph: Graph) -> Iterator[StoredTensor]:
     for function, nodes in graph.bodies():
         for node in nodes:
             tensor = constant_of(node)
-            if tensor and tensor.size is not None and is_wanted(tensor):
+            if tensor and tensor.size is not None:
                 name = f"{node.name}@{function}" if function else node.name
-                has_numbers = element_size(tensor.dtype) is not None and tensor.stored_bytes is not None
-                shape, chunks = tuple(size or 0 for size in tensor.shape or ()), partial(_chunks, tensor)
-                described = "constant", tensor.dtype, shape, tensor.nbytes, chunks if has_numbers else None
-                yield StoredTensor(name, None, *described, node=node.name, function=function)
-
-
-def _chunks(tensor: Tensor) -> Iterator[bytes]:
-    stored = stored_values(tensor)
-    data = stored[: tensor.nbytes] if isinstance(stored, bytes) else b""
-    return (data[start : start + _CHUNK] for start in range(0, len(data), _CHUNK))
-
-
-def _variables(checkpoint: Checkpoint, graph: Graph | None) -> Stored:
-    saved = {variable.number: variable for variable in graph.saved_variables} if graph else {}
-    listed = graph.trainable_nodes if graph else None
-    trainable = None if listed is None else {re.sub(r"/part_\d+$", "", name) for name in listed}
-    tensors, is_guessed, nodes = [], False, _variable_nodes(graph) if graph else {}
-    for entry in checkpoint.entries:
-        own = checkpoint.objects.get(entry.key)
-        name = (own and own.name) or entry.key.removesuffix(_OBJECT_SUFFIX)
-        if own and own.number in saved:
-            name, role = saved[own.number].name or name, saved[own.number].role
-        elif (own and own.is_of_optimizer and _is_state(entry.key)) or _OF_AN_OPTIMIZER.search(entry.key):
-            role = "optimizer"
-        elif saved or trainable is not None:
-            role = "trainable" if name in (trainable or ()) else "other"
-        else:
-            is_guessed = True
-            role = "trainable" if "float" in (entry.dtype or "") and not _NOT_TRAINED.search(name) else "other"
-        node = nodes.get(own.number) if own else entry.key
-        tensors.append(_of_entry(entry, name, role)._replace(node=node))
-    notes = ["A checkpoint doesn't say what is trained, so the roles are guessed from names."] if is_guessed else []
-    return Stored(_with_distinct_names(tensors), notes)
-
-
-def _variable_nodes(graph: Graph) -> dict[int | None, str]:
-    """By object number. A call of a saved function ends with the variables that the function has captured."""
-    captures = {function.name: function.captures for function in graph.saved_functions}
-    nodes = {}
-    for node, callee in [(own, name) for own in graph.nodes for name in graph.callees(own)]:
-        inputs = [TensorRef.parse(written).node for written in node.inputs if not written.startswith("^")]
-        for captured, name in zip(reversed(captures.get(callee, ())), reversed(inputs), strict=False):
-            if isinstance(captured, SavedVariable):
-                nodes[captured.number] = name
-    return nodes
-
-
-def _with_distinct_names(tensors: list[StoredTensor]) -> list[StoredTensor]:
-    """Where a name says nothing or isn't alone, the attributes that lead to the variable tell which it is."""
-    counts = Counter(tensor.name for tensor in tensors)
-
-    def distinct(tensor: StoredTensor) -> str:
-        path = (tensor.key or "").removesuffix(_OBJECT_SUFFIX)
-        if tensor.name == "Variable":
-            return path
-        return f"{tensor.name} ({path})" if counts[tensor.name] > 1 else tensor.name
-
-    return [tensor._replace(name=distinct(tensor)) for tensor in tensors]
-
-
-def _is_state(key: str) -> bool:
-    """Keras 3's optimizer also lists the variables that it trains."""
-    return "optimizer" in key and "_trainable_variables" not in key
-
-
-def _of_entry(entry: Entry, name: str, role: str) -> StoredTensor:
-    shapes = tuple(piece.shape for piece in entry.pieces)
-    is_by_rows = all(shape[1:] == entry.shape[1:] for shape in shapes)
-    chunks, nbytes = entry.chunks if element_size(entry.dtype) else None, sum(piece.size for piece in entry.pieces)
-    return StoredTensor(name, entry.key, role, entry.dtype, entry.shape, nbytes, chunks, () if is_by_rows else shapes)
+                yield of_tensor(name, "constant", tensor, node.name, function)

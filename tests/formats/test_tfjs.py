@@ -5,7 +5,7 @@ import pytest
 from google.protobuf import json_format
 
 import graphstat
-from tests.build import FLOAT, INT32, INT64, STRING, node, placeholder, tensor, text_of, unary
+from tests.build import FLOAT, INT32, INT64, STRING, dtype, function, node, placeholder, tensor, text_of, unary
 from tests.protos import parsed
 
 
@@ -106,3 +106,65 @@ def test_the_initializer_is_a_function_and_its_vocabulary_counts(model):
     cost = graphstat.count_cost(folder)
     assert (cost.constant_elements, cost.constant_bytes) == (2, 3)
     assert not graphstat.check(folder)
+
+
+@pytest.mark.parametrize(
+    ("kind", "entry", "data", "extremes"),
+    [
+        ("HALF", {"dtype": "float32"}, struct.pack("<2f", -2, 3.5), (-2, 3.5)),
+        ("HALF", {"dtype": "float32", "quantization": {"dtype": "float16"}}, struct.pack("<2e", -2, 3.5), (-2, 3.5)),
+        (
+            "HALF",
+            {"dtype": "float32", "quantization": {"dtype": "uint8", "min": 0, "scale": 0.1}},
+            bytes([0, 7]),
+            (0, 0.7),
+        ),
+        ("DOUBLE", {"dtype": "float32"}, struct.pack("<2f", -2, 3.5), (-2, 3.5)),
+        ("COMPLEX128", {"dtype": "complex64"}, struct.pack("<4f", 0, 1, 3, -4), (1, 5)),
+    ],
+)
+def test_a_constant_that_is_stored_in_another_type(model, kind, entry, data, extremes):
+    weight = node("w", "Const", dtype=dtype(kind), value=tensor(kind, [2]))
+    folder = model([weight], [{"name": "w", "shape": [2], **entry}], data)
+    (row,) = graphstat.read_weights(folder).weights
+    assert (row.min, row.max) == pytest.approx(extremes, rel=1e-7)
+    (written,) = graphstat.read_weights(graphstat.to_graph_def(folder)).weights
+    assert (written.dtype, written.max) == (row.dtype, pytest.approx(extremes[1], rel=1e-3))
+
+
+SLIDE = {"strides": [1, 1, 1, 1], "padding": "VALID"}
+PRELU = ["Neg", "Relu", "Relu", "Mul", "Sub", "Identity"]
+
+
+@pytest.mark.parametrize(
+    ("own", "ops"),
+    [
+        (node("y", "Prelu", "x", "b"), PRELU),
+        (
+            unary("y", "FusedDepthwiseConv2dNative", "x", "k", fused_ops=["NoOp", "Relu6"], num_args=0, **SLIDE),
+            ["DepthwiseConv2dNative", "Relu6", "Identity"],
+        ),
+        (
+            unary("y", "_FusedConv2D", "x", "k", "b", "b", fused_ops=["BiasAdd", "Prelu"], num_args=2, **SLIDE),
+            ["Conv2D", "BiasAdd", *PRELU],
+        ),
+        (
+            unary("y", "_FusedConv2D", "x", "k", "b", fused_ops=["BiasAdd"], num_args=1, **SLIDE),
+            ["Conv2D", "BiasAdd", "Identity"],
+        ),
+    ],
+)
+def test_the_converters_ops_are_written_as_tensorflows(model, own, ops):
+    folder = model([placeholder("x", [1, 4, 4, 1]), placeholder("k", [3, 3, 1, 1]), placeholder("b", [1]), own])
+    written = graphstat.load(graphstat.to_graph_def(folder))
+    assert [each.op for each in written.nodes[3:]] == ops
+    assert shape_of_y(written) == shape_of_y(folder) and not graphstat.check(written)
+
+
+def test_the_converters_ops_in_a_function(model):
+    fused = unary("y", "_FusedMatMul", "x", "x", "b", "b", fused_ops=["BiasAdd", "Prelu"], num_args=2)
+    body = function("f", {"x": FLOAT, "b": FLOAT}, {"y:product:0": FLOAT}, fused)
+    folder = model([placeholder("x", [2, 2]), placeholder("b", [2]), node("y", "f", "x", "b"), body])
+    written = graphstat.load(graphstat.to_graph_def(folder))
+    assert [each.op for each in written.functions[0].nodes] == ["MatMul", "BiasAdd", *PRELU]
+    assert shape_of_y(written) == (2, 2) and not graphstat.check(written)

@@ -146,7 +146,8 @@ def test_a_saved_model_without_its_variables_is_refused(cli, copy):
 
 
 def test_a_graph_says_where_its_variables_are(cli):
-    assert "checkpoint's prefix" in cli("weights", SAMPLES / "convnet.pbtxt").err
+    result = cli("weights", SAMPLES / "convnet.pbtxt")
+    assert result.code == 1 and "checkpoint's prefix" in result.out
 
 
 def test_tfjs_shards(cli, tmp_path):

@@ -1,17 +1,20 @@
 """Compares the values of two models' variables and constants."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from graphstat.commands.diff.matching import pair_by_key
+from graphstat.errors import shorten
 from graphstat.graph.scopes import without_counters
+from graphstat.model.dtypes import element_size
+from graphstat.registry.variable_names import without_partition
+from graphstat.weights.statistics import Statistics
 
 if TYPE_CHECKING:
-    from graphstat.weights.stored import Stored, StoredTensor
+    from graphstat.weights.tensors import Stored, StoredTensor
 
-_PARTITION = re.compile(r"/part_\d+")  # which a node's name has, and a checkpoint's key lacks
+_NOT_COMPARED = ("unread", "partitions")
 
 _Key: TypeAlias = Callable[["StoredTensor"], Hashable]
 
@@ -20,19 +23,33 @@ _Key: TypeAlias = Callable[["StoredTensor"], Hashable]
 class WeightChange:
     name: str
     change: str
-    """`values`, `shape`, `dtype`, `partitions`, `added` or `removed`."""
+    """`values`, `shape`, `dtype`, `partitions`, `added`, `removed` or `unread`."""
     max_difference: float | None = None
+    new_nan: int = 0
+    new_inf: int = 0
+    """How many values are so in the new tensor, and weren't in the old."""
+    is_unread: bool = False
+    """A side lacks its values, or some of them, or has them in a checkpoint that doesn't fit its graph."""
+
+    @property
+    def is_fault(self) -> bool:
+        return bool(self.new_nan or self.new_inf or self.is_unread)
 
 
 def weight_changes(
     old: "Stored", new: "Stored", new_name_of: Mapping[str, str] | None
 ) -> tuple[list[WeightChange], list[str]]:
     """With notes. `new_name_of` has the renamed nodes, and is None if all is paired by name."""
-    olds, news = ([own for own in side.tensors if own.chunks or own.key] for side in (old, new))
-    changes = list(_changes(olds, news, _pairs(olds, news, new_name_of)))
-    changes.sort(key=lambda own: (own.change == "values", -(own.max_difference or 0)))
-    unread = sum(own.chunks is None for own in news)
-    return changes, [f"Variables that hold no numbers aren't compared: {unread:,}."] if unread else []
+    olds, news = (
+        [own for own in side.tensors if own.role != "constant" or element_size(own.dtype) or own.dtype is None]
+        for side in (old, new)
+    )
+    faults = {fault.name: (side, fault) for side, own in (("old", old), ("new", new)) for fault in own.faults}
+    changes = [own for own in _changes(olds, news, _pairs(olds, news, new_name_of)) if own.name not in faults]
+    changes += [WeightChange(name, "unread", is_unread=True) for name in faults]
+    changes.sort(key=lambda own: (not own.is_fault, own.change == "values", -(own.max_difference or 0)))
+    notes = [f"In the {side} model, {shorten(name)}: {fault.message}" for name, (side, fault) in faults.items()]
+    return changes, notes[:3]
 
 
 def _pairs(
@@ -45,14 +62,14 @@ def _pairs(
 
     rounds: list[tuple[_Key, _Key]] = [(by_name, by_name)]
     if new_name_of is not None:
-        renamed = {_PARTITION.sub("", old): _PARTITION.sub("", new) for old, new in new_name_of.items()}
+        renamed = {without_partition(old): without_partition(new) for old, new in new_name_of.items()}
         targets = set(renamed.values())
 
         def as_renamed(own: "StoredTensor") -> Hashable:
             return renamed.get(own.node or "", None if own.node in targets else own.node)
 
         def by_key(own: "StoredTensor") -> Hashable:
-            return None if own.node else own.key
+            return None if own.node else own.key or own.name
 
         rounds = [(as_renamed, lambda own: own.node), (by_key, by_key)]
     pairs: dict[int, int] = {}
@@ -71,14 +88,36 @@ def _free_keys(tensors: Sequence["StoredTensor"], key_of: _Key, taken: set[int])
 def _changes(
     olds: Sequence["StoredTensor"], news: Sequence["StoredTensor"], pairs: Mapping[int, int]
 ) -> Iterator[WeightChange]:
-    from graphstat.weights.values import largest_difference  # numpy is slow to import
-
     paired = set(pairs.values())
     yield from (WeightChange(old.name, "removed") for place, old in enumerate(olds) if place not in paired)
     for place, new in enumerate(news):
-        if (old := olds[pairs[place]] if place in pairs else None) is None:
-            yield WeightChange(new.name, "added")
-        elif old.shape != new.shape or old.partitions != new.partitions:
-            yield WeightChange(new.name, "shape" if old.shape != new.shape else "partitions")
-        elif (difference := largest_difference(old, new)) is not None or old.dtype != new.dtype:
-            yield WeightChange(new.name, "values" if old.dtype == new.dtype else "dtype", difference)
+        if change := _change(olds[pairs[place]], new) if place in pairs else _replacement(None, new, "added"):
+            yield change
+
+
+def _change(old: "StoredTensor", new: "StoredTensor") -> WeightChange | None:
+    from graphstat.weights import values  # numpy is slow to import
+
+    if old.shape != new.shape:
+        return _replacement(old, new, "shape")
+    if old.pieces is None or new.pieces is None:
+        return _replacement(old, new, "unread")
+    if old.has_numbers != new.has_numbers:
+        return _replacement(old, new, "dtype")
+    if (old.is_partial or new.is_partial) and not values.have_same_slices(old, new):
+        return _replacement(old, new, "partitions")
+    if (found := values.difference(old, new)) is None:
+        return None if old.dtype == new.dtype else WeightChange(new.name, "dtype")
+    return WeightChange(new.name, "values" if old.dtype == new.dtype else "dtype", *found)
+
+
+def _replacement(old: "StoredTensor | None", new: "StoredTensor", change: str) -> WeightChange:
+    """Where no value has a counterpart, the NaNs and infinities beyond the old tensor's are new."""
+    from graphstat.weights import values  # numpy is slow to import
+
+    before, after = (values.statistics(own) if own and own.has_numbers else Statistics() for own in (old, new))
+    if not new.has_numbers:
+        values.verify(new)
+    nan = 0 if new.may_be_nan else max(after.nan - before.nan, 0)
+    inf = 0 if new.may_be_infinite else max(after.inf - before.inf, 0)
+    return WeightChange(new.name, change, None, nan, inf, is_unread=new.pieces is None or change in _NOT_COMPARED)

@@ -1,6 +1,5 @@
 """A file's variables, each once, and how many of their parameters are trained and how many are an optimizer's."""
 
-import re
 from collections.abc import Sequence
 
 from graphstat.cost.weights import total
@@ -8,12 +7,9 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.model.attrs import text
 from graphstat.model.shape import element_count
 from graphstat.program import Program
-from graphstat.registry.families import ENTERS, IDENTITIES, OPTIMIZERS, SLOT_NAMES, SWITCHES, VARIABLES
+from graphstat.registry.families import VARIABLES
 from graphstat.shapes.variables import Variable, find_variables, storage
-
-_UPDATES = {f"{kind}Apply{name}" for kind in ("", "Sparse", "Resource", "ResourceSparse") for name in OPTIMIZERS}
-_LEADS_TO_A_VARIABLE = IDENTITIES | SWITCHES | ENTERS | {"ReadVariableOp"}
-_SLOT = re.compile(rf"(.*)/(?:{SLOT_NAMES})(?:_\d+)?")
+from graphstat.weights.roles import node_roles
 
 
 def distinct_variables(program: Program, flow: Dataflow) -> list[Variable]:
@@ -37,32 +33,11 @@ def parameters_by_role(
             total(size for own, size in sizes if own == role).known for role in ("trainable", "optimizer")
         )
         return trainable, state
-    updated, used = _updated_and_used(flow)
-    listed = updated if graph.trainable_nodes is None else graph.trainable_nodes
-    if variables and not listed and graph.trainable_nodes is None:
+    roles = node_roles(flow)
+    if variables and roles.trainable is None:
         return None, None
-    trainable, state = (
-        total(v.parameters for v in variables if v.name in names).known for names in (listed, used - listed)
-    )
+    trainable, state = (total(v.parameters for v in variables if v.name in (names or ())).known for names in roles)
     return trainable, state
-
-
-def _updated_and_used(flow: Dataflow) -> tuple[frozenset[str], frozenset[str]]:
-    """The nodes that optimizer ops update, and those that they take beside them, such as moments."""
-    updated, used = set[str](), set[str]()
-    for number in flow.numbers_of(_UPDATES):
-        for slot, (source, _) in enumerate(flow.data_inputs(number)):
-            (used if slot else updated).add(flow.nodes[_holder(flow, source)].name)
-    for number in flow.numbers_of(VARIABLES):  # a sparse update may be made of plain ops
-        if slot_name := _SLOT.fullmatch(flow.nodes[number].name):
-            used.add(slot_name[0])
-            updated.update([slot_name[1]] if slot_name[1] in flow.index else [])
-    return frozenset(updated), frozenset(used)
-
-
-def _holder(flow: Dataflow, number: int) -> int:
-    """Past reads, and past the control flow that an update may be in."""
-    return flow.behind(number, lambda node: node.op in _LEADS_TO_A_VARIABLE)
 
 
 def optimizer_state(program: Program) -> set[str]:
@@ -72,5 +47,4 @@ def optimizer_state(program: Program) -> set[str]:
         names = {variable.name for variable in graph.saved_variables if variable.role == "optimizer"}
         nodes = (flow.nodes[number] for number in program.variables(flow))
         return {node.name for node in nodes if node.name in names or text(node.attrs.get("shared_name")) in names}
-    updated, used = _updated_and_used(flow)
-    return set(used - (updated if graph.trainable_nodes is None else graph.trainable_nodes))
+    return set(node_roles(flow).optimizer)
