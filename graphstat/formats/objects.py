@@ -29,7 +29,7 @@ def read_objects(meta: schema.Message, values: Values) -> tuple[tuple[SavedVaria
 
 def _variables(graph: ObjectGraph, values: Values) -> dict[int, SavedVariable]:
     protos = {number: own.variable for number, own in graph.objects.items() if own.HasField("variable")}
-    named_as_state = optimizer_names([proto.name for proto in protos.values() if not proto.trainable])
+    named_as_state = optimizer_names([proto.name for proto in protos.values()])
     variables = {}
     for number, proto in protos.items():
         if number in graph.slots or (not proto.trainable and (number in graph.state or proto.name in named_as_state)):

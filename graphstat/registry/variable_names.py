@@ -7,7 +7,10 @@ from graphstat.registry.families import SLOT_NAMES
 
 _PARTITION = re.compile(r"/part_\d+")
 _TF1_STATE = re.compile(rf"(?:/(?:{SLOT_NAMES})|\bbeta[12]_power)(?:_\d+)?$")
-_STEP_COUNTER = re.compile(r"(.+)/(?:iter|iterations?)")
+_STEP_COUNTER = re.compile(r"(?:^|/)iter(?:ations?)?$")
+_KERAS_OPTIMIZERS = "ada(?:delta|factor|grad|max|m_?w?)|ftrl|lamb|lion|loss_scale_optimizer|muon|nadam|rm_?sprop|sgd"
+_KERAS_STATE = re.compile(rf"(?:^|/)(?:{_KERAS_OPTIMIZERS})(?:_\d+)?/|^(?:iteration|learning_rate)$", re.IGNORECASE)
+_TF_KERAS_SLOT = re.compile(r"(?:m|v|u|vhat|momentum|velocity|linear|average\w*|accumul\w+)/(.+)")
 _NOT_TRAINED = re.compile(
     r"(?:moving|running)_(?:mean|var)|MovingAverage|(?:^|/)_?(?:states|\w*metrics)/"
     r"|(?:^|/)(?:count|total|mean|variance|(?:true|false)_(?:posi|nega)tives)(?:_\d+)?$"
@@ -21,10 +24,14 @@ def without_partition(name: str) -> str:
 
 
 def optimizer_names(names: Collection[str]) -> set[str]:
-    """TF1 names a slot after its variable. Keras keeps an optimizer's variables in the scope of its step counter."""
-    scopes = {counter[1] for name in names if (counter := _STEP_COUNTER.fullmatch(name))}
-    starts = tuple(f"{scope}/" for scope in scopes)
-    return {name for name in names if name.startswith(starts) or _TF1_STATE.search(name)}
+    """TF1 names a slot after its variable. Keras counts steps, and puts the state under the optimizer's name."""
+    every = set(names)
+    state = set(filter(_TF1_STATE.search, every))
+    if any(map(_STEP_COUNTER.search, every)):
+        state.update(filter(_KERAS_STATE.search, every))
+    if "iteration" in every:  # tf_keras, where a slot may have only its own name before its variable's
+        state.update(name for name in every if (slot := _TF_KERAS_SLOT.match(name)) and slot[1] in every)
+    return state
 
 
 def is_named_as_untrained(name: str) -> bool:

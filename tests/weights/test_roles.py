@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import graphstat
+from graphstat.registry.variable_names import optimizer_names
 from tests.build import FLOAT, RESOURCE, node, placeholder, shape, text_of, unary
 from tests.protos import parsed
 
@@ -48,6 +49,11 @@ def test_a_tf1_optimizer_with_a_name_of_its_own(tmp_path):
     (tmp_path / "model.meta").write_text(f"graph_def {{ {text_of(placeholder('x'), *variables, update)} }}")
     roles = {row.name: row.role for row in graphstat.read_weights(tmp_path / "model.meta").weights}
     assert [roles[name] for name in (*sizes, "dense/scale")] == ["trainable", "optimizer", "other"]
+
+
+def test_a_step_counter_in_a_models_scope_makes_no_optimizer_of_it():
+    state = {"iteration", "learning_rate", "AdamW/m/model/kernel", "v/model/kernel", "model/kernel/Momentum"}
+    assert optimizer_names([*state, "model/iteration", "model/kernel", "adapter/kernel", "m/bias"]) == state
 
 
 class Variable:
