@@ -141,7 +141,7 @@ def weights(
     by: Annotated[WeightsBy | None, typer.Option(help="A total for each of these.")] = None,
     depth: Depth = 1,
 ) -> Report:
-    """What is in the weights? Exit 1 if a variable has NaN or infinity.
+    """What is in the weights? Exit 1 if they have NaN, don't fit the graph, or aren't all there.
 
     \b
     graphstat weights saved_model/

@@ -9,6 +9,7 @@ from graphstat.model.graph import Node
 from graphstat.registry.families import IDENTITIES, VARIABLES
 
 _READS = IDENTITIES | {"ReadVariableOp"}
+_UPDATES = ("Assign", "Scatter", "ResourceScatter")
 _COUNTER = re.compile(r"_?[0-9]+")
 
 
@@ -47,8 +48,12 @@ def _first_user(flow: Dataflow, variable: int, roles: dict[int, str]) -> int | N
     consumers = [consumer for consumer, _ in flow.consumers[variable]]
     consumers += [user for read in consumers if flow.nodes[read].op in _READS for user, _ in flow.consumers[read]]
     computing = (number for number in consumers if number not in roles and flow.nodes[number].op not in _READS)
-    users = (number for number in computing if not is_plain_call(flow.graph, flow.nodes[number]))
-    return next((number for number in users if not is_regularizer(flow.nodes[number])), None)
+    users = [number for number in computing if not is_plain_call(flow.graph, flow.nodes[number])]
+    users = [number for number in users if not is_regularizer(flow.nodes[number])]
+    updates = [number for number in users if flow.nodes[number].op.startswith(_UPDATES)]
+    # An optimizer also reads what it updates, to decay it.
+    updating = {flow.nodes[number].name.rpartition("/")[0] for number in updates}
+    return min(users, key=lambda number: flow.nodes[number].name.rpartition("/")[0] in updating, default=None)
 
 
 def is_regularizer(node: Node) -> bool:

@@ -164,11 +164,11 @@ def test_weights_are_compared_only_when_asked(cli, tmp_path):
     assert cli("diff", SAMPLES / "sentiment", SAMPLES / "sentiment", "--weights").out.startswith("No difference.")
 
 
-@pytest.mark.parametrize(("layout", "changes"), [("by_rows", []), ("by_columns", ["partitions"])])
-def test_partitions_by_rows_are_the_same_tensor(tmp_path, layout, changes):
+@pytest.mark.parametrize("layout", ["by_rows", "by_columns"])
+def test_partitions_are_the_same_tensor(tmp_path, layout):
     old, new = (with_checkpoint(tmp_path / name, CHECKPOINTS / name / "model") for name in ("whole", layout))
     found = graphstat.diff_graphs(old, new, weights=True).weights
-    assert [row.change for row in found if row.name == "embedding/table"] == changes
+    assert not found
 
 
 @pytest.mark.parametrize(("values", "gap"), [("nan, 1, 1", []), ("nan, 1, 4", [3]), ("0, 1", [float("inf")])])

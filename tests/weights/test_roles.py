@@ -98,3 +98,8 @@ def test_a_loaded_function_keeps_the_values_that_it_had():
     assert [len(graphstat.read_weights(own).problems) for own in (before, function)] == [0, 1]
     (change,) = graphstat.diff_graphs(before, function, weights=True).weights
     assert (change.name, change.new_nan) == ("kernel", 1)
+
+
+def test_a_variable_counts_in_its_layers_scope_and_a_slot_in_its_optimizers():
+    rows = graphstat.count_cost(CASES / "train_step", by="scope").costs
+    assert {row.group: row.parameters for row in rows if row.parameters} == {"net": 212, "adam": 2 * 212 + 2}
