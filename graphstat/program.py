@@ -50,6 +50,8 @@ class Program:
         self.view = view
         self.notes = view.notes if view else []
         """About which graph this is."""
+        self.fallback_reason: str | None = None
+        """Why this is the file, and not the view that was asked for."""
         self.selection = selection
         self.shape_options = shape_options
         self.cluster_options = cluster_options
@@ -73,8 +75,9 @@ class Program:
         try:
             viewed = self.as_view(self._implied_view(default))
         except TooLarge as error:
-            self.notes = [f"{error} This is the file as written."]
-            return self
+            file = Program(self.graph, self.selection, self.shape_options, self.cluster_options)
+            file.notes, file.fallback_reason = [f"{error} This is the file as written."], str(error)
+            return file
         walked = [*self.selection.upstream_of, *self.selection.downstream_of]
         fates = [found[1] for written in walked if (found := fate_of(viewed.graph, written))]
         return self if any(fate.reason == "pruned" for fate in fates) and not self.selection.fetch else viewed
@@ -114,6 +117,11 @@ class Program:
                 view.graph, selection, self.shape_options, self.cluster_options, view
             )
         return self._views[name, with_values_only]
+
+    @property
+    def has_multiplying_calls(self) -> bool:
+        """Its optimized view is then many times the size of the file, so it is made only for those who ask for it."""
+        return bool(self.view and self.view.keeps_calls)
 
     def at_batch(self, size: int) -> "Program":
         options = replace(self.shape_options, batch=size)

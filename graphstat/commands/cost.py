@@ -66,6 +66,7 @@ class Cost:
     """The tensors that are alive then, the largest first."""
     casts: tuple[Casts, ...] = ()
     """Only by dtype."""
+    parameters_are_lower_bound: bool = False
     open_input: str | None = None
     """An input whose unknown size keeps FLOPs from being counted."""
 
@@ -131,6 +132,7 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
         duplicates=tuple(duplicates),
         notes=tuple(dict.fromkeys(notes)),
         loops=program.plan.loops,
+        parameters_are_lower_bound=bool(parameters.unknown),
         open_input=next(_open_inputs(program), (None,))[0] if _lacks_sizes(program, tallies) else None,
         assumed_batch=program.cost_shapes.batch if _batched_inputs(program) else None,
         variable_bytes=total(weight.nbytes for weight in program.weights if not weight.is_constant).known,
@@ -298,15 +300,21 @@ def report(answer: Cost) -> Report:
         Table("duplicates", None, copies, answer.duplicates, totals=["bytes", "stored_bytes"]),
         _by_size("large_duplicates", title, copies, large_copies)._replace(is_fact=True),
     ]
+    variables = f"{words.counted(answer.variable_parameters, 'parameter')}, {words.size(answer.variable_bytes)}"
     headline = [
         ("FLOPs", flops_in_words(answer)),
         ("Peak memory", peak_in_words(answer)),
-        ("Variables", f"{words.counted(answer.variable_parameters, 'parameter')}, {words.size(answer.variable_bytes)}"),
+        ("Variables", parameters_prefix(answer) + variables),
         ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
     ]
     facts = facts_of(answer, "flops variable_parameters constant_elements constant_bytes")
-    facts |= facts_of(answer, "flops_are_lower_bound variable_bytes peak_bytes peak_is_lower_bound")
+    facts |= facts_of(answer, "variable_bytes peak_bytes peak_is_lower_bound")
+    facts |= facts_of(answer, "flops_are_lower_bound parameters_are_lower_bound")
     return Report("cost", facts, headline, tables, answer.notes)
+
+
+def parameters_prefix(answer: Cost) -> str:
+    return "at least " if answer.parameters_are_lower_bound and answer.variable_parameters else ""
 
 
 def flops_in_words(answer: Cost) -> str:

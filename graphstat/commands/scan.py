@@ -21,6 +21,7 @@ _GRAPH_NAMES = re.compile(
     r"(\.(pb|pbtxt|pbtext|txtpb|textproto|meta|graphdef|mlir)|\bmodel\.json)(\.gz)?$|tfevents", re.I
 )
 _BESIDE_A_SAVED_MODEL = ("variables", "assets", "fingerprint.pb", "keras_metadata.pb")
+_MAX_PROCESSES = 61  # the most that a pool may have on Windows
 _FILES_PER_PROCESS = 4  # starting a process for fewer costs more than it saves
 
 
@@ -96,7 +97,7 @@ def _files_under(top: str, failures: list[ScannedFile]) -> Iterator[str]:
 
 
 def _each(job: Callable[[str], ScannedFile], files: list[str], processes: int | None) -> Iterable[ScannedFile]:
-    workers = min(processes or os.cpu_count() or 1, len(files) // _FILES_PER_PROCESS)
+    workers = min(processes or os.cpu_count() or 1, len(files) // _FILES_PER_PROCESS, _MAX_PROCESSES)
     if workers < 2 or "-" in files:
         yield from map(job, files)
         return

@@ -12,7 +12,7 @@ from graphstat.cost.devices import shard_repeats
 from graphstat.cost.dialects import is_free_in_dialect
 from graphstat.cost.flops import formula_flops, formula_of
 from graphstat.cost.free import is_free
-from graphstat.cost.loops import frame_turns, while_turns
+from graphstat.cost.loops import LoopTurns, frame_turns
 from graphstat.errors import GraphstatError
 from graphstat.graph.calls import runs_functions
 from graphstat.graph.frames import find_frames
@@ -65,6 +65,7 @@ class Plan:
         """For each node in a Switch/Merge loop, or in a part that each device runs, how often it runs."""
         self._loops: dict[BodyShapes, dict[int, Loop]] = {}
         self._totals: dict[BodyShapes, _Work] = {}
+        self._turns = LoopTurns()
         self.has_branches = False
         self._add(root, numbers)
 
@@ -108,7 +109,7 @@ class Plan:
             key = flow.operation_keys[number], body.inputs(number), body.facts[number]
             step = None if number in body.callees else alike.get(key)
             if step is None:
-                turns = while_turns(body, number) if flow.nodes[number].op in WHILES else 1
+                turns = self._turns.of(body, number) if flow.nodes[number].op in WHILES else 1
                 sizes, callees = dict(_output_bytes(body, number)), self._callees(body, number)
                 step = Step(_flops(body, number), tuple(sizes.values()), callees, turns, tuple(sizes))
                 step = self._with_regions(flow.nodes[number], step)

@@ -5,6 +5,8 @@ an earlier loop's ended, which is how a gradient's loop learns its turns.
 """
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
@@ -18,6 +20,7 @@ _HANDS_ON = (
 )
 # Which input must be the larger, and by how much at least.
 _COMPARISONS = {"Less": (1, 1), "LessEqual": (1, 0), "Greater": (0, 1), "GreaterEqual": (0, 0)}
+_GRADIENT_BODY = re.compile(r"(.+?)(?:_rewritten)?_grad_[0-9]+(?:_rewritten)?")
 _MAX_DEPTH = 12  # of the arithmetic that is followed
 _MAX_EARLIER_LOOPS = 3  # in a chain of loops that each start where the last ended
 
@@ -33,7 +36,26 @@ Variables: TypeAlias = Callable[[int], Progression | None]
 """From a node's number to its progression, if it is a loop variable that has one."""
 
 
-def while_turns(outer: BodyShapes, number: int, depth: int = 0) -> int | None:
+class LoopTurns:
+    """Of the While nodes of one run, asked about in their order.
+
+    A gradient's loop may get its count through a list or a call. Its body is named after that of the forward loop.
+    """
+
+    def __init__(self) -> None:
+        self._by_body: dict[str, set[int | None]] = defaultdict(set)
+
+    def of(self, outer: BodyShapes, number: int) -> int | None:
+        turns = _while_turns(outer, number)
+        name = next((body.flow.name or "" for body in outer.callees.get(number, [])[1:]), "")
+        gradient = _GRADIENT_BODY.fullmatch(name)
+        if turns is None and gradient and len(forward := self._by_body[gradient[1]]) == 1:
+            (turns,) = forward
+        self._by_body[name.removesuffix("_rewritten")].add(turns)
+        return turns
+
+
+def _while_turns(outer: BodyShapes, number: int, depth: int = 0) -> int | None:
     if len(outer.callees.get(number, ())) != 2:
         return None
     (condition, body), inputs = outer.callees[number], outer.flow.inputs[number]
@@ -75,7 +97,7 @@ def _start(body: BodyShapes, output: Output | None, depth: int) -> int | None:
     flow = body.flow
     number, port = _origin(flow, output) or (None, 0)
     if number is not None and flow.nodes[number].op in WHILES and port < len(flow.inputs[number]):
-        turns = while_turns(body, number, depth + 1)
+        turns = _while_turns(body, number, depth + 1)
         variable = None if turns is None else _while_variable(body, number, port, depth + 1)
     elif number is not None and flow.nodes[number].op in EXITS and (found := _merge_and_condition(flow, number)):
         turns, variable = frame_turns(body, found[1], depth + 1), _frame_variable(body, found[0], depth + 1)

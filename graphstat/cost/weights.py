@@ -109,7 +109,7 @@ class Duplicate:
 
 
 def survey_constants(nodes: Iterable[tuple[str | None, Node]]) -> tuple[list[Constant], list[Duplicate]]:
-    """Those that take most of the file come first."""
+    """The largest first."""
     constants = []
     alike: dict[tuple[str | None, Dims], list[tuple[Constant, Tensor]]] = defaultdict(list)
     for function, node in nodes:
@@ -133,11 +133,6 @@ def survey_constants(nodes: Iterable[tuple[str | None, Node]]) -> tuple[list[Con
         for first, *others in copies.values()
         if others
     ]
-    constants.sort(key=lambda row: (-_notable(row.stored_bytes), -row.bytes, row.function or "", row.name))
-    duplicates.sort(key=lambda row: (-_notable(row.stored_bytes, len(row.names) - 1), -row.bytes, row.names))
+    constants.sort(key=lambda row: (-row.bytes, row.function or "", row.name))
+    duplicates.sort(key=lambda row: (-row.bytes, row.names))
     return constants, duplicates
-
-
-def _notable(stored_bytes: int | None, copies: int = 1) -> int:
-    each = (stored_bytes or 0) // copies
-    return each * copies if each >= NOTABLE_BYTES else 0

@@ -24,7 +24,7 @@ def expand(flows: Dataflows, flow: Dataflow, keep: Collection[str]) -> Dataflow:
     """A node in `keep` keeps its name."""
     if not any(runs_functions(flow.graph, node) for node in flow.nodes):
         return flow
-    require_room(flows, flow, plain_only=False)
+    require_room(flows, flow)
     flow = in_order(flow)
     editor, ambiguous = Editor(flow), ambiguous_names(flows, flow)
     waited_for = {source for controls in flow.controls for source in controls}

@@ -1,7 +1,7 @@
 """Folds constants: a node whose result is known before any input is fed becomes a Const."""
 
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor, Redirect
@@ -25,6 +25,7 @@ def fold_constants(shapes: BodyShapes, keep: Collection[str], *, with_values_onl
     """graphstat computes only small tensors. Any other Const has no values, or `with_values_only` isn't made."""
     flow = shapes.flow
     editor = Editor(flow)
+    from_constants: dict[int, list[int]] = {}
     for number in flow.order:
         node = flow.nodes[number]
         if node.op in _NEVER_FOLDED or not flow.inputs[number]:
@@ -40,12 +41,32 @@ def fold_constants(shapes: BodyShapes, keep: Collection[str], *, with_values_onl
         if not tensors or (len(tensors) > 1 and node.name in keep) or _grows(editor, inputs, tensors):
             continue
         if has_constant_inputs and (is_computed or not with_values_only):
-            _put_constants(editor, number, tensors, [wait for source, _ in inputs for wait in editor.controls[source]])
+            from_constants[number] = _put_constants(editor, number, tensors, ())
         elif is_computed:
             _put_constants(editor, number, tensors, [editor.waitable(output) for output in inputs])
+    _inherit_controls(editor, from_constants, keep)
     for switch in flow.numbers_of(SWITCHES):
         _fold_pivots(editor, switch, keep)
     return editor.finish()
+
+
+def _inherit_controls(editor: Editor, folded: Mapping[int, Sequence[int]], keep: Collection[str]) -> None:
+    """A constant waits for all that its inputs waited for. `folded` has the constants that took each node's place.
+
+    One that is only a step towards the next gets no edges, since a long chain would have a square number of them.
+    """
+    flow, steps = editor.flow, set()
+    for number, constants in folded.items():
+        has_one_use = len(flow.successors[number]) == 1 and flow.nodes[number].name not in keep
+        if has_one_use and any(consumer in folded for consumer, _ in flow.consumers[number]):
+            steps.add(number)
+            continue
+        chain = [number]
+        for link in chain:  # which grows
+            chain += [source for source, _ in flow.data_inputs(link)] if link == number or link in steps else ()
+        controls = [source for link in chain for source in editor.controls[link]]
+        for holder in (number, *constants):
+            editor.set_controls(holder, controls)
 
 
 def _is_foldable(flow: Dataflow, number: int) -> bool:
@@ -80,15 +101,17 @@ def _grows(editor: Editor, inputs: Sequence[Output], tensors: Sequence[Tensor]) 
     return any(nbytes(tensor) > max(taken, _MAX_GROWTH) for tensor in tensors)
 
 
-def _put_constants(editor: Editor, number: int, tensors: Sequence[Tensor], waits: Sequence[int]) -> None:
+def _put_constants(editor: Editor, number: int, tensors: Sequence[Tensor], waits: Sequence[int]) -> list[int]:
     node, waits = editor.nodes[number], [*editor.controls[number], *waits]
     attrs = [{"dtype": DType(tensor.dtype), "value": tensor} for tensor in tensors]
     editor.record(number, "folded")
     if len(tensors) == 1:
         editor.put(number, Node(node.name, "Const", (), node.device, attrs[0]), (), waits)  # type: ignore[arg-type]
-    else:
-        parts = [editor.add_beside(number, f"output_{n}", "Const", (), waits, **own) for n, own in enumerate(attrs)]  # type: ignore[arg-type]
-        editor.redirect(number, Redirect([(part, 0) for part in parts], parts))
+        return [number]
+    parts = [editor.add_beside(number, f"output_{n}", "Const", (), waits, **own) for n, own in enumerate(attrs)]  # type: ignore[arg-type]
+    editor.set_controls(number, waits)
+    editor.redirect(number, Redirect([(part, 0) for part in parts], parts))
+    return parts
 
 
 def _fold_pivots(editor: Editor, switch: int, keep: Collection[str]) -> None:

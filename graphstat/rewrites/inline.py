@@ -1,7 +1,7 @@
 """Puts a function's body in the place of its call."""
 
 from collections import Counter
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import replace
 
 from graphstat.errors import TooLarge, shorten
@@ -9,21 +9,26 @@ from graphstat.graph import walks
 from graphstat.graph.calls import Call, Dataflows, calls, is_plain_call
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor, Redirect
-from graphstat.model.graph import Fate, Node
+from graphstat.model.graph import Fate, Function, Graph, Node
 from graphstat.registry.families import V1_CONTROL_FLOW
 
 MAX_INLINED_NODES = 1_000_000
+# Calls multiply if inlining them would make more nodes than this, and that many times as many as there are.
+_MANY_NODES, _MANY_TIMES = 50_000, 10
 
 
-def inline_calls(flows: Dataflows, flow: Dataflow, keep: Collection[str] = ()) -> Dataflow:
-    """Every plain call, with no more new nodes than it takes to keep the meaning. A call in `keep` keeps its name."""
-    if not any(is_plain_call(flow.graph, node) for node in flow.body):
+def inline_calls(flows: Dataflows, flow: Dataflow, keep: Collection[str] = (), shared: Container[str] = ()) -> Dataflow:
+    """Every plain call but those of the `shared` functions, with no more new nodes than it takes to keep the meaning.
+
+    A call in `keep` keeps its name.
+    """
+    if not any(_is_inlined(flow.graph, node, shared) for node in flow.body):
         return flow
-    require_room(flows, flow, plain_only=True)
-    editor, ambiguous = Editor(flow), ambiguous_names(flows, flow)
+    require_room(flows, flow, lambda node: _is_inlined(flow.graph, node, shared))
+    editor, ambiguous, keep = Editor(flow), ambiguous_names(flows, flow), frozenset(keep)
     has_frames = not flow.ops.isdisjoint(V1_CONTROL_FLOW)
     for number, node in enumerate(editor.nodes):  # which grow, so that nested calls come too
-        if not is_plain_call(flow.graph, node) or not (call := sound_call(flows, editor, number)):
+        if not _is_inlined(flow.graph, node, shared) or not (call := sound_call(flows, editor, number)):
             continue
         editor.update(number)
         body, waits = flows.called(call), [*editor.controls[number]]
@@ -40,6 +45,10 @@ def inline_calls(flows: Dataflows, flow: Dataflow, keep: Collection[str] = ()) -
         after = [*(() if is_ordered else effects), *(waits if passes_through else ())]
         give_way(editor, number, Redirect(outputs, [*effects, *returned] or waits, after), keep, "inlined")
     return editor.finish()
+
+
+def _is_inlined(graph: Graph, node: Node, shared: Container[str]) -> bool:
+    return is_plain_call(graph, node) and not any(call.function.name in shared for call in calls(graph, node))
 
 
 def sound_call(flows: Dataflows, editor: Editor, number: int) -> Call | None:
@@ -105,9 +114,8 @@ def give_way(editor: Editor, number: int, redirect: Redirect, keep: Collection[s
 
 def ambiguous_names(flows: Dataflows, flow: Dataflow) -> set[str]:
     """The names that several nodes would have, were every function that the body runs inlined."""
-    functions = [flows.graph.function_by_name[name] for name in flows.reachable_functions(flow.body)]
-    calls_of = flows.count_calls(node for nodes in (flow.body, *(own.nodes for own in functions)) for node in nodes)
-    repeated = {name for name, count in calls_of.items() if count > 1}
+    functions = _reachable(flows, flow)
+    repeated = _called_twice(flows, flow, functions)
     repeated |= flows.reachable_functions(
         node for name in repeated for node in flows.graph.function_by_name[name].nodes
     )
@@ -117,25 +125,48 @@ def ambiguous_names(flows: Dataflows, flow: Dataflow) -> set[str]:
     return {name for name, count in counts.items() if count > 1}
 
 
-def require_room(flows: Dataflows, flow: Dataflow, *, plain_only: bool) -> None:
+def _reachable(flows: Dataflows, flow: Dataflow) -> list[Function]:
+    return [flows.graph.function_by_name[name] for name in sorted(flows.reachable_functions(flow.body))]
+
+
+def _called_twice(flows: Dataflows, flow: Dataflow, functions: Sequence[Function]) -> set[str]:
+    calls_of = flows.count_calls(node for nodes in (flow.body, *(own.nodes for own in functions)) for node in nodes)
+    return {name for name, count in calls_of.items() if count > 1}
+
+
+def multiplying_functions(flows: Dataflows, flow: Dataflow) -> set[str]:
+    """If its calls multiply, the functions that are called from several places. Inlining the rest adds no nodes."""
+    functions = _reachable(flows, flow)
+    distinct = len(flow.body) + sum(len(function.nodes) for function in functions)
+    size = _inlined_size(flows, flow, lambda _: True) if functions else None
+    is_multiplied = isinstance(size, int) and size > max(_MANY_NODES, _MANY_TIMES * distinct)
+    return _called_twice(flows, flow, functions) if is_multiplied else set()
+
+
+def require_room(flows: Dataflows, flow: Dataflow, is_inlined: Callable[[Node], bool] = lambda _: True) -> None:
     """Raises TooLarge for a recursive function, or for calls that multiply past the limit."""
-    graph = flows.graph
-
-    def callees(nodes: Sequence[Node]) -> list[str]:
-        callers = [node for node in nodes if not plain_only or is_plain_call(graph, node)]
-        return [call.function.name for node in callers for call in calls(graph, node)]
-
-    names = [None, *sorted(flows.reachable_functions(flow.body))]
-    bodies = [flow.body, *(graph.function_by_name[name].nodes for name in names[1:] if name is not None)]
-    position = {name: place for place, name in enumerate(names)}
-    called = [[position[name] for name in callees(nodes)] for nodes in bodies]
-    sizes: dict[int, int] = {}
-    for body in walks.topological_order(called):
-        sizes[body] = len(bodies[body]) + sum(sizes[callee] for callee in called[body])
-    if 0 not in sizes:
-        cycle = walks.cycles(walks.digraph(range(len(names)), [(a, b) for a, own in enumerate(called) for b in own]))[0]
-        raise TooLarge(f"The function {shorten(str(names[cycle[0]]))} is recursive, so its calls can't be inlined.")
-    if sizes[0] > max(MAX_INLINED_NODES, len(flow.body)):
+    size = _inlined_size(flows, flow, is_inlined)
+    if isinstance(size, Function):
+        raise TooLarge(f"The function {shorten(size.name)} is recursive, so its calls can't be inlined.")
+    if size > max(MAX_INLINED_NODES, len(flow.body)):
         raise TooLarge(
             f"With its calls inlined the model would have over {MAX_INLINED_NODES:,} nodes, which is the limit."
         )
+
+
+def _inlined_size(flows: Dataflows, flow: Dataflow, is_inlined: Callable[[Node], bool]) -> int | Function:
+    """Or a recursive function, which has no such size."""
+    functions = _reachable(flows, flow)
+    bodies = [flow.body, *(function.nodes for function in functions)]
+    position = {function.name: place for place, function in enumerate(functions, start=1)}
+    called = [
+        [position[call.function.name] for node in nodes for call in calls(flows.graph, node) if is_inlined(node)]
+        for nodes in bodies
+    ]
+    sizes: dict[int, int] = {}
+    for body in walks.topological_order(called):
+        sizes[body] = len(bodies[body]) + sum(sizes[callee] for callee in called[body])
+    if 0 in sizes:
+        return sizes[0]
+    edges = [(caller, callee) for caller, own in enumerate(called) for callee in own]
+    return functions[walks.cycles(walks.digraph(range(len(bodies)), edges))[0][0] - 1]

@@ -17,6 +17,7 @@ _ROUNDS = 2
 
 
 def optimize(flows: Dataflows, flow: Dataflow, keep: Collection[str], *, with_values_only: bool = False) -> Dataflow:
+    keep = frozenset(keep)
     shapes_of = lru_cache(1)(shapes_for_any_input)
 
     def fold(flow: Dataflow) -> Dataflow:

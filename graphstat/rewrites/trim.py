@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor, Redirect
 from graphstat.model.graph import Node
 from graphstat.registry import families
@@ -10,8 +10,9 @@ from graphstat.registry.families import CONSTANTS, MERGES, RETURNS, SWITCHES, VA
 from graphstat.rewrites.merge import is_pure
 
 _CHANGES_FRAME = families.ENTERS | families.EXITS | families.NEXT_ITERATIONS
+_ENDS_A_PATH = MERGES | _CHANGES_FRAME
 _SUMS = {"Add", "AddV2", "AddN"}
-_HANDS_ON = {"Identity", "StopGradient", "PreventGradient"}
+_HANDS_ON = {"Identity", "IdentityN", "StopGradient", "PreventGradient"}
 # An Identity after one of these takes a snapshot, or marks where a tensor arrives.
 _NEEDS_ITS_IDENTITY = families.VARIABLES | {"ReadVariableOp", "_Recv", "_HostRecv"}
 _RUNS_FOR_ITS_OWN_SAKE = families.V1_CONTROL_FLOW | families.INPUTS | RETURNS | {"CheckNumerics", "ControlTrigger"}
@@ -20,23 +21,26 @@ _RUNS_FOR_ITS_OWN_SAKE = families.V1_CONTROL_FLOW | families.INPUTS | RETURNS | 
 def drop_implied_controls(flow: Dataflow) -> Dataflow:
     """An edge is implied by a path, but not by one through a Merge or into another turn of a loop."""
     editor = Editor(flow)
-    # A bit for each node that something waits for.
-    bits = {source: 1 << place for place, source in enumerate({s for controls in flow.controls for s in controls})}
-    upstream = [0] * len(flow.nodes)
-    for number in flow.order if bits else ():
+    place = {source: bit for bit, source in enumerate({s for controls in flow.controls for s in controls})}
+    # For each node, a bit for each node upstream that something waits for. It is dropped after its last use.
+    upstream, uses_left = [0] * len(flow.nodes), list(map(len, flow.successors))
+    for number in flow.order if place else ():
         op = flow.nodes[number].op
-        sources = [s for s in flow.predecessors[number] if flow.nodes[s].op not in MERGES | _CHANGES_FRAME]
+        sources = [s for s in flow.predecessors[number] if flow.nodes[s].op not in _ENDS_A_PATH]
         indirect = 0
         for source in sources if op not in _CHANGES_FRAME else ():
             indirect |= upstream[source]
         if flow.controls[number]:
             read = {output[0] for output in flow.inputs[number] if output} if op not in MERGES else ()
-            waits = [s for s in flow.controls[number] if not (indirect & bits[s] or s in read)]
+            waits = [s for s in flow.controls[number] if not (indirect >> place[s] & 1 or s in read)]
             # A constant that waits for nothing is there from the start.
             editor.set_controls(number, [s for s in waits if flow.predecessors[s] or flow.nodes[s].op not in CONSTANTS])
         for source in sources:
-            indirect |= bits.get(source, 0)
-        upstream[number] = indirect
+            indirect |= 1 << place[source] if source in place else 0
+            uses_left[source] -= 1
+            if not uses_left[source]:
+                upstream[source] = 0
+        upstream[number] = indirect if uses_left[number] else 0
     return editor.finish()
 
 
@@ -62,30 +66,37 @@ def drop_unread(flow: Dataflow, keep: Collection[str]) -> Dataflow:
 def bypass_idle(flow: Dataflow, keep: Collection[str]) -> Dataflow:
     """An Identity or a NoOp goes if that leaves no more edges than there were."""
     editor = Editor(flow)
+    handed_on: dict[int, Output | None] = {}
     for number in flow.order:
         node = flow.nodes[number]
-        is_identity = node.op in _HANDS_ON or (node.op == "IdentityN" and len(flow.inputs[number]) == 1)
+        is_identity = node.op in _HANDS_ON and len(flow.inputs[number]) == 1
         if not (is_identity or node.op == "NoOp") or node.name in keep:
             continue
-        editor.update(number)
+        edges_out = len(set(flow.successors[number]))
+        if edges_out > 1:  # else their number doesn't matter, and a chain need not copy its edges at each link
+            editor.update(number)
         inputs, waits = editor.inputs[number], editor.controls[number]
-        edges_in, edges_out = len(inputs) + len(waits), len(set(flow.successors[number]))
-        if edges_in * edges_out > edges_in + edges_out or (is_identity and _is_needed(editor, number)):
+        edges_in = len(inputs) + len(waits)
+        value = next((handed_on.get(output[0], output) for output in inputs if output), None)
+        if edges_in * edges_out > edges_in + edges_out or (is_identity and _is_needed(editor, number, value)):
             continue
-        sources = [output[0] for output in inputs if output]
-        editor.record(number, "bypassed", sources[0] if sources else None)
-        editor.redirect(number, Redirect(inputs, [*sources, *waits], waits))
+        handed_on[number] = value
+        editor.record(number, "bypassed", value[0] if value else None)
+        editor.redirect(number, Redirect(inputs, [*(output[0] for output in inputs if output), *waits], waits))
     return editor.finish()
 
 
-def _is_needed(editor: Editor, identity: int) -> bool:
-    flow, (output,) = editor.flow, editor.inputs[identity]
-    if output is None or editor.dtype(output).is_ref:
+def _is_needed(editor: Editor, identity: int, value: Output | None) -> bool:
+    if value is None or editor.dtype(value).is_ref:
         return True
-    source, consumers = editor.nodes[output[0]], flow.consumers[identity]
+    flow = editor.flow
+    source, consumers = editor.nodes[value[0]], flow.consumers[identity]
+    feeds_merge = any(flow.nodes[consumer].op in MERGES | RETURNS for consumer, _ in consumers)
+    if feeds_merge or source.op in SWITCHES:
+        editor.update(identity)
     is_waited_for = len(flow.successors[identity]) > len(consumers)
     # A Merge takes any live input, so control edges moved to it would no longer guard this one.
-    guards_merge = editor.controls[identity] and any(flow.nodes[n].op in MERGES | RETURNS for n, _ in consumers)
+    guards_merge = feeds_merge and editor.controls[identity]
     moves = flow.nodes[identity].device not in ("", source.device)
     marks_branch = source.op in SWITCHES and (is_waited_for or _is_added_to_itself(editor, identity))
     return bool(source.op in _NEEDS_ITS_IDENTITY or guards_merge or moves or marks_branch)

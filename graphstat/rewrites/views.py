@@ -12,7 +12,7 @@ from graphstat.graph.signatures import default_signature, find_signature
 from graphstat.model.graph import Fate, Function, Graph, Node, SavedFunction, Signature, TensorRef
 from graphstat.options import Selection
 from graphstat.rewrites.entry import other_functions, saved_function
-from graphstat.rewrites.inline import inline_calls
+from graphstat.rewrites.inline import inline_calls, multiplying_functions
 from graphstat.rewrites.inputs import as_main_graph, calling, feed
 from graphstat.rewrites.prune import drop_lost_colocations, prune
 
@@ -36,12 +36,15 @@ class View(NamedTuple):
     graph: Graph
     start: Start
     file: Dataflows
+    keeps_calls: bool = False
 
     @property
     def notes(self) -> list[str]:
         what = f"what {self.start.needs}" if self.start.needs else "the whole main graph"
         how = ", as TensorFlow's optimizer leaves it" if self.name == "optimized" else ""
-        return [f"This is {what}{how}. {self.start.advice}".strip()] if self.start.needs or how else []
+        which = [f"This is {what}{how}. {self.start.advice}".strip()] if self.start.needs or how else []
+        calls = "Its calls multiply, so a function that is called from several places isn't inlined."
+        return [*which, calls] if self.keeps_calls else which
 
 
 def find_start(flows: Dataflows, selection: Selection, likely_outputs: Callable[[], Sequence[str]]) -> Start:
@@ -121,7 +124,8 @@ def _listed(names: Sequence[str], last_joint: str = "and") -> str:
 
 
 def model_view(flows: Dataflows, start: Start) -> View:
-    flow = prune(inline_calls(flows, start.flow, start.outputs), start.outputs)
+    shared = multiplying_functions(flows, start.flow)
+    flow = prune(inline_calls(flows, start.flow, start.outputs, shared), start.outputs)
     functions: dict[str, Function] = {}
     pending = list(flows.count_calls(flow.nodes))
     for name in pending:
@@ -129,10 +133,10 @@ def model_view(flows: Dataflows, start: Start) -> View:
         if name in functions or body.function is None:
             continue
         if not (body.function.spec.attrs or body.missing or body.cycles):
-            body = drop_lost_colocations(prune(inline_calls(flows, body), ()))
+            body = drop_lost_colocations(prune(inline_calls(flows, body, (), shared), ()))
         functions[name] = body.function or flows.graph.function_by_name[name]
         pending += flows.count_calls(body.nodes)
-    return _view("model", flows, flow, functions, start)
+    return _view("model", flows, flow, functions, start)._replace(keeps_calls=bool(shared))
 
 
 def _with_regions(nodes: tuple[Node, ...], bodies: Mapping[str, Function]) -> tuple[Node, ...]:

@@ -25,6 +25,7 @@ __all__ = ["Stored", "is_checkpoint", "stored_at", "stored_in", "stored_with"]
 
 _SMALLEST_BESIDE_VARIABLES = 1024  # bytes
 _USES_A_VARIABLE = VARIABLES | {"ReadVariableOp", "ResourceGather", "tf.ReadVariableOp", "tf.ResourceGather"}
+_HOLD_A_PROGRAM = ("XlaCallModule", "TRTEngineOp")
 _ELSEWHERE = "Give the SavedModel's folder, the .meta file or the checkpoint's prefix."
 
 
@@ -55,11 +56,17 @@ def stored_with(graph: Graph) -> Stored:
     variables = _variables(flows)
     stored = variables._replace(notes=[*graph.notes, *variables.notes], least_variance=partial(least_variance, flows))
     if not variables.tensors:
-        return stored._replace(tensors=constants)
+        return stored._replace(tensors=constants, faults=[*stored.faults, *_compiled_in(graph)])
     floats = [tensor for tensor in constants if "float" in (tensor.dtype or "") and not tensor.is_one_value]
     large = [tensor for tensor in floats if (tensor.nbytes or 0) >= _SMALLEST_BESIDE_VARIABLES]
     small = [tensor for tensor in floats if (tensor.nbytes or 0) < _SMALLEST_BESIDE_VARIABLES]
     return stored._replace(tensors=[*variables.tensors, *large], small_constants=small)
+
+
+def _compiled_in(graph: Graph) -> list[Fault]:
+    """For a model with no variables, whose weights are then likely to be there."""
+    holders = [node for _, nodes in graph.bodies() for node in nodes if node.op in _HOLD_A_PROGRAM]
+    return [Fault("unread", node.name, None, f"Weights inside this {node.op} can't be read.") for node in holders]
 
 
 def stored_in(variables: Sequence[LiveVariable]) -> Stored:

@@ -192,3 +192,15 @@ def test_a_variable_counts_in_its_layer_and_not_in_its_regularizer():
         graph(placeholder("x", [1, 2]), weight, *users), graphstat.Selection(view="file"), by="scope"
     )
     assert {row.group: row.parameters for row in cost.costs if row.parameters} == {"dense": 6}
+
+
+def test_the_largest_constant_is_the_one_with_most_bytes():
+    spelled_out = floats("listed", [20], f"float_val: {list(range(20))}")
+    constants = graphstat.count_cost(graph(spelled_out, floats("filled", [1000], "float_val: 1"))).constants
+    assert [row.name for row in constants] == ["filled", "listed"]
+
+
+def test_parameters_that_lack_a_variable_say_so(cli, saved):
+    variables = (node(name, "VariableV2", dtype=FLOAT, shape=shape(dims)) for name, dims in (("v", [3]), ("u", None)))
+    path = saved(placeholder("x", [3]), *variables, unary("y", "AddN", "x", "v", "u", N=3))
+    assert "at least 3 parameters" in cli("cost", path).out and "at least 3\n" in cli("summary", path).out

@@ -324,3 +324,12 @@ def test_by_structure_another_saver_is_no_difference():
     old, new = graph(*layers(2), *restored), graph(*layers(2), *restored, node("save/restore_shard", "NoOp"))
     assert graphstat.diff_graphs(old, new).differs
     assert not graphstat.diff_graphs(old, new, match="structure").differs
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [("float_val: [3, 4]", 0), ("float_val: [3, nan]", 1), ("float_val: [inf, 4]", 1), ('tensor_content: "cut"', 1)],
+)
+def test_a_gate_that_reads_weights_passes_only_sound_ones(cli, saved, values, code):
+    old, new = (saved(floats("w", [2], own)) for own in ("float_val: [1, 2]", values))
+    assert cli("diff", old, new, "--weights", "--limit", "nodes=+0").code == code

@@ -1,8 +1,11 @@
 """show, path, functions and scan."""
 
+from concurrent import futures
+
 import pytest
 
 import graphstat
+from graphstat.commands import scan
 from graphstat.reports.values import as_text
 from tests.build import CASES, FLOAT, SAMPLES, call, case, function, graph, node, placeholder, tensor, unary
 
@@ -125,3 +128,14 @@ def test_a_long_chain_breaks_nothing():
 
 def test_a_complex_number_has_one_sign_between_its_parts():
     assert [as_text(complex(1, part)) for part in (2.0, -2.0, -0.0)] == ["1+2j", "1-2j", "1-0j"]
+
+
+def test_scan_asks_for_no_more_processes_than_windows_allows(monkeypatch, tmp_path):
+    asked = []
+    monkeypatch.setattr(
+        futures, "ProcessPoolExecutor", lambda count: asked.append(count) or futures.ThreadPoolExecutor(1)
+    )
+    monkeypatch.setattr(scan, "_FILES_PER_PROCESS", 1)
+    for number in range(70):
+        (tmp_path / f"{number}.pbtxt").write_text(placeholder("x"))
+    assert (len(graphstat.scan(tmp_path, processes=128).files), asked) == (70, [61])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import graphstat
@@ -87,3 +89,14 @@ def test_the_peak_has_each_state_that_a_loop_stores_once(view, items, states):
     )
     peak = graphstat.count_cost(model, Selection(view=view, fetch="y")).peak_bytes
     assert peak / 4000 == pytest.approx(states, abs=4)
+
+
+def test_a_gradients_loop_is_known_by_the_name_of_its_body():
+    """Inside a branch or an outer loop, its count comes out of a container."""
+    forward = loop(ints("start", 0), ints("n", 6), placeholder("count", [], INT32))
+    gradient = replace(forward.functions[0], spec=replace(forward.functions[0].spec, name="body_grad_12"))
+    (turning,) = (own for own in forward.nodes if own.name == "loop")
+    attrs = {**turning.attrs, "body": replace(turning.attrs["body"], name=gradient.name)}
+    back = replace(turning, name="back", inputs=("start", "count", "y"), attrs=attrs)
+    model = replace(forward, nodes=(*forward.nodes, back), functions=(*forward.functions, gradient))
+    assert [row.turns for row in graphstat.count_cost(model, Selection(fetch="back")).loops] == [6, 6]

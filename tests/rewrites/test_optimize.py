@@ -4,6 +4,7 @@ import pytest
 
 import graphstat
 from graphstat import Selection
+from graphstat.graph.edit import Editor
 from tests.build import (
     BOOL,
     FLOAT,
@@ -159,3 +160,21 @@ def test_strings_that_are_joined_in_another_order_are_not_merged():
     strings = placeholder("a", dtype=STRING), placeholder("b", dtype=STRING)
     joined = unary("ab", "Add", "a", "b", T=STRING), unary("ba", "Add", "b", "a", T=STRING)
     assert optimized(*strings, *joined, unary("y", "Equal", "ab", "ba", T=STRING))["y"] == ("Equal", "ab", "ba")
+
+
+@pytest.mark.parametrize(("op", "first"), [("Neg", floats("c0", [4])), ("Identity", unary("c0", "Tanh", "x"))])
+def test_a_chain_that_goes_hands_on_its_control_edges_once(op, first, monkeypatch):
+    links = 300
+    checks = [node(f"w{n}", "CheckNumerics", "x", T=FLOAT, message=str(n)) for n in range(links)]
+    chain = [unary(f"c{n + 1}", op, f"c{n}", f"^w{n}") for n in range(links)]
+    model = graph(placeholder("x", [4]), first, *checks, *chain, unary("y", "Mul", "x", f"c{links}"))
+    written, set_controls = [], Editor.set_controls
+    monkeypatch.setattr(Editor, "set_controls", lambda *given: written.extend(given[2]) or set_controls(*given))
+    nodes = graphstat.extract(model, graphstat.Selection(view="optimized", fetch="y")).nodes
+    assert sum(name.startswith("^w") for own in nodes for name in own.inputs) == links
+    assert len(written) < 20 * links
+
+
+def test_an_identity_with_two_inputs_stays():
+    model = graph(placeholder("x", [4]), unary("i", "Identity", "x", "x"), unary("y", "Tanh", "i"))
+    assert "i" in [row.name for row in graphstat.list_nodes(model, graphstat.Selection(view="optimized")).nodes]

@@ -98,15 +98,21 @@ def doubling(levels):
     return [*map(level, range(levels)), function(f"f{levels}", ONE, {"a": FLOAT})]
 
 
-@pytest.mark.parametrize(
-    ("functions", "message"),
-    [([function("f0", ONE, {"c:output:0": FLOAT}, call("c", "f0", "a"))], "recursive"), (doubling(40), "1,000,000")],
-)
-def test_calls_that_cannot_be_inlined(cli, saved, functions, message):
-    path = saved(X, call("y", "f0", "x"), *functions)
+def test_a_recursive_function_leaves_only_the_file(cli, saved):
+    path = saved(X, call("y", "f0", "x"), function("f0", ONE, {"c:output:0": FLOAT}, call("c", "f0", "a")))
     refused, answered = cli("ops", path, "--view", "model"), cli("summary", path)
     assert (refused.code, answered.code) == (2, 0)
-    assert message in refused.err and message in answered.err
+    assert "recursive" in refused.err and "recursive" in answered.err
+    assert cli("diff", path, path, "--limit", "clusters=+0").code == 2
+
+
+def test_calls_that_multiply_are_counted_without_inlining_them(cli, saved):
+    last = function("f40", ONE, {"t:y:0": FLOAT}, unary("t", "Tanh", "a"))
+    path = saved(placeholder("x", [4]), call("y", "f0", "x"), *doubling(40)[:-1], last)
+    assert cli("summary", path, "--json").json["model"]["flops"] == 4 * 2**40
+    assert cli("diff", path, path, "--limit", "flops=+0").code == cli("report", path, "-o", "-").code == 0
+    refused = cli("ops", path, "--view", "optimized")
+    assert refused.code == 2 and "1,000,000" in refused.err
 
 
 def test_allow_says_how_variables_fare_and_flags_no_call(cli, saved):

@@ -156,3 +156,9 @@ def test_narrow_types(kind, data, extremes, nan):
     (row,) = graphstat.read_weights(model).weights
     assert ((row.min, row.max), row.nan) == (extremes, nan)
     assert model.nodes[0].attrs["value"].values(1) == [extremes[0]]
+
+
+@pytest.mark.parametrize("op", ["XlaCallModule", "TRTEngineOp"])
+def test_weights_inside_a_compiled_program_are_not_passed(op):
+    (problem,) = graphstat.read_weights(graph(placeholder("x"), node("y", op, "x"))).problems
+    assert (problem.severity, problem.name) == ("error", "y")

@@ -40,6 +40,11 @@ class Diff(GraphDiff):
         return any(row.limit for row in self.totals)
 
     @property
+    def faulty_weights(self) -> tuple[WeightChange, ...]:
+        """They fail a gate, whatever its limits."""
+        return tuple(row for row in self.weights if row.is_fault)
+
+    @property
     def over_limit(self) -> tuple[Total, ...]:
         return tuple(row for row in (*self.totals, *self.signature_totals) if row.passed is False)
 

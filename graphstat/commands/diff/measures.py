@@ -63,7 +63,7 @@ class Measured:
         if measure == "nodes":
             return Value(sum(len(part.body_numbers) for part in self.model.selected))
         if measure == "clusters":
-            return Value(len(self.file.in_view("optimized").clustering.clusters))
+            return self._clusters()
         if measure == "parameters":
             return Value(self.cost.variable_parameters, self._unseen_weights())
         if measure == "weights":
@@ -73,8 +73,16 @@ class Measured:
             return Value(self.cost.flops, advice if self.cost.flops_are_lower_bound else None)
         return Value(self.cost.peak_bytes, advice if self.cost.peak_is_lower_bound else None)
 
+    def _clusters(self) -> Value:
+        optimized = self.file.in_view("optimized")
+        if optimized.fallback_reason:
+            return Value(None, optimized.fallback_reason)
+        if optimized.graph.container == "mlir" and not optimized.clustering.clusters:
+            return Value(None, "It records no clusters, and they can't be predicted for MLIR.")
+        return Value(len(optimized.clustering.clusters))
+
     def _unseen_weights(self) -> str | None:
-        if any(weight.elements is None for weight in self.model.weights if not weight.is_constant):
+        if self.cost.parameters_are_lower_bound:
             return "Some variables have no known shape."
         opaque = [row.op for row in self.cost.uncounted if row.reason in (NOT_FOLLOWED, UNKNOWN_OP)]
         if opaque and not (self.cost.variable_parameters or self.frozen_weights):

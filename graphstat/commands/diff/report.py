@@ -33,6 +33,8 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
         NAME,
         Column("change"),
         Column("max_difference", "number", lambda row: as_data(row.max_difference), missing=""),
+        *(Column(key, "count", optional=True) for key in ("new_nan", "new_inf")),
+        Column("is_unread", readers="programs"),
     ]
     by_signature = [Column("signature"), *_TOTALS]
     is_measured = any(row.old is not None or row.new is not None for row in answer.totals)
@@ -51,7 +53,7 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
         Table("renamed", "Renamed", [Column("old"), Column("new"), FUNCTION], answer.renamed, 5),
     ]
     facts = {"old": old_file, "new": new_file}
-    says_no = bool(answer.over_limit) if answer.has_limits else answer.differs
+    says_no = bool(answer.over_limit or answer.faulty_weights) if answer.has_limits else answer.differs
     return Report(
         "diff", facts, _headline(answer), tables, answer.notes, says_no=says_no, csv_table="ops", is_brief=True
     )
@@ -70,6 +72,10 @@ def _headline(answer: Diff) -> list[tuple[str, str]]:
         lines.append(f"{words.counted(len(answer.renamed), 'node')} renamed.")
     if answer.weights:
         lines.append(f"The weights differ in {words.counted(len(answer.weights), 'tensor')}.")
+    if blown_up := [row.name for row in answer.weights if row.new_nan or row.new_inf]:
+        lines.append(f"New NaN or infinity in {words.counted(len(blown_up), 'tensor')}, such as {blown_up[0]}.")
+    if unread := [row.name for row in answer.weights if row.is_unread]:
+        lines.append(f"The values of {words.counted(len(unread), 'tensor')} can't be compared, such as {unread[0]}.")
     if answer.skips_weights:
         lines.append("The values of the variables weren't compared. Add --weights for that.")
     if answer.has_limits:

@@ -65,7 +65,12 @@ def is_large(file: Program) -> bool:
 def compare_totals(pair: Pair, limits: Mapping[str, Limit]) -> list[Total]:
     """Raises GraphstatError for a limit that can't be checked."""
     limits = _with_frozen_weights(pair, limits)
-    return [_compare(measure, pair, limits.get(measure)) for measure in dict.fromkeys([*MEASURES, *limits])]
+    is_slow = pair.old.model.has_multiplying_calls or pair.new.model.has_multiplying_calls
+    skipped = {"clusters"} - limits.keys() if is_slow else set()
+    return [
+        Total(measure, None, None) if measure in skipped else _compare(measure, pair, limits.get(measure))
+        for measure in dict.fromkeys([*MEASURES, *limits])
+    ]
 
 
 def compare_other_signatures(old: Program, new: Program, limits: Mapping[str, Limit]) -> Iterator[Total]:

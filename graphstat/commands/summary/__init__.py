@@ -302,7 +302,7 @@ def _model_lines(answer: Summary) -> list[tuple[str, str]]:
     model = answer.model
     if model is None:
         return []
-    parameters = words.count(model.parameters)
+    parameters = cost.parameters_prefix(model.cost) + words.count(model.parameters)
     if model.parameters == 0 and model.cost.constant_elements:
         parameters = f"none in variables; {words.counted(model.cost.constant_elements, 'element')} in constants"
     flops = cost.flops_in_words(model.cost)

@@ -41,7 +41,7 @@ def page_data(file: Program) -> dict[str, Any]:
     costs = cost.answer(model)  # first, so that its notes are about its own shapes
     boxes = Boxes(model)
     rows = Rows(model, boxes.order)
-    clusters = Clusters(file.in_view("optimized"), rows)
+    clusters = Clusters(file, rows)
     is_large = sum(len(nodes) for _, nodes in file.graph.bodies()) > _MOST_CHECKED
     checked = model if is_large else file.as_chosen
     return {

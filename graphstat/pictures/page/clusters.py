@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from graphstat.commands import clusters as clusters_command
-from graphstat.errors import GraphstatError
+from graphstat.errors import GraphstatError, TooLarge
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lookup import FATES, fate_of
 from graphstat.model.shape import format_dims
@@ -25,11 +25,14 @@ _NOT_FOR_THE_PAGE = ("The passes add nodes", "The marks can't be explained. Clus
 class Clusters:
     """The clustered graph is not the model: the optimizer and the passes have removed some nodes, and added others."""
 
-    def __init__(self, program: Program, rows: Rows) -> None:
-        self._program, self._rows = program, rows
+    def __init__(self, file: Program, rows: Rows) -> None:
+        self._rows = rows
         self._reasons = Pool()
         self.clustering: Clustering | None = None
         try:
+            if rows.program.has_multiplying_calls:
+                raise TooLarge("The clusters are left out, as the model's calls multiply. graphstat clusters has them.")
+            self._program = program = file.in_view("optimized")
             self.clustering = clusters_command.answer(program, detail=True)
         except GraphstatError as error:
             self.data = {
