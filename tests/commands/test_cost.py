@@ -113,8 +113,8 @@ def test_the_largest_and_the_repeated_constants(cli, saved):
     assert [(row["name"], row["bytes"]) for row in result["constants"]][:2] == [("d", 8000), ("a", 4000)]
     assert [(row["names"], row["bytes"]) for row in result["duplicates"]] == [(["a", "b"], 4000)]
     spelled_out = floats("e", [20], f"float_val: {list(range(20))}")
-    first = graphstat.count_cost(graph(*parts, spelled_out)).constants[0]
-    assert (first.name, first.stored_bytes) == ("e", 80)
+    last = graphstat.count_cost(graph(*parts, spelled_out)).constants[-1]
+    assert (last.name, last.bytes, last.stored_bytes) == ("e", 80, 80)
 
 
 def test_a_layer_is_one_row_with_its_variables_and_helpers():
@@ -192,12 +192,6 @@ def test_a_variable_counts_in_its_layer_and_not_in_its_regularizer():
         graph(placeholder("x", [1, 2]), weight, *users), graphstat.Selection(view="file"), by="scope"
     )
     assert {row.group: row.parameters for row in cost.costs if row.parameters} == {"dense": 6}
-
-
-def test_the_largest_constant_is_the_one_with_most_bytes():
-    spelled_out = floats("listed", [20], f"float_val: {list(range(20))}")
-    constants = graphstat.count_cost(graph(spelled_out, floats("filled", [1000], "float_val: 1"))).constants
-    assert [row.name for row in constants] == ["filled", "listed"]
 
 
 def test_parameters_that_lack_a_variable_say_so(cli, saved):
