@@ -73,7 +73,8 @@ def main(shared, pattern=""):
         if error.startswith(real_targets.CannotRunError.__name__):
             continue
         findings = graphstat.check(path, target=target)
-        errors = [finding.message for finding in findings if finding.severity == "error"]
+        # The tools say only whether it converts, and not whether the result is the same.
+        errors = [own.message for own in findings if own.severity == "error" and own.code != "changes-result"]
         is_unsure = any(finding.code == "unsure" for finding in findings)
         is_missed = bool(error and not errors)
         for key in ((target, group), (target, "all")):

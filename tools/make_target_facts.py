@@ -30,17 +30,29 @@ OPSETS = {"tflite": [0], "onnx": list(range(7, real_targets.NEWEST_OPSET + 1))}
 DTYPES = ["float32", "int32", "int64", "bool", "complex64", "string"]
 LIKELY_DTYPES = len(DTYPES)
 DTYPES += ["uint8", "float16", "bfloat16", "float64", "int8", "int16", "uint16", "uint32", "uint64", "complex128"]
+# TFLite refuses bfloat16 as the input of a bare graph, and so would seem to lack it in every op.
+NEVER_FED = {"tflite": [tf.bfloat16], "onnx": []}
+# What a converter makes of these attrs and operands depends on another attr, so rules in graphstat/targets decide.
+LEFT_TO_RULES = {
+    "tflite": {},
+    "onnx": {
+        **{f"BatchMatMul{version}": ["T", "Tout"] for version in ("", "V2", "V3")},
+        **{f"QuantizeAndDequantizeV{version}": ["range_given", "input_min", "input_max", "T"] for version in (2, 3, 4)},
+    },
+}
 RANKS = range(4, 10)
 
 
 class Converter:
     def __init__(self, target):
         self.opsets = OPSETS[target]
+        self.left_to_rules = LEFT_TO_RULES[target]
+        self._never_fed = NEVER_FED[target]
         self._refusals = Refusals(VERSIONS[target])
 
     def graph(self, probe):
         """TensorFlow aborts on some invalid graphs, so each is built once to see."""
-        return None if self._refusals.of(str(probe).encode(), probe.graph) else probe.graph()
+        return None if self._refusals.of(str(probe).encode(), probe.graph) else probe.graph(self._never_fed)
 
     def takes(self, probe, opset=None):
         """None if that is no valid graph."""
@@ -99,6 +111,9 @@ def op_facts(converter, lines):
     full = base.varying(data | alike) if converter.takes(base.varying(data | alike)) else base
     draws = [like(full, draw) for line in lines for draw in line]
     facts["needs"] = accepted_dtypes(converter, full) | accepted_attrs(converter, full, draws)
+    for name in converter.left_to_rules.get(base.op, ()):
+        facts["needs"].pop(name, None)
+        facts["constant"].pop(name, None)
     facts["known_sizes"] = known_sizes(converter, base, data)
     facts["max_rank"] = max_rank(converter, base.op, data | alike)
     return {key: value for key, value in facts.items() if value or key == "since"}

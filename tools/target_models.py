@@ -17,6 +17,7 @@ INPUTS = {
     "images": ([None, 8, 8, 3], tf.float32),
     "any_images": ([None, None, None, 3], tf.float32),
     "half": ([4, 8], tf.float16),
+    "brain": ([4, 8], tf.bfloat16),
     "double": ([4, 8], tf.float64),
     "z": ([4, 8], tf.complex64),
     "i": ([4, 8], tf.int32),

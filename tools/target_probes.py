@@ -77,11 +77,11 @@ class Probe:
 
         return replace(self, operands=tuple(blurred(o) if o.argument == argument else o for o in self.operands))
 
-    def graph(self):
-        """With its outputs. None if TensorFlow refuses it."""
+    def graph(self, cast_to=()):
+        """With its outputs. None if TensorFlow refuses it. An input of a dtype in `cast_to` is fed as float32."""
         with tf.Graph().as_default() as graph:
             try:
-                inputs = list(map(_tensor, self.operands))
+                inputs = [_tensor(operand, cast_to) for operand in self.operands]
                 node = graph.create_op(self.op, inputs, attrs=self.attrs, name="op")
             except (ValueError, TypeError, tf.errors.OpError):
                 return None
@@ -110,8 +110,12 @@ class Probe:
         run(*map(_constant, self.operands))
 
 
-def _tensor(operand):
-    return _constant(operand) if operand.is_constant else v1.placeholder(operand.dtype, operand.shape)
+def _tensor(operand, cast_to):
+    if operand.is_constant:
+        return _constant(operand)
+    if operand.dtype in cast_to:
+        return tf.cast(v1.placeholder(tf.float32, operand.shape), operand.dtype)
+    return v1.placeholder(operand.dtype, operand.shape)
 
 
 def _random_zeros(operand):

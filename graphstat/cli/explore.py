@@ -129,7 +129,7 @@ def check(
     graphstat check saved_model/ --for tflite
     graphstat check saved_model/ --for onnx --opset 13
     """
-    from graphstat.commands.check import answer, report, targets
+    from graphstat.commands.check import examine, report, targets
     from graphstat.commands.findings import finding
 
     if len(set(asked or ())) > 1:
@@ -146,9 +146,9 @@ def check(
             results.append((file, [finding("unreadable", None, None, str(error).split("\n")[0])]))
             notes.append(results[-1][1][0].message)
         else:
-            program = Program(graph, within.selection(), inputs.options()).in_view("model" if target else "file")
-            results.append((file, list(answer(program, target, opset))))
-            notes += [f"{file}: {note}" for note in (*graph.notes, *program.notes, *program.small_model_notes())]
+            findings, own_notes = examine(Program(graph, within.selection(), inputs.options()), target, opset)
+            results.append((file, list(findings)))
+            notes += [f"{file}: {note}" for note in (*graph.notes, *own_notes)]
     notes += [targets.note(target, checked_opset)] if target else []
     checked = report(results, notes, strict=strict, target=target)
     return checked._replace(facts={"view": view, **checked.facts})

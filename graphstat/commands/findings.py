@@ -37,6 +37,7 @@ CODES = {
     "shape-contradiction": ("error", "Correct the shapes of its inputs."),
     "recorded-shape-contradiction": ("error", "Remove the stale _output_shapes attr, or export the graph again."),
     "sharding-rank": ("error", "Give the tiling one number for each axis of the tensor."),
+    "not-examined": ("error", "Try the real tool: graphstat can't tell."),
     "dangling-colocation": ("warning", "Remove the name from the _class attr."),
     "dangling-signature": ("warning", "Export the model again."),
     "unknown-op": ("warning", "Load the library that defines it before importing the graph."),
@@ -51,14 +52,16 @@ CODES = {
     "must-compile": ("warning", "Move that op out of the function, or remove jit_compile=True."),
     # Of a target.
     "unsupported-op": ("error", "Write that step with other ops, or move it out of the model."),
-    "unsupported-type": ("error", "Cast to float32 or int32 around it."),
+    "unsupported-type": ("error", "Give its tensors a dtype that the target has for it."),
     "unsupported-attr": ("error", "Use the op without that option."),
     "unsupported-shape": ("error", "Give the tensor a fixed shape."),
     "not-constant": ("error", "Compute that operand in Python, or use a fixed size and a mask."),
     "loop-shape": ("error", "Make the value as large as it gets before the loop, and write into it."),
+    "changes-result": ("error", "Use the op without that option."),
     "select-tf-op": ("error", "Add tf.lite.OpsSet.SELECT_TF_OPS to supported_ops, and link the Flex delegate."),
     "needs-newer-opset": ("error", "Convert with a higher --opset."),
     "cpu-fallback": ("warning", "To save copies between the devices, keep it at the start or the end of the model."),
+    "needs-onednn": ("warning", "Set TF_ENABLE_ONEDNN_OPTS=1 on an x86 machine, or use a layer without dilation."),
     "recompiles": ("warning", "Keep it to a few values, or pass it as a Python number."),
     "unsure": ("warning", "Try the real tool: graphstat can't tell."),
     "lowest-opset": ("info", "None is needed."),
@@ -81,6 +84,8 @@ class Finding:
     """With a target: how many nodes it stands for. `node` is the first of them."""
     scope: str | None = None
     """The layer that `node` is in."""
+    signatures: tuple[str, ...] = ()
+    """With a target: the keys of those that it bears on."""
 
     @property
     def remedy(self) -> str:

@@ -52,10 +52,14 @@ def find_kernel(node: Node, device_type: str) -> Kernel | None:
     return next((k for k in kernels(node.op, device_type) if k.label == label and not k.unmet(node)), None)
 
 
+def unmet_attrs(node: Node, device_type: str) -> list[str]:
+    """Those that keep the node from the kernel that comes nearest."""
+    return min((kernel.unmet(node) for kernel in kernels(node.op, device_type)), key=len)
+
+
 def unmet_in_words(node: Node, device_type: str) -> str:
-    """Such as "T=string": the attrs that keep the node from the kernel that comes nearest."""
-    fewest_unmet = min((kernel.unmet(node) for kernel in kernels(node.op, device_type)), key=len)
-    values = {key: dict.fromkeys(map(str, plain_values(attr(node, key)))) for key in fewest_unmet}
+    """Such as "T=string"."""
+    values = {key: dict.fromkeys(map(str, plain_values(attr(node, key)))) for key in unmet_attrs(node, device_type)}
     return ", ".join(f"{key}={','.join(values[key])}" for key in values)
 
 

@@ -1,15 +1,17 @@
 """Whether a compiler, a device or a converter takes a model. A target is a row here, and a file of facts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from graphstat.targets import kernels, onnx, tfjs, tflite, xla
+from graphstat.graph.signatures import public_signatures
+from graphstat.model.graph import Graph, Signature
+from graphstat.targets import kernels, onnx, signatures, tfjs, tflite, xla
 from graphstat.targets.model import Model
 from graphstat.targets.site import Obstacle
 
 
 class Target(NamedTuple):
-    obstacles: Callable[[Model], Iterator[Obstacle]]
+    obstacles: Callable[[Model], Iterable[Obstacle]]
     facts: str
     """The file in registry/targets that names the tool's version."""
     tool: str
@@ -17,6 +19,7 @@ class Target(NamedTuple):
     opsets: range = range(1)
     runs_in_tensorflow: bool = False
     """Then a function that is marked _XlaMustCompile has to compile."""
+    signatures: Callable[[Graph], list[Signature]] = public_signatures
 
 
 TARGETS = {
@@ -24,6 +27,6 @@ TARGETS = {
     "cpu": Target(kernels.on_cpu, "xla", "the CPU kernels of {}", runs_in_tensorflow=True),
     "gpu": Target(kernels.on_gpu, "xla", "the CUDA kernels of {}", runs_in_tensorflow=True),
     "tflite": Target(tflite.obstacles, "tflite", "the TFLite converter of {}, with builtin ops alone"),
-    "onnx": Target(onnx.obstacles, "onnx", "{}", onnx.OPSETS),
-    "tfjs": Target(tfjs.obstacles, "tfjs", "the op list of {}"),
+    "onnx": Target(onnx.obstacles, "onnx", "{}", onnx.OPSETS, signatures=signatures.of_tf2onnx),
+    "tfjs": Target(tfjs.obstacles, "tfjs", "{}", signatures=signatures.of_tfjs),
 }

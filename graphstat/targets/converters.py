@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from graphstat.errors import shorten
-from graphstat.graph.calls import is_plain_call
+from graphstat.graph.calls import MUST_COMPILE, is_marked, is_plain_call
 from graphstat.registry.families import ARGUMENTS, RETURNS, V1_CONTROL_FLOW
 from graphstat.registry.support import KnownSizes, Support, support
 from graphstat.targets.dependence import Source
@@ -12,6 +12,8 @@ from graphstat.targets.limits import FIX_SIZES, Limit, limits_passed, refused_at
 from graphstat.targets.model import Model
 from graphstat.targets.remaining import Simplifications
 from graphstat.targets.site import Obstacle, Site, in_words
+
+_WITHOUT_JIT = "Export without jit_compile=True. Keras sets it on a convolution with groups: use a layer for each."
 
 
 class Converter(NamedTuple):
@@ -64,6 +66,14 @@ def translated(model: Model, tool: Simplifications) -> list[Site]:
     if any(node.op == "ShapeN" for _, nodes in model.flows.graph.bodies() for node in nodes):
         sites += (site for site in model.remaining(tool._replace(folds=False)) if site.op == "ShapeN")
     return list(dict.fromkeys(sites))
+
+
+def calls_left(model: Model, tool: str) -> Iterator[Obstacle]:
+    """For a tool that counts on TensorFlow to inline every call."""
+    for flow, number in model.calls_in_file:
+        if is_marked(flow.graph, flow.nodes[number], MUST_COMPILE):
+            message = f"{tool} has no calls, and TensorFlow doesn't inline a function that is marked {MUST_COMPILE}."
+            yield Obstacle("unsupported-op", flow, number, message, _WITHOUT_JIT)
 
 
 def varying(site: Site, operand: str) -> Source:

@@ -4,11 +4,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from graphstat.errors import shorten
+from graphstat.model.attrs import many, text
 from graphstat.registry.kernels import plain_values
 from graphstat.registry.support import Support
+from graphstat.targets.advice import other_dtype
 from graphstat.targets.site import Obstacle, Site
 
 FIX_SIZES = "Export the model with fixed input shapes. --input and --batch show whether that is enough."
+CHANNELS_LAST = "Build the model with channels last."
 _HANDLES = ("resource", "variant")  # which the ops that make them answer for
 
 
@@ -33,8 +36,23 @@ def refused_attrs(site: Site, tool: str, own: Support) -> Iterator[Obstacle]:
     for key, allowed in own.needs.items():
         (value, *_) = plain_values(site.attr(key)) or [None]
         if value is not None and value not in allowed and value not in _HANDLES:
-            code = "unsupported-type" if key in types else "unsupported-attr"
-            yield site.obstacle(code, f"{tool} has no {site.op} with {key}={shorten(str(value))}.")
+            message = f"{tool} has no {site.op} with {key}={shorten(str(value))}."
+            if key in types:
+                yield site.obstacle("unsupported-type", message, other_dtype(site.op, str(value), allowed))
+            else:
+                yield site.obstacle("unsupported-attr", message, CHANNELS_LAST if key == "data_format" else None)
+
+
+def pools_channels(pool: Site) -> bool:
+    layout = text(pool.attr("data_format")) or ""
+    steps = (
+        step for key in ("ksize", "strides") for step in zip(layout, many(pool.attr(key), int) or (), strict=False)
+    )
+    return any(axis in "NC" and size != 1 for axis, size in steps)
+
+
+def is_dilated(convolution: Site) -> bool:
+    return any(rate != 1 for rate in many(convolution.attr("dilations"), int) or ())
 
 
 def _follows_no_cast(fft: Site) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.model.graph import Signature
+from graphstat.rewrites.views import View
 from graphstat.shapes.engine import BodyShapes
 from graphstat.shapes.infer import Inference
 from graphstat.targets.dependence import Trace, Tracer
@@ -24,6 +25,7 @@ class Model:
     calls_in_file: Sequence[tuple[Dataflow, int]] = ()
     """The plain calls that the model makes, which a view has inlined."""
     opset: int = 0
+    view: View | None = None
 
     @cached_property
     def trace(self) -> Trace:
@@ -31,6 +33,11 @@ class Model:
 
     def remaining(self, tool: Simplifications) -> list[Site]:
         return list(remaining_nodes(self.trace, [number for number, _ in self.outputs], tool))
+
+
+def function_model(flows: Dataflows, shapes: Inference, name: str) -> Model:
+    flow = flows[name]
+    return Model(flows, shapes, shapes.body_of(flow.function), list(filter(None, flow.returns)))
 
 
 def find_outputs(main: Dataflow, signature: Signature | None, fetched: Sequence[str] | None) -> list[Output]:

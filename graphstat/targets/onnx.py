@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from graphstat.graph.calls import MUST_COMPILE, is_marked
 from graphstat.graph.dataflow import Dataflow
 from graphstat.registry.support import support
-from graphstat.targets.converters import Converter, translated, varying
+from graphstat.targets.converters import Converter, calls_left, translated, varying
 from graphstat.targets.dependence import Source
 from graphstat.targets.model import Model
 from graphstat.targets.onnx_limits import FFTS, LIMITS
@@ -26,7 +25,7 @@ def obstacles(model: Model) -> Iterator[Obstacle]:
     sites = translated(model, Simplifications(Source.VARIABLE | Source.SEED, drops=_is_dropped))
     for site in sites:
         yield from _TF2ONNX.obstacles(site)
-    yield from _calls_left(model)
+    yield from calls_left(model, "tf2onnx")
     yield from _outputs_without_rank(model)
     needs = [(_lowest_opset(site), site) for site in sites]
     for opset, site in needs:
@@ -41,15 +40,6 @@ def _lowest_opset(site: Site) -> int:
     own = support("onnx", site.op)
     for_operands = [since for operand, since in own.constant.items() if since and varying(site, operand)]
     return max([own.since or OPSETS[0], *for_operands])
-
-
-def _calls_left(model: Model) -> Iterator[Obstacle]:
-    for flow, number in model.calls_in_file:
-        for key in (MUST_COMPILE, "_noinline"):
-            if is_marked(flow.graph, flow.nodes[number], key):
-                message = f"tf2onnx has no calls, and TensorFlow doesn't inline a function that is marked {key}."
-                remedy = "Export without jit_compile=True. Keras sets it on a convolution with groups."
-                yield Obstacle("unsupported-op", flow, number, message, remedy)
 
 
 def _outputs_without_rank(model: Model) -> Iterator[Obstacle]:

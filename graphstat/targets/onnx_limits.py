@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from graphstat.registry.families import WHILES
+from graphstat.shapes.facts import Value
 from graphstat.targets.converters import varying
 from graphstat.targets.dependence import Nesting, Source
 from graphstat.targets.limits import FFT_OF_REAL, FIX_SIZES, Limit
@@ -10,6 +11,9 @@ from graphstat.targets.site import Site
 
 FFTS = ("RFFT", "RFFT2D", "FFT")
 _FAKE_QUANTIZERS = ("FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxVars")
+_QUANTIZERS = [f"QuantizeAndDequantizeV{version}" for version in (2, 3, 4)]
+_HARD_NMS = "Leave soft_nms_sigma at 0, or suppress the boxes outside the model."
+_FLATTEN = "Flatten the leading axes of its operands first."
 _UNSORTED_SEGMENTS = [f"UnsortedSegment{name}" for name in ("Sum", "Prod", "Min", "Max")]
 _CONVOLUTIONS = ("Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "Conv3DBackpropInputV2")
 
@@ -49,7 +53,64 @@ def _has_boxes_for_each_class(suppression: Site) -> bool:
     return (suppression.dims("boxes") or ())[2:3] not in ((1,), ())
 
 
+def _sigma(suppression: Site) -> Value:
+    (sigma, *_) = suppression.fact("soft_nms_sigma").values or [None]
+    return sigma
+
+
+def _refuses_sigma(suppression: Site) -> bool:
+    """It cuts the sigma to a whole number before it compares that with 0."""
+    sigma = _sigma(suppression)
+    return bool(varying(suppression, "soft_nms_sigma")) or (isinstance(sigma, float) and abs(sigma) >= 1)
+
+
+def _drops_sigma(suppression: Site) -> bool:
+    return _sigma(suppression) != 0 and not _refuses_sigma(suppression)
+
+
+def _has_unusable_range(quantizer: Site) -> bool:
+    if not quantizer.attr("range_given"):
+        return False
+    if quantizer.dtype != "float32" or varying(quantizer, "input_min") or varying(quantizer, "input_max"):
+        return True
+    ranges = zip(quantizer.fact("input_min").values or (), quantizer.fact("input_max").values or (), strict=False)
+    return any(high == 0 and (low == 0 or not quantizer.attr("signed_input")) for low, high in ranges)
+
+
+def _has_other_bits(quantizer: Site) -> bool:
+    (bits, *_) = quantizer.fact("num_bits").values or [quantizer.attr("num_bits")]
+    return bits not in (8, None)
+
+
+def _has_adjoint_of_no_float(product: Site) -> bool:
+    is_adjoint = product.attr("adj_x") or product.attr("adj_y")
+    return bool(is_adjoint) and product.dtype not in ("bfloat16", "float16", "float32", "float64")
+
+
 LIMITS = [
+    Limit(["NonMaxSuppressionV5"], _refuses_sigma, "unsupported-attr", "tf2onnx has no soft suppression.", _HARD_NMS),
+    Limit(
+        ["NonMaxSuppressionV5"],
+        _drops_sigma,
+        "changes-result",
+        "tf2onnx drops soft_nms_sigma without a word, so other boxes and scores come out.",
+        _HARD_NMS,
+    ),
+    Limit(
+        _QUANTIZERS,
+        _has_unusable_range,
+        "unsupported-attr",
+        "tf2onnx takes a given range for {op} only if it is constant, of float32, and not empty.",
+        "Give it such a range, or pass range_given=False.",
+    ),
+    Limit(_QUANTIZERS, _has_other_bits, "changes-result", "tf2onnx makes every {op} one of 8 bits.", "Use 8 bits."),
+    Limit(
+        ["BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"],
+        _has_adjoint_of_no_float,
+        "unsupported-attr",
+        "tf2onnx transposes an operand of {op} only if it is of floats.",
+        "Use tf.transpose before it.",
+    ),
     FFT_OF_REAL,
     Limit(  # ONNX has no complex numbers
         FFTS,
@@ -105,9 +166,27 @@ LIMITS = [
         "tf2onnx loses the shape of a convolution's variable inside a conditional.",
         "Compute both sides, and choose with tf.where.",
     ),
-    Limit(_UNSORTED_SEGMENTS, _is_no_vector("segment_ids"), "unsupported-shape", "tf2onnx needs 1-D segment ids."),
-    Limit(["DynamicPartition"], _is_no_vector("partitions"), "unsupported-shape", "tf2onnx needs 1-D partitions."),
-    Limit(["DynamicStitch"], _is_no_vector("indices"), "unsupported-shape", "tf2onnx needs 1-D indices for {op}."),
+    Limit(
+        _UNSORTED_SEGMENTS,
+        _is_no_vector("segment_ids"),
+        "unsupported-shape",
+        "tf2onnx needs 1-D segment ids.",
+        _FLATTEN,
+    ),
+    Limit(
+        ["DynamicPartition"],
+        _is_no_vector("partitions"),
+        "unsupported-shape",
+        "tf2onnx needs 1-D partitions.",
+        _FLATTEN,
+    ),
+    Limit(
+        ["DynamicStitch"],
+        _is_no_vector("indices"),
+        "unsupported-shape",
+        "tf2onnx needs 1-D indices for {op}.",
+        _FLATTEN,
+    ),
     Limit(
         ["Bincount", "DenseBincount"],
         lambda site: 0 not in (site.dims("weights") or ()),
@@ -132,5 +211,6 @@ LIMITS = [
         _has_boxes_for_each_class,
         "unsupported-shape",
         "tf2onnx has {op} only for boxes that all classes share.",
+        "Run tf.image.non_max_suppression for each class.",
     ),
 ]

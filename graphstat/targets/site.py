@@ -34,6 +34,10 @@ class Obstacle(NamedTuple):
     """It names no node, so it is the same for all that have this op and this cause."""
     remedy: str | None = None
 
+    @property
+    def op(self) -> str:
+        return self.flow.nodes[self.number].op
+
 
 class Site(NamedTuple):
     trace: Trace

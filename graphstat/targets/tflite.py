@@ -1,6 +1,5 @@
 """Does it convert to TFLite with builtin ops alone?"""
 
-import math
 from collections.abc import Iterator
 
 from graphstat.registry.support import support
@@ -9,6 +8,7 @@ from graphstat.targets.dependence import Source
 from graphstat.targets.model import Model
 from graphstat.targets.remaining import Simplifications
 from graphstat.targets.site import Obstacle, Site
+from graphstat.targets.tflite_gelu import is_in_gelu
 from graphstat.targets.tflite_limits import LIMITS
 
 _SIMPLIFICATIONS = Simplifications(Source.VARIABLE, drops=lambda site: site.op == "Assert", picks_branches=True)
@@ -25,17 +25,6 @@ def obstacles(model: Model) -> Iterator[Obstacle]:
                 yield obstacle._replace(message=f"{obstacle.message} It isn't among the Select TF ops either.")
 
 
-def _is_in_gelu(site: Site) -> bool:
-    """TFLite has the whole of x/2 * erfc(-x/√2) and of x/2 * (1 + erf(x/√2)) as one op."""
-    scaled = site.producer(0)
-    if not scaled or site.dtype != "float32":
-        return False
-    factor = {"Mul": math.sqrt(0.5), "RealDiv": math.sqrt(2)}.get(scaled.op, math.nan)
-    constants = [fact.values[0] for fact in scaled.inputs if fact.values]
-    is_scaled = any(isinstance(value, float) and math.isclose(value, factor, rel_tol=1e-4) for value in constants)
-    return is_scaled and [consumer.op for consumer in site.consumers()] == ["Mul" if site.op == "Erfc" else "AddV2"]
-
-
 def _gathers_rows_of_strings(site: Site) -> bool:
     return site.dtype == "string" and site.fact("axis").values == (0,)
 
@@ -45,8 +34,8 @@ def _has_operands_alike(site: Site) -> bool:
 
 
 _EXCEPTIONS = {
-    "Erf": _is_in_gelu,
-    "Erfc": _is_in_gelu,
+    "Erf": is_in_gelu,
+    "Erfc": is_in_gelu,
     "GatherV2": _gathers_rows_of_strings,
     "Atan2": _has_operands_alike,
 }

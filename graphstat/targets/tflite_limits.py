@@ -1,13 +1,13 @@
 """The forms of builtin ops that TFLite's converter refuses, as found by running it."""
 
-from graphstat.model.attrs import dtype_name, many, one, text
+from graphstat.model.attrs import dtype_name, one
 from graphstat.registry.families import WHILES
 from graphstat.shapes.facts import Fact, InputChange, ListData
 from graphstat.shapes.sizes import known
 from graphstat.targets import tflite_einsum
 from graphstat.targets.converters import varying
 from graphstat.targets.dependence import Nesting
-from graphstat.targets.limits import FFT_OF_REAL, FIX_SIZES, Limit
+from graphstat.targets.limits import FFT_OF_REAL, FIX_SIZES, Limit, is_dilated, pools_channels
 from graphstat.targets.site import Site
 
 _NEW_LISTS = ("TensorListReserve", "EmptyTensorList")
@@ -44,18 +44,6 @@ def _adds_axis_to_open_shape(index: Site) -> bool:
         return True
     spans_every_axis = bool(index.attr("ellipsis_mask")) or length - new_axes >= len(dims)
     return spans_every_axis and dims.count(None) > 1
-
-
-def _pools_channels(pool: Site) -> bool:
-    layout = text(pool.attr("data_format")) or ""
-    steps = (
-        step for key in ("ksize", "strides") for step in zip(layout, many(pool.attr(key), int) or (), strict=False)
-    )
-    return any(axis in "NC" and size != 1 for axis, size in steps)
-
-
-def _is_dilated(convolution: Site) -> bool:
-    return any(rate != 1 for rate in many(convolution.attr("dilations"), int) or ())
 
 
 def _is_no_plain_diagonal(site: Site) -> bool:
@@ -116,8 +104,8 @@ LIMITS = [
         "TFLite has no lookup inside a conditional or a loop.",
         "Look up before it.",
     ),
-    Limit(["MaxPool", "AvgPool"], _pools_channels, "unsupported-attr", "TFLite pools only over height and width."),
-    Limit(["Conv2DBackpropInput"], _is_dilated, "unsupported-attr", "TFLite has no dilated transposed convolution."),
+    Limit(["MaxPool", "AvgPool"], pools_channels, "unsupported-attr", "TFLite pools only over height and width."),
+    Limit(["Conv2DBackpropInput"], is_dilated, "unsupported-attr", "TFLite has no dilated transposed convolution."),
     Limit(
         ["MatrixDiagV2", "MatrixDiagV3", "MatrixSetDiagV2", "MatrixSetDiagV3"],
         _is_no_plain_diagonal,

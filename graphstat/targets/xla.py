@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from graphstat.errors import shorten
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.dataflow import Output
 from graphstat.model.graph import Node
@@ -12,6 +11,7 @@ from graphstat.registry.ops import op_spec
 from graphstat.registry.support import support
 from graphstat.shapes.engine import BodyShapes, Facts
 from graphstat.shapes.sizes import known
+from graphstat.targets.coverage import NOT_EXAMINED
 from graphstat.targets.dependence import Source
 from graphstat.targets.kernels import missing_kernel
 from graphstat.targets.limits import limits_passed, refused_attrs
@@ -24,6 +24,8 @@ _COMPILER = "XLA_CPU_JIT"
 _FED = families.PLACEHOLDERS | families.ARGUMENTS
 # Handles are passed in.
 _NEED_NO_KERNEL = _FED | families.RETURNS | families.VARIABLES | families.TABLES
+_OTHER_DTYPE = "Keep strings and handles outside the function, and give it plain numbers to take and return."
+_FOR_A_GRADIENT = "Export the training step with fixed input shapes, the batch too, or trace it with jit_compile=True."
 _FIXED_SHAPES = "Pad the inputs to a few fixed shapes."
 
 
@@ -43,13 +45,14 @@ def obstacles(model: Model) -> Iterator[Obstacle]:
 
 
 def errors(model: Model) -> list[Obstacle]:
-    return [obstacle for obstacle in obstacles(model) if obstacle.code not in ("unsure", "recompiles")]
+    doubts = ("unsure", "recompiles", NOT_EXAMINED)
+    return [obstacle for obstacle in obstacles(model) if obstacle.code not in doubts]
 
 
 def _input(site: Site) -> Iterator[Obstacle]:
     dtype = site.flow.output_dtype((site.number, 0))
     if dtype.name and not find_kernel(Node("", "_Arg", (), "", {"T": dtype}), _COMPILER):
-        yield site.obstacle("unsupported-type", f"XLA takes no input of {dtype.name}.")
+        yield site.obstacle("unsupported-type", f"XLA takes no input of {dtype.name}.", _OTHER_DTYPE)
     elif dtype.name != "resource" and known(site.result().shape) is None:
         yield site.obstacle("recompiles", "XLA compiles again for each new shape of this input.", _FIXED_SHAPES)
 
@@ -58,16 +61,14 @@ def _output(model: Model, output: Output) -> Iterator[Obstacle]:
     dtype = model.body.flow.output_dtype(output)
     if dtype.name and not find_kernel(Node("", "_Retval", (), "", {"T": dtype}), _COMPILER):
         message = f"XLA returns no {dtype.name}."
-        yield Obstacle("unsupported-type", model.body.flow, output[0], message)
+        yield Obstacle("unsupported-type", model.body.flow, output[0], message, _OTHER_DTYPE)
 
 
 def _kernel(site: Site) -> Iterator[Obstacle]:
     node = site.node
     if node.op in _NEED_NO_KERNEL or is_plain_call(site.flow.graph, node) or find_kernel(node, _COMPILER):
         return
-    if op_spec(node.op) is None:
-        yield site.obstacle("unsure", f"{shorten(node.op)} is a custom op, and few of those have an XLA kernel.")
-    elif node.op not in ("Identity", "IdentityN"):  # whose source is at fault
+    if op_spec(node.op) and node.op not in ("Identity", "IdentityN"):  # whose source is at fault
         yield site.obstacle(*missing_kernel(node, _COMPILER, "XLA"))
 
 
@@ -80,7 +81,10 @@ def _constant_operands(site: Site) -> Iterator[Obstacle]:
             continue
         message = f"XLA must know the {operand} of {site.op} to compile it, and it depends on"
         if unknowable := source & (Source.STATE | Source.TURN | Source.OPAQUE):
-            yield site.obstacle("not-constant", f"{message} {in_words(unknowable)}.")
+            # The gradient of a loop reads the shapes that each turn stored. TensorFlow wrote that code, not the user.
+            is_gradient = unknowable & Source.TURN and "_grad/" in site.node.name
+            remedy = _FOR_A_GRADIENT if is_gradient else None
+            yield site.obstacle("not-constant", f"{message} {in_words(unknowable)}.", remedy)
         elif source & Source.DATA_SIZE:
             yield site.obstacle("unsure", f"{message} {in_words(Source.DATA_SIZE)}. XLA manages that in some cases.")
         else:

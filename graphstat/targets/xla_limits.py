@@ -42,6 +42,7 @@ LIMITS = [
         lambda site: len(set(site.fact("lengths").values or ()) - {None}) > 1,
         "unsupported-shape",
         "XLA splits into a TensorList only in equal parts.",
+        "Use tf.split, or pad the parts to one length.",
     ),
     Limit(
         IFS | CASES,

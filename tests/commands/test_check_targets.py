@@ -79,8 +79,8 @@ def test_a_loop_value_keeps_its_shape_under_xla(op, expected):
     assert found("xla", X, placeholder("go", [], BOOL), loop, unary("y", "Identity", "loop:1"), body, cond) == expected
 
 
-def test_a_custom_op_is_unsure_for_xla_and_an_error_for_a_converter():
-    assert found("xla", X, unary("y", "MyOp", "x")) == {("unsure", "MyOp")}
+def test_a_custom_op_is_beyond_the_rules_for_xla_and_lacking_in_a_converter():
+    assert found("xla", X, unary("y", "MyOp", "x")) == {("not-examined", "MyOp")}
     assert found("onnx", X, unary("y", "MyOp", "x")) == {("unsupported-op", "MyOp")}
 
 

@@ -1,81 +1,39 @@
 """What is wrong with this graph? Each check is a function that yields findings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from graphstat.commands.check import attributes, devices, functions, risks, sharding, structure, targets
-from graphstat.commands.findings import CODES, Finding, Findings, shape_findings
-from graphstat.graph import walks
-from graphstat.graph.calls import calls, is_plain_call
-from graphstat.graph.selection import Part
-from graphstat.model.graph import Graph
+from graphstat.commands.check import faults, targets
+from graphstat.commands.findings import CODES, Finding, Findings
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report, Table
-from graphstat.shapes.sharding import is_sharded
+from graphstat.targets.signatures import DEFAULT_KEY
 
-GRAPH_CHECKS = (structure.versions, structure.library, structure.signatures, risks.size)
-BODY_CHECKS = (
-    *(structure.names, structure.edges, structure.inputs, structure.function_references, structure.colocations),
-    *(functions.returns, functions.input_names, devices.devices, devices.cpu_kernels),
-    *(attributes.attributes, attributes.unknown_ops),
-)
 _SEVERITIES = ("error", "warning", "info")
 
 
 def answer(program: Program, target: str | None = None, opset: int | None = None) -> tuple[Finding, ...]:
-    """With a target, only what bears on it: its own findings, and the errors that would stop any tool."""
+    return examine(program, target, opset)[0]
+
+
+def examine(program: Program, target: str | None, opset: int | None) -> tuple[Findings, list[str]]:
+    """The findings, and notes on what they cover. It chooses the view, since a target may need one for each signature.
+
+    With a target, only what bears on it: its own findings, and the errors that would stop any tool.
+    """
     opset = targets.chosen_opset(target, opset)
-    findings = _faults(program)
-    if target:
-        findings = [finding for finding in findings if finding.severity == "error"]
-        findings += targets.findings(program, target, opset)
-    elif program.graph.container != "mlir":
-        findings += targets.must_compile_findings(program)
-    return Findings(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity)))
+    findings, notes = targets.examine(program, target, opset) if target else _without_target(program.as_chosen)
+    return Findings(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity))), notes
 
 
-def _faults(program: Program) -> list[Finding]:
-    is_whole_graph = program.selection.function is None
-    findings = [finding for run in GRAPH_CHECKS for finding in run(program.graph)] if is_whole_graph else []
-    is_mlir = program.graph.container == "mlir"
-    imported = program.graph.function_by_name.keys() if is_mlir else _always_called(program.graph)
-    for part in program.bodies if is_whole_graph else [program.root]:
-        for finding in _body_findings(program, part):
-            is_deferred = part.function and (part.name not in imported or finding.code == "missing-function")
-            findings.append(_deferred(finding) if is_deferred and finding.severity == "error" else finding)
-    return findings
-
-
-def _body_findings(program: Program, part: Part) -> Iterator[Finding]:
-    flow = program.flows.of(part.function)
-    if program.graph.container == "mlir":  # whose ops follow other rules than TensorFlow's importer has
-        found = list(structure.edges(flow))
-    else:
-        found = [finding for run in BODY_CHECKS for finding in run(flow)]
-        found += functions.call_signatures(program.flows, flow)
-        found += risks.risky_ops(program.flows, flow)
-    if any(map(is_sharded, flow.nodes)):
-        found += sharding.shardings(program.shapes.body_of(part.function))
-    with_bad_attrs = {finding.node for finding in found if finding.code in ("missing-attr", "invalid-attr")}
-    in_shapes = shape_findings(program.shapes.runs_of(part.function), part.numbers)
-    found += (finding for finding in in_shapes if finding.node not in with_bad_attrs)
-    selected = {None, *(flow.nodes[number].name for number in part.numbers)}
-    return (finding for finding in found if finding.node in selected)
-
-
-def _always_called(graph: Graph) -> set[str]:
-    """The functions that TensorFlow looks into on import: those that plain calls lead to."""
-    callers = [(body, node) for body, nodes in graph.bodies() for node in nodes if is_plain_call(graph, node)]
-    edges = [(body or "", call.function.name) for body, node in callers for call in calls(graph, node)]
-    return walks.descendants(walks.digraph([""], edges), [""]) if edges else set()
-
-
-def _deferred(finding: Finding) -> Finding:
-    return replace(finding, severity="warning", message=f"{finding.message} This fails only if the function runs.")
+def _without_target(program: Program) -> tuple[list[Finding], list[str]]:
+    findings, notes = faults.of_file(program), [*program.notes, *program.small_model_notes()]
+    if program.graph.container == "mlir":
+        return findings, [*notes, faults.MLIR_NOTE]
+    return [*findings, *targets.must_compile_findings(program)], notes
 
 
 class _Row(NamedTuple):
@@ -92,7 +50,7 @@ def report(
 ) -> Report:
     rows = [_Row(file, finding) for file, findings in files for finding in findings]
     file = Column("file", readers="all" if len(files) > 1 else "programs")
-    columns = [file, _column("severity"), _column("code"), *(_target_columns() if target else _plain_columns())]
+    columns = [file, _column("severity"), _column("code"), *(_target_columns(rows) if target else _plain_columns())]
     columns.append(_column("remedy", readers="programs"))
     tables = [Table("findings", "", columns, rows), _remedies([row.finding for row in rows], with_ops=bool(target))]
     counts = Counter(row.finding.severity for row in rows)
@@ -108,12 +66,14 @@ def _plain_columns() -> list[Column]:
     return [_column("node", missing=""), _column("function", missing="", optional=True), _column("message")]
 
 
-def _target_columns() -> list[Column]:
+def _target_columns(rows: Sequence[_Row]) -> list[Column]:
+    spares_default = any(row.finding.signatures and DEFAULT_KEY not in row.finding.signatures for row in rows)
     return [
         _column("op", missing=""),
         _column("nodes", style="count", missing=""),
         _column("message"),
         Column("example", value=_example, readers="people", missing=""),
+        _column("signatures", missing="", readers="all" if spares_default else "programs"),
         _column("scope", missing="", optional=True, readers="programs"),
         _column("target", readers="programs"),
         _column("node", readers="programs"),

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
+from graphstat.graph.calls import CALLING_OPS
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import is_list
 from graphstat.model.attrs import colocation
 from graphstat.model.dtypes import DType
-from graphstat.model.graph import Graph, TensorRef, function_names
+from graphstat.model.graph import Graph, Signature, TensorRef, function_names
 from graphstat.registry.ops import op_spec
 
 # TensorFlow's own dumps have names that start with an underscore.
@@ -78,11 +79,21 @@ def spelled(dtype: DType) -> str:
 
 
 def function_references(flow: Dataflow) -> Iterator[Finding]:
+    return _lacked_functions(flow, range(len(flow.nodes)))
+
+
+def _lacked_functions(flow: Dataflow, numbers: Sequence[int]) -> Iterator[Finding]:
     missing = flow.per_operation(_missing_functions)
-    for number in range(len(flow.nodes)):
+    for number in numbers:
         for key, name in missing[number]:
             message = f"Its attr {shorten(key)} names the function {shorten(name)}, which the file lacks."
             yield finding("missing-function", flow, number, message)
+
+
+def mlir_callees(flow: Dataflow) -> Iterator[Finding]:
+    """A symbol in another op's attr may be a mesh or a global."""
+    callers = {op for op in flow.ops if op in CALLING_OPS or op.startswith("tf.")}
+    return _lacked_functions(flow, flow.numbers_of(callers))
 
 
 def colocations(flow: Dataflow) -> Iterator[Finding]:
@@ -126,8 +137,12 @@ def versions(graph: Graph) -> Iterator[Finding]:
 
 
 def signatures(graph: Graph) -> Iterator[Finding]:
-    known = {node.name for node in graph.nodes} if graph.signatures else set()
-    for signature in graph.signatures:
+    return dangling_tensors(graph, graph.signatures)
+
+
+def dangling_tensors(graph: Graph, signatures: Sequence[Signature]) -> Iterator[Finding]:
+    known = {node.name for node in graph.nodes} if signatures else set()
+    for signature in signatures:
         for tensor in signature.inputs + signature.outputs:
             if TensorRef.parse(tensor.name).node not in known:
                 message = f"Signature {shorten(signature.key)} names {shorten(tensor.name)}, which isn't there."

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from graphstat.commands.findings import Finding, finding
-from graphstat.errors import GraphstatError, require_choice, shorten
+from graphstat.commands.check import faults, models, structure
+from graphstat.commands.findings import CODES, Finding, finding
+from graphstat.errors import GraphstatError, TooLarge, require_choice, shorten
 from graphstat.program import Program
 from graphstat.registry.support import tool_version
 from graphstat.targets import TARGETS
 from graphstat.targets.advice import advice
+from graphstat.targets.coverage import NOT_EXAMINED, gaps
+from graphstat.targets.model import Model, function_model
 from graphstat.targets.site import Obstacle
 
 
@@ -29,31 +32,76 @@ def note(target: str, opset: int) -> str:
     return f"Checked against {row.tool.format(tool_version(row.facts))}{f', at opset {opset}' if opset else ''}."
 
 
-def findings(program: Program, target: str, opset: int) -> Iterator[Finding]:
+def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], list[str]]:
     if program.graph.container == "mlir":
         raise GraphstatError("--for is for a GraphDef or a SavedModel, which is what those tools take. This is MLIR.")
-    obstacles = TARGETS[target].obstacles(program.model_for_target(opset))
-    found = list(_grouped(program, obstacles))
-    if TARGETS[target].runs_in_tensorflow:
-        found += must_compile_findings(program, "error")
-    return (replace(own, target=target) for own in found)
+    found = faults.before_any_target(program)
+    notes: list[str] = []
+    examined: list[str] = []
+    for entry in models.entries(program, target):
+        keys = tuple(signature.key for signature in entry.signatures)
+        own_findings, notes = _of_entry(entry, target, opset)
+        found += (replace(own, signatures=keys) for own in own_findings)
+        examined += keys
+    is_chosen = program.selection.signature is not None
+    notes = [
+        *(notes if len(examined) < 2 else ()),
+        *models.signature_notes(program.graph, examined, is_chosen=is_chosen),
+    ]
+    return _merged(found), notes
+
+
+def _of_entry(entry: models.Entry, target: str, opset: int) -> tuple[list[Finding], list[str]]:
+    if dangling := list(structure.dangling_tensors(entry.program.graph, entry.signatures)):
+        return [replace(own, severity="error") for own in dangling], []
+    try:
+        program = models.in_view(entry.program)
+    except TooLarge as error:
+        if entry.program.selection.view:
+            raise
+        return [replace(finding(NOT_EXAMINED, None, None, str(error)), target=target)], []
+    model = models.model_of(program, opset)
+    own_findings = (replace(own, target=target) for own in _of_target(program, model, target))
+    return [*faults.of_model(program, model), *own_findings], [*program.notes, *program.small_model_notes()]
+
+
+def _of_target(program: Program, model: Model, target: str) -> Iterator[Finding]:
+    obstacles = list(TARGETS[target].obstacles(model))
+    if not TARGETS[target].runs_in_tensorflow:
+        refused = {(own.flow, own.number) for own in obstacles if CODES[own.code][0] == "error"}
+        obstacles += (gap for gap in gaps(model, TARGETS[target].facts) if (gap.flow, gap.number) not in refused)
+        yield from _grouped(program, obstacles, target)
+        return
+    yield from _grouped(program, obstacles, target)
+    yield from must_compile_findings(program, "error")
+    for name in program.must_compile_functions:
+        file = program.as_file
+        yield from _grouped(file, gaps(function_model(file.flows, file.shapes, name), "xla"), target)
+
+
+def _merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Signatures share layers, and a fault of the main graph is one of the model too."""
+    merged: dict[Finding, Finding] = {}
+    for own in findings:
+        first = merged.setdefault(key := replace(own, signatures=()), own)
+        merged[key] = replace(first, signatures=tuple(dict.fromkeys(first.signatures + own.signatures)))
+    return list(merged.values())
 
 
 def must_compile_findings(program: Program, severity: str = "warning") -> Iterator[Finding]:
     """What stops a function that jit_compile=True has marked. The file loads all the same."""
     for name in program.must_compile_functions:
-        for error in _grouped(program.as_file, program.as_file.compile_errors(name)):
+        for error in _grouped(program.as_file, program.as_file.compile_errors(name), "xla"):
             message = f"{shorten(name)} is marked _XlaMustCompile, so calling it fails. {error.message}"
             yield replace(error, severity=severity, code="must-compile", message=message, own_remedy=None)
 
 
-def _grouped(program: Program, obstacles: Iterable[Obstacle]) -> Iterator[Finding]:
+def _grouped(program: Program, obstacles: Iterable[Obstacle], target: str) -> Iterator[Finding]:
     groups: dict[tuple[str, str, str], dict[tuple[str | None, int], Obstacle]] = defaultdict(dict)
     for obstacle in sorted(obstacles, key=lambda own: (own.flow.name or "", own.number)):
-        op = obstacle.flow.nodes[obstacle.number].op
-        groups[op, obstacle.code, obstacle.message][obstacle.flow.name, obstacle.number] = obstacle
+        groups[obstacle.op, obstacle.code, obstacle.message][obstacle.flow.name, obstacle.number] = obstacle
     for (op, code, message), nodes in groups.items():
         first = next(iter(nodes.values()))
-        remedy = first.remedy or advice(first)
+        remedy = first.remedy or advice(first, target)
         scope = program.scope_of(first.flow.name, first.flow.nodes[first.number]) or None
         yield replace(finding(code, first.flow, first.number, message, remedy), op=op, nodes=len(nodes), scope=scope)

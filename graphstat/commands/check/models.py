@@ -1,0 +1,105 @@
+"""The models in a file that a target is asked about: one for each signature that the real tool would take."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from graphstat.errors import shorten
+from graphstat.graph.signatures import find_signature, public_signatures
+from graphstat.model.graph import Graph, Signature, TensorRef
+from graphstat.program import Program
+from graphstat.registry.families import IDENTITIES, PARTITIONED_CALLS
+from graphstat.targets import TARGETS
+from graphstat.targets.model import Model, find_outputs, function_model
+from graphstat.targets.signatures import function_of
+
+_IN_A_WRAPPER = PARTITIONED_CALLS | IDENTITIES | {"NoOp"}
+
+
+class Entry(NamedTuple):
+    program: Program
+    signatures: Sequence[Signature] = ()
+    """Several, if they are one function under different keys."""
+
+
+def entries(program: Program, target: str) -> list[Entry]:
+    graph, selection = program.graph, program.selection
+    is_whole_file = selection.view == "file" and selection.signature is None
+    if program.view or selection.function or selection.fetch or is_whole_file:
+        return [Entry(program)]
+    if selection.signature is None:
+        taken = [own for own in TARGETS[target].signatures(graph) if own.outputs or function_of(graph, own)]
+    else:
+        taken = [find_signature(graph, selection.signature)]
+    alike: dict[object, list[Signature]] = {}
+    for signature in taken:
+        alike.setdefault(_work_of(graph, signature), []).append(signature)
+    firsts = [group[0] for group in alike.values()]
+    return [Entry(_for_signature(program, group[0], firsts), group) for group in alike.values()] or [Entry(program)]
+
+
+def signature_notes(graph: Graph, examined: Sequence[str], *, is_chosen: bool) -> list[str]:
+    public = [] if is_chosen or not examined else public_signatures(graph)
+    done = {_work_of(graph, own) for own in public if own.key in examined}
+    others = [own.key for own in public if own.outputs and _work_of(graph, own) not in done]
+    notes = [f"This is what the signatures {shorten(', '.join(examined), 300)} need."] if len(examined) > 1 else []
+    if others:
+        notes.append(f"The tool converts one signature. Check {shorten(', '.join(others), 300)} with --signature.")
+    return notes
+
+
+def _work_of(graph: Graph, signature: Signature) -> object:
+    """Equal for signatures that only hand the same inputs to the same function, as the two of a Keras model do."""
+    saved = function_of(graph, signature)
+    wrapper = graph.function_by_name[saved.name] if saved else None
+    if not saved or not wrapper or any(node.op not in _IN_A_WRAPPER for node in wrapper.nodes):
+        return signature.key
+    nodes = tuple((node.name, node.inputs, *graph.callees(node)) for node in wrapper.nodes)
+    inputs = frozenset((tensor.key, tensor.dtype, tensor.shape) for tensor in signature.inputs)
+    return nodes, frozenset(wrapper.returns.values()), saved.captures, inputs
+
+
+def _for_signature(program: Program, signature: Signature, taken: Sequence[Signature]) -> Program:
+    saved = function_of(program.graph, signature)
+    if saved and not signature.outputs:  # a training step may return nothing, and then only its function is known
+        selection = replace(program.selection, signature=None, function=saved.name, view="model")
+    else:
+        selection = replace(program.selection, signature=signature.key)
+    inputs = _shapes_for(signature, taken, program.shape_options.inputs)
+    return Program(program.graph, selection, replace(program.shape_options, inputs=inputs))
+
+
+def _shapes_for(
+    signature: Signature, taken: Sequence[Signature], given: Mapping[str, Sequence[int | None]]
+) -> dict[str, Sequence[int | None]]:
+    """A shape is for the first signature with that input, and for the others in which the input is the same."""
+
+    def declared(own: Signature, written: str) -> object:
+        name = TensorRef.parse(written).node
+        named = (tensor for tensor in own.inputs if written == tensor.key or name == TensorRef.parse(tensor.name).node)
+        return next(((tensor.dtype, tensor.shape) for tensor in named), None)
+
+    def applies(written: str) -> bool:
+        first = next(filter(None, (declared(own, written) for own in taken)), None)
+        return declared(signature, written) == first if first else signature is taken[0]
+
+    return {written: shape for written, shape in given.items() if applies(written)}
+
+
+def in_view(program: Program) -> Program:
+    """Raises TooLarge where other commands would answer for the file, which says nothing of the model."""
+    selection = program.selection
+    if program.view or (selection.function and not selection.fetch):
+        return program.as_chosen
+    return program.as_view(selection.view or "model")
+
+
+def model_of(program: Program, opset: int) -> Model:
+    view = program.view
+    if program.selection.function:
+        model = function_model(program.flows, program.shapes, program.selection.function)
+    else:
+        signature = view.start.signature if view else program.needed.signature if program.needed else None
+        outputs = find_outputs(program.flows[None], signature, view.start.outputs if view else None)
+        model = Model(program.flows, program.shapes, program.shapes.main, outputs, signature)
+    return replace(model, view=view, calls_in_file=program.calls_in_file, opset=opset)
