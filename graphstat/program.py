@@ -27,7 +27,6 @@ if TYPE_CHECKING:  # each is imported on first use, so that no command waits for
     from graphstat.shapes.engine import BodyShapes
     from graphstat.shapes.infer import Inference
     from graphstat.shapes.variables import Variable
-    from graphstat.targets.model import Model
     from graphstat.targets.site import Obstacle
     from graphstat.xla.analysis import ClusterAnalysis
     from graphstat.xla.clustering import Clustering
@@ -312,21 +311,6 @@ class Program:
 
     # Targets.
 
-    def model_for_target(self, opset: int) -> "Model":
-        from graphstat.targets.model import Model, find_outputs
-
-        if self.selection.function:
-            return replace(self._function_for_target(self.selection.function), opset=opset)
-        signature = self.view.start.signature if self.view else self.needed.signature if self.needed else None
-        outputs = find_outputs(self.flows[None], signature, self.view.start.outputs if self.view else None)
-        return Model(self.flows, self.shapes, self.shapes.main, outputs, signature, self.calls_in_file, opset)
-
-    def _function_for_target(self, name: str) -> "Model":
-        from graphstat.targets.model import Model
-
-        flow = self.flows[name]
-        return Model(self.flows, self.shapes, self.shapes.body_of(flow.function), list(filter(None, flow.returns)))
-
     @cached_property
     def calls_in_file(self) -> list[tuple[Dataflow, int]]:
         """The plain calls that the model makes, which a view has inlined."""
@@ -348,8 +332,10 @@ class Program:
     def compile_errors(self, function: str) -> "list[Obstacle]":
         """What keeps XLA from compiling it whole."""
         from graphstat.targets import xla
+        from graphstat.targets.model import function_model
 
-        return self._once(xla.errors, self.flows[function], lambda: xla.errors(self._function_for_target(function)))
+        flow = self.flows[function]
+        return self._once(xla.errors, flow, lambda: xla.errors(function_model(self.flows, self.shapes, function)))
 
     # Cost.
 
