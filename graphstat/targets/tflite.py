@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from graphstat.graph.calls import MUST_COMPILE, is_marked
 from graphstat.registry.support import support
 from graphstat.targets.converters import Converter, translated
 from graphstat.targets.dependence import Source
@@ -15,6 +16,7 @@ _SIMPLIFICATIONS = Simplifications(Source.VARIABLE, drops=lambda site: site.op =
 
 
 def obstacles(model: Model) -> Iterator[Obstacle]:
+    yield from _calls_left(model)
     for site in translated(model, _SIMPLIFICATIONS):
         for obstacle in _TFLITE.obstacles(site):
             if obstacle.code == "unsure":
@@ -25,6 +27,15 @@ def obstacles(model: Model) -> Iterator[Obstacle]:
                 yield obstacle._replace(message=f"{obstacle.message} It isn't among the Select TF ops either.")
 
 
+def _calls_left(model: Model) -> Iterator[Obstacle]:
+    """jit_compile=True sets _noinline too, and that one the converter overrules."""
+    for flow, number in model.calls_in_file:
+        call = flow.nodes[number]
+        if is_marked(flow.graph, call, "_noinline") and not is_marked(flow.graph, call, MUST_COMPILE):
+            message = "TFLite has no calls, and doesn't inline a function that is marked _noinline."
+            yield Obstacle("unsupported-op", flow, number, message, "Export the function without that attr.")
+
+
 def _gathers_rows_of_strings(site: Site) -> bool:
     return site.dtype == "string" and site.fact("axis").values == (0,)
 
@@ -33,7 +44,14 @@ def _has_operands_alike(site: Site) -> bool:
     return site.dtype in ("float32", "float64") and site.dims("x") == site.dims("y")
 
 
+def _multiplies_narrow_numbers(site: Site) -> bool:
+    """The three dtypes go together, so the table, which changes one at a time, lacks these."""
+    dtypes = [*site.input_dtypes, site.dtype]
+    return dtypes in (["int8", "int8", "int32"], ["float16"] * 3) and len(site.result().shape or ()) <= 5
+
+
 _EXCEPTIONS = {
+    "BatchMatMulV3": _multiplies_narrow_numbers,
     "Erf": is_in_gelu,
     "Erfc": is_in_gelu,
     "GatherV2": _gathers_rows_of_strings,

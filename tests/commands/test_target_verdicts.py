@@ -71,10 +71,11 @@ def test_onnx_takes_a_constant_range(high, attrs, expected):
 
 
 @pytest.mark.parametrize(("adjoint", "expected"), [(False, set()), (True, {("unsupported-attr", "BatchMatMulV3")})])
-def test_onnx_multiplies_integers(adjoint, expected):
+def test_converters_multiply_integers(adjoint, expected):
     int8 = dtype("INT8")
     product = node("y", "BatchMatMulV3", "x", "x", Ta=int8, Tb=int8, Tout=INT32, adj_y=adjoint)
     assert found("onnx", placeholder("x", [4, 4], int8), product) == expected
+    assert found("tflite", placeholder("x", [4, 4], int8), product) == set()
 
 
 @pytest.mark.parametrize(("sigma", "expected"), [(0, set()), (0.5, {"changes-result"}), (1, {"unsupported-attr"})])
@@ -111,12 +112,14 @@ def test_what_converts_and_fails_in_tfjs(step, code):
     assert [own for own, _ in found("tfjs", IMAGE, step)] == [code]
 
 
-def test_tfjs_takes_no_marked_function_and_tf2onnx_inlines_all_others():
+def test_the_calls_that_a_converter_does_not_inline():
     step = function("step", {"a": FLOAT}, {"b:y:0": FLOAT}, unary("b", "Tanh", "a"))
     assert found("tfjs", X, call("y", "step", "x", _XlaMustCompile=True), step) == {
         ("unsupported-op", "PartitionedCall")
     }
+    assert found("tflite", X, call("y", "step", "x", _XlaMustCompile=True, _noinline=True), step) == set()
     assert found("onnx", X, call("y", "step", "x", _noinline=True), step) == set()
+    assert found("tflite", X, call("y", "step", "x", _noinline=True), step) == {("unsupported-op", "PartitionedCall")}
 
 
 def test_xla_compiles_a_marked_function_for_a_cpu():
