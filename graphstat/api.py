@@ -277,9 +277,7 @@ def check(
     With a `target` (xla, cpu, gpu, tflite, onnx or tfjs), what keeps the model from running there.
     """
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return check_command.answer(
-        Program(_loaded(graph), selection, shape_options).in_view("model" if target else "file"), target, opset
-    )
+    return check_command.answer(Program(_loaded(graph), selection, shape_options), target, opset)
 
 
 def draw(

@@ -14,7 +14,7 @@ import graphstat
 from graphstat.cli.main import COMMANDS, build_app
 from tests.build import ROOT, SAMPLES
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 SOURCE_SUFFIXES = (".py", ".jsonl", ".js", ".txt")
 NAMES_FROM_ELSEWHERE = {"tf-graphstat", "firefox-esr", "--encode", "shard_map"}
 

@@ -1,5 +1,6 @@
 """A model's signatures, what each needs, and the body that holds its work."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphstat.errors import GraphstatError, shorten
@@ -43,6 +44,23 @@ def public_signatures(graph: Graph) -> list[Signature]:
 
 def default_signature(graph: Graph) -> Signature | None:
     return next((signature for signature in public_signatures(graph) if signature.outputs), None)
+
+
+def shapes_for(
+    signature: Signature, taken: Sequence[Signature], given: Mapping[str, Sequence[int | None]]
+) -> dict[str, Sequence[int | None]]:
+    """A shape is for the first signature with that input, and for the others in which the input is the same."""
+
+    def declared(own: Signature, written: str) -> object:
+        name = TensorRef.parse(written).node
+        named = (tensor for tensor in own.inputs if written == tensor.key or name == TensorRef.parse(tensor.name).node)
+        return next(((tensor.dtype, tensor.shape) for tensor in named), None)
+
+    def applies(written: str) -> bool:
+        first = next(filter(None, (declared(own, written) for own in taken)), None)
+        return declared(signature, written) == first if first else signature is taken[0]
+
+    return {written: shape for written, shape in given.items() if applies(written)}
 
 
 def needed_by(flows: Dataflows, signature: Signature) -> Needed:

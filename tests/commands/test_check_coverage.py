@@ -114,8 +114,9 @@ def signed(parts, exported=(), **ends):
 
 
 def blocked(model, target, shapes=None, **selection):
-    program = Program(model, graphstat.Selection(**selection), graphstat.ShapeOptions(inputs=shapes or {}))
-    return [(own.op or own.code, own.signatures) for own in check.answer(program, target) if own.severity == "error"]
+    shape_options = graphstat.ShapeOptions(inputs=shapes or {})
+    findings = graphstat.check(model, target=target, shape_options=shape_options, **selection)
+    return [(own.op or own.code, own.signatures) for own in findings if own.severity == "error"]
 
 
 TWO_WAYS = X, unary("y", "Tanh", "x"), unary("root", "MatrixSquareRoot", "x")

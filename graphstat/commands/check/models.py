@@ -1,12 +1,12 @@
 """The models in a file that a target is asked about: one for each signature that the real tool would take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from graphstat.errors import shorten
-from graphstat.graph.signatures import find_signature, public_signatures
-from graphstat.model.graph import Graph, Signature, TensorRef
+from graphstat.graph.signatures import find_signature, public_signatures, shapes_for
+from graphstat.model.graph import Graph, Signature
 from graphstat.program import Program
 from graphstat.registry.families import IDENTITIES, PARTITIONED_CALLS
 from graphstat.targets import TARGETS
@@ -65,25 +65,8 @@ def _for_signature(program: Program, signature: Signature, taken: Sequence[Signa
         selection = replace(program.selection, signature=None, function=saved.name, view="model")
     else:
         selection = replace(program.selection, signature=signature.key)
-    inputs = _shapes_for(signature, taken, program.shape_options.inputs)
+    inputs = shapes_for(signature, taken, program.shape_options.inputs)
     return Program(program.graph, selection, replace(program.shape_options, inputs=inputs))
-
-
-def _shapes_for(
-    signature: Signature, taken: Sequence[Signature], given: Mapping[str, Sequence[int | None]]
-) -> dict[str, Sequence[int | None]]:
-    """A shape is for the first signature with that input, and for the others in which the input is the same."""
-
-    def declared(own: Signature, written: str) -> object:
-        name = TensorRef.parse(written).node
-        named = (tensor for tensor in own.inputs if written == tensor.key or name == TensorRef.parse(tensor.name).node)
-        return next(((tensor.dtype, tensor.shape) for tensor in named), None)
-
-    def applies(written: str) -> bool:
-        first = next(filter(None, (declared(own, written) for own in taken)), None)
-        return declared(signature, written) == first if first else signature is taken[0]
-
-    return {written: shape for written, shape in given.items() if applies(written)}
 
 
 def in_view(program: Program) -> Program:

@@ -1,6 +1,5 @@
 """Measures two models in the same way: in one view, at one batch size, and signature by signature."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,8 +7,8 @@ from typing import NamedTuple
 from graphstat.commands import cost
 from graphstat.cost.counting import NOT_FOLLOWED, UNKNOWN_OP
 from graphstat.errors import GraphstatError, shorten
-from graphstat.graph.signatures import default_signature, public_signatures
-from graphstat.model.graph import Signature, TensorRef
+from graphstat.graph.signatures import default_signature, public_signatures, shapes_for
+from graphstat.model.graph import Signature
 from graphstat.model.shape import Dims
 from graphstat.program import Program
 from graphstat.registry.families import INPUTS
@@ -163,13 +162,6 @@ def for_signature(file: Program, key: str) -> Program | None:
     signature = next((own for own in file.graph.signatures if own.key == key), None)
     if signature is None:
         return None
-    foreign = {name for own in file.graph.signatures for name in _input_names(own)} - set(_input_names(signature))
-    inputs = {name: dims for name, dims in file.shape_options.inputs.items() if name not in foreign}
+    inputs = shapes_for(signature, public_signatures(file.graph), file.shape_options.inputs)
     selection, options = replace(file.selection, signature=key), replace(file.shape_options, inputs=inputs)
     return Program(file.graph, selection, options, file.cluster_options)
-
-
-def _input_names(signature: Signature) -> Iterator[str]:
-    """In each way that --input takes them."""
-    for tensor in signature.inputs:
-        yield from (tensor.key, tensor.name, TensorRef.parse(tensor.name).node)
