@@ -4,6 +4,9 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
+from graphstat.analyses.clusters.clustering import Clustering
+from graphstat.analyses.clusters.explain import Explanation
+from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING, ClusterOptions
 from graphstat.commands import check as check_command
 from graphstat.commands import clusters, cost, functions, nodes, ops, path, shapes, show, summary, weights, why
 from graphstat.commands import draw as draw_command
@@ -23,22 +26,19 @@ from graphstat.commands.show import NodeDetail
 from graphstat.commands.summary import Summary
 from graphstat.commands.weights import Weights
 from graphstat.errors import GraphstatError
-from graphstat.formats import live
 from graphstat.formats.loader import Loadable, load
+from graphstat.formats.tensorflow import live
 from graphstat.formats.write import to_bytes
-from graphstat.model.attrs import AttrRef, FunctionRef
-from graphstat.model.dtypes import DType
-from graphstat.model.graph import Function, Graph, Node
-from graphstat.model.shape import Shape
-from graphstat.model.tensor import Tensor
+from graphstat.ir.attrs import AttrRef, FunctionRef
+from graphstat.ir.dtypes import DType
+from graphstat.ir.graph import Function, Graph, Node
+from graphstat.ir.shape import Shape
+from graphstat.ir.tensor import Tensor
 from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
 from graphstat.pictures.dot import to_dot
 from graphstat.pictures.notebook import add_displays
 from graphstat.pictures.page import html_page
 from graphstat.program import Program
-from graphstat.xla.clustering import Clustering
-from graphstat.xla.explain import Explanation
-from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 
 if TYPE_CHECKING:
     from graphstat.graph.walks import MultiDiGraph
@@ -175,7 +175,7 @@ def read_weights(
 
     `names` are glob patterns. `by` is `scope`, `dtype` or `role`. `histograms` reads the values twice.
     """
-    from graphstat.weights.stored import stored_at, stored_in, stored_with
+    from graphstat.analyses.weights.stored import stored_at, stored_in, stored_with
 
     if isinstance(source, str | os.PathLike):
         stored = stored_at(source, load)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, fields
 from typing import TypeAlias
 
 from graphstat.errors import GraphstatError, require_choice, shorten
-from graphstat.model.graph import Node
-from graphstat.model.shape import MAX_ELEMENTS, MAX_RANK, Dims
+from graphstat.ir.graph import Node
+from graphstat.ir.shape import MAX_ELEMENTS, MAX_RANK, Dims
 
 VIEWS = ("file", "model", "optimized")
 

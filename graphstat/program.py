@@ -5,31 +5,31 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING, ClusterOptions
 from graphstat.errors import GraphstatError, TooLarge, shorten, suggestions
 from graphstat.graph.calls import Dataflows, is_plain_call, must_compile_callee
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.invariants import Invariants
-from graphstat.graph.lookup import fate_of
+from graphstat.graph.lookup import rewrite_of
 from graphstat.graph.selection import NodeTest, Part, called_parts, needed_parts, node_tests, root_part
 from graphstat.graph.signatures import Needed, default_signature, entry_body, find_signature, needed_by
-from graphstat.model.graph import Graph, Node
+from graphstat.ir.graph import Graph, Node
+from graphstat.ops.families import ARGUMENTS, RETURNS, TABLES
 from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
-from graphstat.registry.families import ARGUMENTS, RETURNS, TABLES
-from graphstat.xla.options import DEFAULT_CLUSTERING, ClusterOptions
 
 if TYPE_CHECKING:  # each is imported on first use, so that no command waits for an analysis that it doesn't need
-    from graphstat.cost.counting import Plan
-    from graphstat.cost.memory import Peak
-    from graphstat.cost.weights import Weight
-    from graphstat.folding.tree import Folded
+    from graphstat.analyses.boxes.tree import Folded
+    from graphstat.analyses.clusters.analysis import ClusterAnalysis
+    from graphstat.analyses.clusters.clustering import Clustering
+    from graphstat.analyses.cost.execution import Execution
+    from graphstat.analyses.cost.parameters import Weight
+    from graphstat.analyses.memory.peak import Peak
+    from graphstat.analyses.shapes.engine import BodyShapes
+    from graphstat.analyses.shapes.infer import Inference
+    from graphstat.analyses.shapes.variables import Variable
+    from graphstat.analyses.targets.site import Obstacle
     from graphstat.graph.endpoints import Endpoints
-    from graphstat.rewrites.views import Start, View
-    from graphstat.shapes.engine import BodyShapes
-    from graphstat.shapes.infer import Inference
-    from graphstat.shapes.variables import Variable
-    from graphstat.targets.site import Obstacle
-    from graphstat.xla.analysis import ClusterAnalysis
-    from graphstat.xla.clustering import Clustering
+    from graphstat.passes.views import Start, View
 
 T = TypeVar("T")
 _SMALL_PART = 2 / 3
@@ -78,8 +78,8 @@ class Program:
             file.notes, file.fallback_reason = [f"{error} This is the file as written."], str(error)
             return file
         walked = [*self.selection.upstream_of, *self.selection.downstream_of]
-        fates = [found[1] for written in walked if (found := fate_of(viewed.graph, written))]
-        return self if any(fate.reason == "pruned" for fate in fates) and not self.selection.fetch else viewed
+        rewrites = [found[1] for written in walked if (found := rewrite_of(viewed.graph, written))]
+        return self if any(rewrite.reason == "pruned" for rewrite in rewrites) and not self.selection.fetch else viewed
 
     @property
     def as_chosen(self) -> "Program":
@@ -104,7 +104,7 @@ class Program:
             if self.selection.view:
                 raise GraphstatError("TensorFlow's optimizer works on GraphDefs, so MLIR has no optimized view.")
             return self.as_view("model")
-        from graphstat.rewrites.views import model_view, optimized_view
+        from graphstat.passes.views import model_view, optimized_view
 
         if (name, with_values_only) not in self._views:
             if name == "model" or (self.is_dump and not self.selection.function):
@@ -144,7 +144,7 @@ class Program:
 
     @cached_property
     def is_dump(self) -> bool:
-        from graphstat.xla.recorded import has_marks
+        from graphstat.analyses.clusters.recorded import has_marks
 
         return any(node.op in ARGUMENTS or node.op in RETURNS for node in self.graph.nodes) or has_marks(
             self.graph.nodes
@@ -152,7 +152,7 @@ class Program:
 
     @cached_property
     def _start(self) -> "Start":
-        from graphstat.rewrites.views import find_start
+        from graphstat.passes.views import find_start
 
         main = self.flows[None]
 
@@ -167,7 +167,7 @@ class Program:
     # Which nodes a command looks at.
 
     def variables(self, flow: Dataflow) -> "dict[int, Variable]":
-        from graphstat.shapes.variables import find_variables
+        from graphstat.analyses.shapes.variables import find_variables
 
         return self._once(find_variables, flow, lambda: find_variables(self.flows, flow))
 
@@ -183,7 +183,7 @@ class Program:
         return self._once(node_scopes, flow, lambda: node_scopes(flow))
 
     def folded(self, flow: Dataflow, numbers: Collection[int]) -> "Folded":
-        from graphstat.folding.tree import fold_body
+        from graphstat.analyses.boxes.tree import fold_body
 
         return fold_body(flow, numbers, self.scopes(flow), self.variables(flow))
 
@@ -265,7 +265,7 @@ class Program:
         return self._infer(self.shape_options, self.entry_function)
 
     def _infer(self, options: ShapeOptions, function: str | None) -> "Inference":
-        from graphstat.shapes.infer import Inference
+        from graphstat.analyses.shapes.infer import Inference
 
         is_called = function is None or (self.needed and function in self.needed.functions)
         return Inference(self.flows, options, function, self.needed if is_called else None)
@@ -274,13 +274,13 @@ class Program:
 
     def marks(self, flow: Dataflow) -> "Clustering":
         """The clusters that the file records."""
-        from graphstat.xla.recorded import read_marks
+        from graphstat.analyses.clusters.recorded import read_marks
 
         return self._once(read_marks, flow, lambda: read_marks(flow))
 
     def clusters_of(self, flow: Dataflow) -> "ClusterAnalysis":
-        from graphstat.xla.analysis import ClusterAnalysis
-        from graphstat.xla.must_compile import MustCompile
+        from graphstat.analyses.clusters.analysis import ClusterAnalysis
+        from graphstat.analyses.clusters.must_compile import MustCompile
 
         is_ready = flow.function is None and (self.view_name == "optimized" or self.is_dump)
         fetched = (self.view.start.outputs if self.view else ()) if is_ready else None
@@ -331,8 +331,8 @@ class Program:
 
     def compile_errors(self, function: str) -> "list[Obstacle]":
         """What keeps XLA from compiling it whole."""
-        from graphstat.targets import xla
-        from graphstat.targets.model import function_model
+        from graphstat.analyses.targets import xla
+        from graphstat.analyses.targets.model import function_model
 
         flow = self.flows[function]
         return self._once(xla.errors, flow, lambda: xla.errors(function_model(self.flows, self.shapes, function)))
@@ -352,8 +352,8 @@ class Program:
     @cached_property
     def cost_shapes(self) -> "Inference":
         """As `shapes`, except that a batch size that nobody has given is assumed."""
-        from graphstat.shapes.batch import with_likely_batch
-        from graphstat.shapes.given import may_take_batch
+        from graphstat.analyses.shapes.batch import with_likely_batch
+        from graphstat.analyses.shapes.given import may_take_batch
 
         options, function = self.shape_options, self.cost_root.name
         may_assume_batch = options.batch is None and (options.inputs or function or may_take_batch(self.flows[None]))
@@ -366,31 +366,31 @@ class Program:
         )
 
     @cached_property
-    def plan(self) -> "Plan":
-        from graphstat.cost.counting import Plan
+    def execution(self) -> "Execution":
+        from graphstat.analyses.cost.execution import Execution
 
-        return Plan(self.cost_shapes.body_of(self.cost_root.function), self.cost_root.body_numbers)
+        return Execution(self.cost_shapes.body_of(self.cost_root.function), self.cost_root.body_numbers)
 
     def costed_numbers(self, body: "BodyShapes") -> Collection[int]:
-        """The selected nodes of one of the plan's bodies."""
-        part = Part(body.flow.function, body.flow.nodes, list(self.plan.steps[body]))
+        """The selected nodes of one of the execution's bodies."""
+        part = Part(body.flow.function, body.flow.nodes, list(self.execution.steps[body]))
         return set(self.matching(part).numbers)
 
     @cached_property
     def peak(self) -> "Peak":
-        from graphstat.cost.memory import find_peak
+        from graphstat.analyses.memory.peak import find_peak
 
-        return find_peak(self.plan, self.costed_numbers, Invariants(self.flows))
+        return find_peak(self.execution, self.costed_numbers, Invariants(self.flows))
 
     @cached_property
     def weights(self) -> "list[Weight]":
-        from graphstat.cost.weights import constant_weight, find_weights
-        from graphstat.rewrites.tables import table_constants
+        from graphstat.analyses.cost.parameters import constant_weight, find_weights
+        from graphstat.passes.tables import table_constants
 
         root = self.cost_root
         called = sorted(self.flows.reachable_functions(root.nodes) - {root.name})
         parts = [root, *(Part.whole(self.graph, self.graph.function_by_name[name]) for name in called)]
-        weights = find_weights(self.flows, list(map(self.matching, parts)), lambda: self.plan.root)
+        weights = find_weights(self.flows, list(map(self.matching, parts)), lambda: self.execution.root)
         if tables := [node for part in parts for node in part.nodes if node.op in TABLES]:
             counted = {(weight.function, weight.node.name) for weight in weights}
             for function, node in table_constants(self.view.file if self.view else self.flows, tables):

@@ -4,7 +4,7 @@ import struct
 
 from google.protobuf import text_format
 
-from graphstat.formats import schema
+from graphstat.formats.tensorflow import schema
 
 
 def parsed(text, name="GraphDef"):

@@ -10,10 +10,10 @@ import pytest
 
 import graphstat
 from graphstat import Selection, ShapeOptions
+from graphstat.analyses.clusters.prediction import Prediction
+from graphstat.analyses.shapes.infer import Inference
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.graph import Signature, SignatureTensor
-from graphstat.shapes.infer import Inference
-from graphstat.xla.prediction import Prediction
+from graphstat.ir.graph import Signature, SignatureTensor
 from tests.build import FLOAT, SAMPLES, call, floats, func, function, graph, node, placeholder, sample, shape, unary
 
 

@@ -29,7 +29,7 @@ PROTOC = [
 STOCK = """
 import collections, sys
 from google.protobuf import text_format
-from graphstat.formats.schema import message_class
+from graphstat.formats.tensorflow.schema import message_class
 graph = text_format.Parse(open(sys.argv[1]).read(), message_class("GraphDef")())
 print(collections.Counter(node.op for node in graph.node))
 """

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from google.protobuf import text_encoding, text_format
 
-from graphstat.formats.schema import message_class
+from graphstat.formats.tensorflow.schema import message_class
 
 CONSTANT = """node {
   name: "layer%d/weights"

@@ -11,8 +11,8 @@ from google.protobuf import text_format
 from oracle import read_graph_def
 
 import graphstat
-from graphstat.xla.devices import place
-from tests.xla.random_graphs import predicted, random_graph
+from graphstat.analyses.clusters.devices import place
+from tests.analyses.clusters.random_graphs import predicted, random_graph
 
 TARGET = xla_oracle.TARGET
 

@@ -18,8 +18,8 @@ from run_scores import are_good, score
 import graphstat
 from graphstat.cli.main import run
 from graphstat.commands.clusters import golden_lines
-from graphstat.formats import schema
-from graphstat.formats.xla_attrs import read_sharding
+from graphstat.formats.shardings import read_sharding
+from graphstat.formats.tensorflow import schema
 
 JIT = "corpus/tensorflow-2.0/jit"
 

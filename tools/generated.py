@@ -15,18 +15,26 @@ STAMPS = ROOT / "tools/generated.json"
 
 # Each generator, with its other sources and its outputs.
 GENERATORS = {
-    "make_op_facts.py": ["tools/tf_facts.cc", "graphstat/registry/ops.jsonl", "graphstat/registry/[kx]*.jsonl"],
-    "make_fixed_shapes.py": ["tests/shapes/one_op.py", "graphstat/registry/outputs.jsonl"],
-    "make_shape_answers.py": ["tests/shapes/cases.txt", "tests/shapes/*_op*.py", "tests/shapes/answers.jsonl"],
-    "make_fold_answers.py": ["tests/shapes/awkward_values.py", "tests/shapes/fold_answers.jsonl"],
-    "make_xla_answers.py": ["tools/xla_oracle.*", "tests/xla/random_graphs.py", "tests/xla/answers.json"],
+    "make_op_facts.py": ["tools/tf_facts.cc", "graphstat/ops/ops.jsonl", "graphstat/ops/[kx]*.jsonl"],
+    "make_fixed_shapes.py": ["tests/analyses/shapes/one_op.py", "graphstat/ops/outputs.jsonl"],
+    "make_shape_answers.py": [
+        "tests/analyses/shapes/cases.txt",
+        "tests/analyses/shapes/*_op*.py",
+        "tests/analyses/shapes/answers.jsonl",
+    ],
+    "make_fold_answers.py": ["tests/analyses/shapes/awkward_values.py", "tests/analyses/shapes/fold_answers.jsonl"],
+    "make_xla_answers.py": [
+        "tools/xla_oracle.*",
+        "tests/analyses/clusters/random_graphs.py",
+        "tests/analyses/clusters/answers.json",
+    ],
     "make_target_facts.py": [
         "tools/target_[ps]*",
         "tools/real_targets.py",
         "tools/tflite_facts.cc",
-        "graphstat/registry/targets/*.jsonl",
+        "graphstat/ops/targets/*.jsonl",
     ],
-    "make_checkpoints.py": ["tests/weights/checkpoints/*.json", "tests/weights/checkpoints/*/*"],
+    "make_checkpoints.py": ["tests/analyses/weights/checkpoints/*.json", "tests/analyses/weights/checkpoints/*/*"],
     "make_samples.py": ["samples/*.pbtxt", "samples/*.mlir", "samples/*/*.pb", "samples/*/variables/*"],
 }
 

@@ -1,4 +1,4 @@
-"""Write tests/weights/checkpoints/ with TensorFlow, and what its own reader and numpy say of each tensor."""
+"""Write tests/analyses/weights/checkpoints/ with TensorFlow, and what its own reader and numpy say of each tensor."""
 
 import json
 import shutil
@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-FOLDER = Path(__file__).parent.parent / "tests/weights/checkpoints"
+FOLDER = Path(__file__).parent.parent / "tests/analyses/weights/checkpoints"
 DTYPES = "float16 bfloat16 float32 float64 float8_e4m3fn int8 uint8 int32 int64 uint64 bool complex64"
 v1 = tf.compat.v1
 

@@ -1,4 +1,4 @@
-"""Write graphstat/registry/outputs.jsonl: what TensorFlow knows of an op's outputs whatever its inputs and attrs.
+"""Write graphstat/ops/outputs.jsonl: what TensorFlow knows of an op's outputs whatever its inputs and attrs.
 
 Each op is imported with inputs of unknown shape and several settings of its attrs. What all of them agree on is kept.
 """
@@ -9,10 +9,10 @@ from functools import partial
 from make_op_facts import write
 from oracle import import_shapes, isolated
 
-from graphstat.registry import table
-from graphstat.registry.ops import item_kind, op_spec
-from graphstat.shapes.sizes import relax
-from tests.shapes.one_op import Op
+from graphstat.analyses.shapes.sizes import relax
+from graphstat.ops import table
+from graphstat.ops.ops import item_kind, op_spec
+from tests.analyses.shapes.one_op import Op
 
 TRIES, FEWEST_IMPORTS = 24, 4
 

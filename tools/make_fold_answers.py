@@ -1,4 +1,4 @@
-"""Write tests/shapes/fold_answers.jsonl: the shapes and values that TensorFlow's kernels give for awkward constants."""
+"""Records the shapes and values that TensorFlow's kernels give for awkward constants."""
 
 import json
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 import tensorflow as tf
 from google.protobuf import text_format
 
-from tests.shapes.awkward_values import DRAWS, OPS, graph_of
+from tests.analyses.shapes.awkward_values import DRAWS, OPS, graph_of
 
-ANSWERS = Path(__file__).parent.parent / "tests/shapes/fold_answers.jsonl"
+ANSWERS = Path(__file__).parent.parent / "tests/analyses/shapes/fold_answers.jsonl"
 
 
 def results(session, node):

@@ -1,4 +1,4 @@
-"""Write graphstat/registry/*.jsonl from TensorFlow's own registries. Needs TensorFlow and g++.
+"""Write graphstat/ops/*.jsonl from TensorFlow's own registries. Needs TensorFlow and g++.
 
 Each line is an op's name and its facts.
 """
@@ -12,7 +12,7 @@ import native
 import tensorflow as tf
 from tensorflow.core.framework import kernel_def_pb2, op_def_pb2
 
-REGISTRY = Path(__file__).parent.parent / "graphstat/registry"
+OPS = Path(__file__).parent.parent / "graphstat/ops"
 DEVICES = ("CPU", "GPU", "DEFAULT", "XLA_CPU_JIT", "XLA_GPU_JIT")
 
 
@@ -124,7 +124,7 @@ def xla_facts(helper, op):
 
 def write(name, facts):
     lines = (json.dumps([op, facts[op]], separators=(",", ":")) + "\n" for op in sorted(facts))
-    (REGISTRY / name).write_text("".join(lines))
+    (OPS / name).write_text("".join(lines))
 
 
 def main():

@@ -11,7 +11,7 @@ from pathlib import Path
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 ROOT = Path(__file__).parent.parent
-TARGET = ROOT / "graphstat/formats/schema.desc"
+TARGET = ROOT / "graphstat/formats/tensorflow/schema.desc"
 
 
 def compile_protos() -> bytes:

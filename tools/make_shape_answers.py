@@ -1,4 +1,4 @@
-"""Write tests/shapes/answers.jsonl: what TensorFlow infers for each seeded one-op graph, and what running it gives."""
+"""Records what TensorFlow infers for each seeded one-op graph, and what running it gives."""
 
 import json
 from itertools import groupby
@@ -6,9 +6,9 @@ from pathlib import Path
 
 from oracle import import_shapes, isolated, run
 
-from tests.shapes.random_ops import cases
+from tests.analyses.shapes.random_ops import cases
 
-ANSWERS = Path(__file__).parent.parent / "tests/shapes/answers.jsonl"
+ANSWERS = Path(__file__).parent.parent / "tests/analyses/shapes/answers.jsonl"
 
 
 def answers(draws):

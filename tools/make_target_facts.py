@@ -1,7 +1,7 @@
-"""Write graphstat/registry/targets/*.jsonl: what XLA and each converter take, as found by running it.
+"""Write graphstat/ops/targets/*.jsonl: what XLA and each converter take, as found by running it.
 
 Each op is converted in a graph of its own, and again with one thing changed at a time: a dtype, an attr, an operand
-that is no constant, unknown sizes, a higher rank, an older opset. graphstat/registry/support.py describes a line.
+that is no constant, unknown sizes, a higher rank, an older opset. graphstat/ops/support.py describes a line.
 """
 
 import bisect
@@ -22,8 +22,8 @@ from refusals import Refusals, batches, in_processes
 from target_probes import at_rank, probes
 from tf2onnx.tfonnx import handler
 
-from graphstat.registry import table
-from graphstat.registry.kernels import kernels, xla_facts
+from graphstat.ops import table
+from graphstat.ops.kernels import kernels, xla_facts
 
 ROOT = Path(__file__).parent.parent
 OPSETS = {"tflite": [0], "onnx": list(range(7, real_targets.NEWEST_OPSET + 1))}
@@ -32,7 +32,7 @@ LIKELY_DTYPES = len(DTYPES)
 DTYPES += ["uint8", "float16", "bfloat16", "float64", "int8", "int16", "uint16", "uint32", "uint64", "complex128"]
 # TFLite refuses bfloat16 as the input of a bare graph, and so would seem to lack it in every op.
 NEVER_FED = {"tflite": [tf.bfloat16], "onnx": []}
-# What a converter makes of these attrs and operands depends on another attr, so rules in graphstat/targets decide.
+# What a converter makes of these attrs and operands depends on another attr, so the target's rules decide.
 LEFT_TO_RULES = {
     "tflite": {},
     "onnx": {
@@ -290,7 +290,7 @@ def tfjs_facts():
 def write(target, tool, facts):
     rows = [["", {"tool": tool}], *sorted(facts.items())]
     lines = (json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
-    (ROOT / f"graphstat/registry/targets/{target}.jsonl").write_text("".join(lines))
+    (ROOT / f"graphstat/ops/targets/{target}.jsonl").write_text("".join(lines))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Write tests/xla/answers.json: a digest of what TensorFlow's passes make of each seeded random graph."""
+"""Write tests/analyses/clusters/answers.json: a digest of what TensorFlow's passes make of each seeded random graph."""
 
 import json
 import os
@@ -6,14 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-ANSWERS = Path(__file__).parent.parent / "tests/xla/answers.json"
+ANSWERS = Path(__file__).parent.parent / "tests/analyses/clusters/answers.json"
 SEEDS = range(10_000, 10_100)
 
 
 def answers():
     import compare_xla
 
-    from tests.xla.random_graphs import digest
+    from tests.analyses.clusters.random_graphs import digest
 
     return {seed: digest(compare_xla.xla_oracle.clusters(compare_xla.random_graph_def(seed))) for seed in SEEDS}
 

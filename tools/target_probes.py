@@ -9,7 +9,7 @@ import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow.python.framework import op_def_registry
 
-from tests.shapes import random_ops
+from tests.analyses.shapes import random_ops
 
 v1 = tf.compat.v1
 random_ops.DRAWS = 16

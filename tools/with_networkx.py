@@ -8,8 +8,8 @@ import sys
 import networkx
 
 from graphstat.__main__ import main
+from graphstat.analyses.clusters import contraction, merging
 from graphstat.graph import walks
-from graphstat.xla import contraction, merging
 
 
 def topological_order(predecessors):

@@ -147,8 +147,8 @@ def weights(
     graphstat weights saved_model/
     graphstat weights training/ckpt-12 --name '*kernel' --by scope
     """
+    from graphstat.analyses.weights.stored import stored_at
     from graphstat.commands.weights import answer, report
-    from graphstat.weights.stored import stored_at
 
     stored, histograms = stored_at(file, reader.read), sys.stdout.isatty() and by is None
     found = answer(stored, name or (), by and by.value, depth, histograms=histograms, progress=status.update)

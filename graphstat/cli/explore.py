@@ -94,9 +94,9 @@ def diff(
     graphstat diff old_model/ new_model/ --match structure --weights
     graphstat diff old_model/ new_model/ --limit flops=+5% --limit clusters=+0 --format markdown
     """
+    from graphstat.analyses.weights.stored import is_checkpoint, stored_at
     from graphstat.commands.diff.answer import DiffOptions, answer, of_checkpoints
     from graphstat.commands.diff.report import report
-    from graphstat.weights.stored import is_checkpoint, stored_at
 
     if old == new == "-":
         raise GraphstatError("Only one of the two graphs can come from standard input.")

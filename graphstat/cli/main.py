@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from graphstat import __version__
 from graphstat.cli import describe, explore, files
 from graphstat.cli.artifact import Artifact
 from graphstat.cli.wiring import as_command
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.render.cells import printable
 from graphstat.reports.report import Report
+from graphstat.version import __version__
 
 COMMANDS: tuple[Callable[..., Report | Artifact], ...] = (*describe.COMMANDS, *explore.COMMANDS, *files.COMMANDS)
 _NAMES = [command.__name__ for command in COMMANDS]

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
+from graphstat.analyses.clusters.options import ClusterOptions
 from graphstat.cli.progress import status
 from graphstat.errors import GraphstatError, shorten
-from graphstat.model.graph import Graph
+from graphstat.ir.graph import Graph
 from graphstat.options import Selection, ShapeOptions
 from graphstat.program import Program
-from graphstat.xla.options import ClusterOptions
 
 ViewName = StrEnum("ViewName", ["file", "model", "optimized"])
 Target = StrEnum("Target", ["gpu", "cpu"])

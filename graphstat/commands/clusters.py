@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphstat.model.shape import Dims
+from graphstat.analyses.clusters.clustering import ClusterDetail, Clustering, cluster_number, histogram
+from graphstat.analyses.clusters.detail import find_boundaries, group_left_out
+from graphstat.analyses.clusters.reasons import Reason
+from graphstat.ir.shape import Dims
 from graphstat.program import Program
 from graphstat.reports.report import DTYPE, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
-from graphstat.xla.clustering import ClusterDetail, Clustering, cluster_number, histogram
-from graphstat.xla.detail import find_boundaries, group_left_out
-from graphstat.xla.reasons import Reason
 
 
 def answer(program: Program, *, detail: bool = False) -> Clustering:

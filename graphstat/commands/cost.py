@@ -7,17 +7,24 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
+from graphstat.analyses.cost.casts import Casts, find_casts
+from graphstat.analyses.cost.execution import UNKNOWN_SHAPE, Loop, counted_turns
+from graphstat.analyses.cost.parameters import (
+    NOTABLE_BYTES,
+    Constant,
+    Duplicate,
+    constant_totals,
+    survey_constants,
+    total,
+)
+from graphstat.analyses.memory.peak import LiveTensor
+from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.commands.groups import group_column, grouper
-from graphstat.cost.casts import Casts, find_casts
-from graphstat.cost.counting import UNKNOWN_SHAPE, Loop, counted_turns
-from graphstat.cost.memory import LiveTensor
-from graphstat.cost.weights import NOTABLE_BYTES, Constant, Duplicate, constant_totals, survey_constants, total
 from graphstat.errors import require_choice, shorten
+from graphstat.ops.families import PLACEHOLDERS
 from graphstat.program import Program
-from graphstat.registry.families import PLACEHOLDERS
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
-from graphstat.shapes.engine import BodyShapes
 
 GROUPINGS = ("op", "scope", "cluster", "node", "dtype")
 
@@ -131,12 +138,12 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
         constants=tuple(largest),
         duplicates=tuple(duplicates),
         notes=tuple(dict.fromkeys(notes)),
-        loops=program.plan.loops,
+        loops=program.execution.loops,
         parameters_are_lower_bound=bool(parameters.unknown),
         open_input=next(_open_inputs(program), (None,))[0] if _lacks_sizes(program, tallies) else None,
         assumed_batch=program.cost_shapes.batch if _batched_inputs(program) else None,
         variable_bytes=total(weight.nbytes for weight in program.weights if not weight.is_constant).known,
-        casts=find_casts(program.plan, program.costed_numbers, program.scope_of) if by == "dtype" else (),
+        casts=find_casts(program.execution, program.costed_numbers, program.scope_of) if by == "dtype" else (),
     )
 
 
@@ -156,12 +163,12 @@ class Tallies:
             self.groups[self._group_of(function, node), function if by == "node" else None].append(tally)
 
     def _add_runs(self, program: Program) -> None:
-        plan, tally_of = program.plan, cache(_tally_of_run)
+        execution, tally_of = program.execution, cache(_tally_of_run)
         # How often each body is called, by the cluster that its call is in and the turns of the loops around that.
         calls: dict[BodyShapes, Counter[tuple[str | None, int]]] = defaultdict(Counter)
-        calls[plan.root][None, 1] = 1
-        for body, steps in reversed(plan.steps.items()):
-            flow, repeats = body.flow, plan.repeats[body]
+        calls[execution.root][None, 1] = 1
+        for body, steps in reversed(execution.steps.items()):
+            flow, repeats = body.flow, execution.repeats[body]
             selected = program.costed_numbers(body)
             for (cluster, outer_turns), times in calls[body].items():
                 self.runs_of_function[flow.name] += times
@@ -217,10 +224,10 @@ def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
     yield from program.cost_shapes.notes
     if max(tallies.runs_of_function.values()) > 1:
         yield "A function counts once for each call."
-    if unknown := [loop.name for loop in program.plan.loops if loop.turns is None]:
+    if unknown := [loop.name for loop in program.execution.loops if loop.turns is None]:
         more = f" and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
         yield f"Assumed one turn of the loop {shorten(unknown[0])}{more}, whose turns are unknown."
-    if program.plan.has_branches:
+    if program.execution.has_branches:
         yield "Assumed the dearer branch of each conditional."
     if tallies.uncounted:
         yield f"Nodes whose FLOPs can't be counted are left out of the total: {tallies.uncounted.total():,}."
@@ -229,13 +236,13 @@ def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
 
 
 def _lacks_sizes(program: Program, tallies: Tallies) -> bool:
-    lacks_turns = any(loop.turns is None for loop in program.plan.loops)
+    lacks_turns = any(loop.turns is None for loop in program.execution.loops)
     return lacks_turns or any(reason == UNKNOWN_SHAPE for _, reason in tallies.uncounted)
 
 
 def _open_inputs(program: Program) -> Iterator[tuple[str, str]]:
     """Those with an unknown size beside the batch: each one's key, and its shape as --input takes it."""
-    body, keys = program.plan.root, {t.name: t.key for own in program.graph.signatures for t in own.inputs}
+    body, keys = program.execution.root, {t.name: t.key for own in program.graph.signatures for t in own.inputs}
     for number in body.flow.numbers_of(PLACEHOLDERS):
         name, shape = body.flow.nodes[number].name, body.shape((number, 0))
         key = shorten(keys.get(f"{name}:0", name))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from graphstat.graph.dataflow import Dataflow
 
 if TYPE_CHECKING:
-    from graphstat.shapes.engine import BodyShapes
+    from graphstat.analyses.shapes.engine import BodyShapes
 
 
 _SAME_VERSION = "Use the TensorFlow version that wrote the file, or the graph from before it was optimized."

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from graphstat.model.graph import Function
-from graphstat.model.op import ArgSpec
+from graphstat.ir.graph import Function
+from graphstat.ir.op import ArgSpec
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import NAME, NODES, Column, Report, Table

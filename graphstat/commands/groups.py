@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 from graphstat.errors import require_depth
 from graphstat.graph.scopes import outer_scope
-from graphstat.model.attrs import dtype_name
-from graphstat.model.graph import Node, Section
+from graphstat.ir.attrs import dtype_name
+from graphstat.ir.graph import Node, Section
+from graphstat.ops.ops import attr
 from graphstat.program import Program
-from graphstat.registry.ops import attr
 from graphstat.reports.report import Column
 
 Grouper: TypeAlias = Callable[[str | None, Node], str | None]

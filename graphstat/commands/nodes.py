@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
-from graphstat.xla.options import DEFAULT_CLUSTERING
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,9 @@ from graphstat.commands.groups import Grouper, group_column, grouper
 from graphstat.errors import require_choice, shorten
 from graphstat.graph.calls import is_plain_call
 from graphstat.graph.selection import Part
+from graphstat.ops.families import PARTITIONED_CALLS, VARIABLE_READS
+from graphstat.ops.ops import op_spec
 from graphstat.program import Program
-from graphstat.registry.families import PARTITIONED_CALLS, VARIABLE_READS
-from graphstat.registry.ops import op_spec
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, OP, Column, Report, Table
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from graphstat.analyses.clusters.recorded import has_marks
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats.loader import load
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Progress
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report, Table
-from graphstat.xla.recorded import has_marks
 
 # Content decides what is a graph. A name only decides whether a file that isn't one deserves a row.
 _GRAPH_NAMES = re.compile(

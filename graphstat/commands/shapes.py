@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from graphstat.analyses.shapes.recorded import AttrShape, attr_shapes, recorded_contents, recorded_shapes
+from graphstat.analyses.shapes.sharding import is_sharded, output_sharding
+from graphstat.analyses.shapes.sizes import to_dims
 from graphstat.commands.findings import Finding, shape_findings
 from graphstat.errors import GraphstatError
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.dtypes import LAYOUTS
-from graphstat.model.graph import HOLD_NOTHING
-from graphstat.model.shape import Dims, format_dims
+from graphstat.ir.dtypes import LAYOUTS
+from graphstat.ir.graph import HOLD_NOTHING
+from graphstat.ir.shape import Dims, format_dims
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, OP, SHAPE, Column, Report, Table, facts_of
-from graphstat.shapes.recorded import AttrShape, attr_shapes, recorded_contents, recorded_shapes
-from graphstat.shapes.sharding import is_sharded, output_sharding
-from graphstat.shapes.sizes import to_dims
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,16 +3,16 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
+from graphstat.analyses.shapes.engine import BodyShapes
+from graphstat.analyses.shapes.sharding import readable_attrs
 from graphstat.commands.findings import shape_findings
 from graphstat.graph.dataflow import Output
-from graphstat.graph.lookup import fate_in_words, fate_of, find_nodes
-from graphstat.model.attrs import Attrs
-from graphstat.model.shape import Dims, format_dims
+from graphstat.graph.lookup import fate_in_words, find_nodes, rewrite_of
+from graphstat.ir.attrs import Attrs
+from graphstat.ir.shape import Dims, format_dims
 from graphstat.program import Program
 from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
 from graphstat.reports.values import as_data, as_text
-from graphstat.shapes.engine import BodyShapes
-from graphstat.shapes.sharding import readable_attrs
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def answer(program: Program, written: str) -> NodeDetail:
     node, spec = flow.nodes[number], flow.operations[number].spec
     body = replace(program.shapes.body_of(flow.function), flow=flow)  # with the file's dtypes, not one caller's
     ports = range(len(flow.output_dtypes(number)))
-    notes = [fate_in_words(*found)] if (found := fate_of(program.graph, written)) else []
+    notes = [fate_in_words(*found)] if (found := rewrite_of(program.graph, written)) else []
     notes += [finding.message for finding in shape_findings([body], [number])]
     if returned := [flow.tensor_name(output) for output in flow.returns if output and output[0] == number]:
         notes.append(f"The function returns {', '.join(returned)}.")

@@ -7,18 +7,18 @@ from fnmatch import fnmatchcase
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
+from graphstat.analyses.cost.parameters import total
+from graphstat.analyses.weights.statistics import Statistics
 from graphstat.commands.groups import group_column
-from graphstat.cost.weights import total
 from graphstat.errors import require_choice, require_depth
 from graphstat.graph.scopes import outer_scope
-from graphstat.registry.variable_names import is_named_as_variance
+from graphstat.ops.variable_names import is_named_as_variance
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
 from graphstat.reports.values import as_data
-from graphstat.weights.statistics import Statistics
 
 if TYPE_CHECKING:
-    from graphstat.weights.tensors import Fault, Stored, StoredTensor
+    from graphstat.analyses.weights.tensors import Fault, Stored, StoredTensor
 
 GROUPINGS = ("scope", "dtype", "role")
 _LARGEST_FLOAT16 = 65504
@@ -84,7 +84,7 @@ def answer(
     histograms: bool = False,
     progress: Callable[[str, float], None] | None = None,
 ) -> Weights:
-    from graphstat.weights import values  # numpy is slow to import
+    from graphstat.analyses.weights import values  # numpy is slow to import
 
     require_choice("by", by, GROUPINGS)
     require_depth(depth)

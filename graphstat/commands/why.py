@@ -2,22 +2,24 @@
 
 from dataclasses import replace
 
+from graphstat.analyses.clusters.analysis import Explained
+from graphstat.analyses.clusters.explain import Explainer, Explanation
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.lookup import fate_in_words, fate_of, find_nodes, name_among
+from graphstat.graph.lookup import fate_in_words, find_nodes, name_among, rewrite_of
 from graphstat.program import Program
 from graphstat.reports.report import Column, Report, Table, facts_of
-from graphstat.xla.analysis import Explained
-from graphstat.xla.explain import Explainer, Explanation
 
 
 def answer(program: Program, node: str, other: str | None = None) -> Explanation:
-    changed = [found for written in (node, other) if written and (found := fate_of(program.graph, written))]
-    for name, fate in changed:
-        if fate.reason != "renamed" and (other is None or not (fate.successor or name in program.flows[None].index)):
-            evidence = (name, fate.successor) if fate.successor else (name,)
-            return Explanation(fate.reason, fate_in_words(name, fate), evidence, notes=tuple(program.notes))
-    successors = {name: fate.successor for name, fate in changed if fate.successor}
+    changed = [found for written in (node, other) if written and (found := rewrite_of(program.graph, written))]
+    for name, rewrite in changed:
+        if rewrite.reason != "renamed" and (
+            other is None or not (rewrite.successor or name in program.flows[None].index)
+        ):
+            evidence = (name, rewrite.successor) if rewrite.successor else (name,)
+            return Explanation(rewrite.reason, fate_in_words(name, rewrite), evidence, notes=tuple(program.notes))
+    successors = {name: rewrite.successor for name, rewrite in changed if rewrite.successor}
     node = successors.get(name_among(node, successors) or "", node)
     other = other and successors.get(name_among(other, successors) or "", other)
     flow, notes = _body_of(program, [node] if other is None else [node, other])

@@ -11,13 +11,14 @@ from typing import Any, TypeAlias
 from google.protobuf.message import DecodeError
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.formats import binary, events, live, position, schema, signs, text, text_skim, wire
-from graphstat.formats.convert import Converter
+from graphstat.formats import signs
 from graphstat.formats.folders import graph_file
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Parsed, Progress, Refused, Unreadable
 from graphstat.formats.source import Source, open_source
-from graphstat.formats.values import Values
-from graphstat.model.graph import Graph
+from graphstat.formats.tensorflow import binary, events, live, position, schema, text, text_skim, wire
+from graphstat.formats.tensorflow.convert import Converter
+from graphstat.formats.tensorflow.values import Values
+from graphstat.ir.graph import Graph
 
 _HEAD = 2**16
 # A long string may be cut off by the end of the head. It is still passed over in one step.
@@ -147,7 +148,7 @@ def _to_graph(parsed: Parsed, source: Source, name: str, tags: Collection[str] |
     graph = Converter(values, parsed.node_runs).graph(graph_def, meta)
     _require_graph(graph, graph_def, parsed)
     if parsed.manifest and name not in ("-", _FROM_BYTES):
-        from graphstat.formats.tfjs_weights import read_manifest, with_values
+        from graphstat.formats.tfjs.shards import read_manifest, with_values
 
         weights, problems = read_manifest(parsed.manifest, graph_file(Path(name)).absolute().parent)
         graph = with_values(graph, weights)

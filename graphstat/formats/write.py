@@ -3,16 +3,16 @@
 import struct
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.formats import schema
 from graphstat.formats.reading import MAX_BINARY_BYTES
-from graphstat.formats.tfjs_ops import without_tfjs_ops
-from graphstat.formats.values import REF_OFFSET
-from graphstat.model.attrs import AttrItem, AttrRef, Attrs, AttrValue, FunctionRef
-from graphstat.model.dtypes import LAYOUTS, DType
-from graphstat.model.graph import Function, Graph, Node
-from graphstat.model.op import ArgSpec
-from graphstat.model.shape import Dims, Shape
-from graphstat.model.tensor import Tensor, stored_values
+from graphstat.formats.tensorflow import schema
+from graphstat.formats.tensorflow.values import REF_OFFSET
+from graphstat.formats.tfjs.ops import without_tfjs_ops
+from graphstat.ir.attrs import AttrItem, AttrRef, Attrs, AttrValue, FunctionRef
+from graphstat.ir.dtypes import LAYOUTS, DType
+from graphstat.ir.graph import Function, Graph, Node
+from graphstat.ir.op import ArgSpec
+from graphstat.ir.shape import Dims, Shape
+from graphstat.ir.tensor import Tensor, stored_values
 
 _SCALAR_FIELDS = {bytes: "s", bool: "b", int: "i", float: "f"}
 

@@ -10,11 +10,11 @@ from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import with_single_arguments
-from graphstat.model.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef, one
-from graphstat.model.graph import Function, Graph, Node
-from graphstat.registry.dialects import BLOCK, MANUAL_COMPUTATION
-from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
-from graphstat.registry.ports import OpCatalog
+from graphstat.ir.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef, one
+from graphstat.ir.graph import Function, Graph, Node
+from graphstat.ops.dialects import BLOCK, MANUAL_COMPUTATION
+from graphstat.ops.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
+from graphstat.ops.ports import OpCatalog
 
 if TYPE_CHECKING:
     from graphstat.graph.walks import DiGraph

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from graphstat.graph import walks
 from graphstat.graph.lists import with_single_inputs
-from graphstat.model.dtypes import DType
-from graphstat.model.graph import Function, Graph, Node, TensorRef
-from graphstat.registry.families import MERGES, NEXT_ITERATIONS
-from graphstat.registry.ports import OpCatalog, Operation
+from graphstat.ir.dtypes import DType
+from graphstat.ir.graph import Function, Graph, Node, TensorRef
+from graphstat.ops.families import MERGES, NEXT_ITERATIONS
+from graphstat.ops.ports import OpCatalog, Operation
 
 if TYPE_CHECKING:
     from graphstat.graph.walks import DiGraph, MultiDiGraph

@@ -6,10 +6,10 @@ from itertools import count
 from typing import NamedTuple
 
 from graphstat.graph.dataflow import Dataflow, Edges, Output
-from graphstat.model.attrs import AttrValue
-from graphstat.model.dtypes import DType
-from graphstat.model.graph import Fate, Function, Node, Origin, TensorRef
-from graphstat.registry.families import SWITCHES
+from graphstat.ir.attrs import AttrValue
+from graphstat.ir.dtypes import DType
+from graphstat.ir.graph import Function, Node, Origin, Rewrite, TensorRef
+from graphstat.ops.families import SWITCHES
 
 
 class Redirect(NamedTuple):
@@ -33,7 +33,7 @@ class Editor:
         self.inputs = list(flow.inputs)
         self.controls = list(flow.controls)
         self.removed: set[int] = set()
-        self.fates: dict[str, Fate] = {}
+        self.rewrites: dict[str, Rewrite] = {}
         self._redirects: dict[int, Redirect] = {}
         self._new_names: dict[str, int] = {}
         """For each, the last number that was put after it to make another name."""
@@ -76,7 +76,7 @@ class Editor:
         node = self.nodes[number]
         return self.add(Node(self.unused_name(f"{node.name}/{suffix}"), op, (), node.device, attrs), inputs, controls)
 
-    def waitable(self, output: Output) -> int:
+    def control_anchor(self, output: Output) -> int:
         """A node that runs just when this output is alive. To wait for a Switch would say nothing of the branch."""
         source, port = output
         if self.nodes[source].op not in SWITCHES:
@@ -135,8 +135,8 @@ class Editor:
     def record(self, number: int, reason: str, successor: int | None = None) -> None:
         """What became of the node, for a user who asks about it."""
         name = self.nodes[number].name
-        if self.flow.graph.fates.get(name) != Fate("unread"):  # which says more than that its NoOp went too
-            self.fates[name] = Fate(reason, None if successor is None else self.nodes[successor].name)
+        if self.flow.graph.rewrites.get(name) != Rewrite("unread"):  # which says more than that its NoOp went too
+            self.rewrites[name] = Rewrite(reason, None if successor is None else self.nodes[successor].name)
 
     def update(self, number: int) -> None:
         """Applies the redirects so far to the node's inputs."""
@@ -181,7 +181,7 @@ class Editor:
             nodes = [nodes[old] for old in kept]
             inputs = [[output and (new[output[0]], output[1]) for output in inputs[old]] for old in kept]
             controls = [[new[source] for source in controls[old]] if controls[old] else () for old in kept]
-        graph = replace(self.flow.graph, nodes=tuple(nodes), fates={**self.flow.graph.fates, **self.fates})
+        graph = replace(self.flow.graph, nodes=tuple(nodes), rewrites={**self.flow.graph.rewrites, **self.rewrites})
         is_whole = not self.flow.missing and not any(None in inputs[new] for new in range(len(kept)))
         flow = Dataflow(graph, None, self.flow.catalog, Edges(inputs, controls, ()) if is_whole else None)
         flow.operations = list(map(self.operations.__getitem__, kept))

@@ -8,8 +8,8 @@ from graphstat.graph.calls import runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.monitoring import FINAL_OPS, monitored_predictions, monitoring_nodes
 from graphstat.graph.roles import auxiliary_roles, has_side_effect, is_returned_gradient
-from graphstat.model.graph import Node
-from graphstat.registry.families import (
+from graphstat.ir.graph import Node
+from graphstat.ops.families import (
     ARGUMENTS,
     CONSTANTS,
     DEQUEUES,
@@ -82,9 +82,9 @@ def _find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection
             continue
         reason = _INPUT_REASONS[flow.nodes[number].op]
         for port, dtype in enumerate(flow.output_dtypes(number)[: _tensor_count(flow, number)]):
-            doubts = dtype.name == "resource", not read_by, read_by == {"initializer"}
+            penalties = dtype.name == "resource", not read_by, read_by == {"initializer"}
             endpoint = Endpoint(number, port, reason if read_by else f"{reason}, unused")
-            ranked.append((doubts, _INPUT_RANKS[reason], endpoint))
+            ranked.append((penalties, _INPUT_RANKS[reason], endpoint))
     return [endpoint for *_, endpoint in sorted(ranked)]
 
 
@@ -108,7 +108,7 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
             reason += "; it depends on no input"
         elif fed and is_final:
             reason += f"; {node.op} often ends a model"
-        doubts = _Doubts(
+        penalties = _Penalties(
             has_no_inputs=not flow.inputs[number],
             is_not_fed=number not in fed,
             has_control_consumers=len(flow.successors[number]) > len(flow.consumers[number]),
@@ -117,7 +117,7 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
             is_no_final_op=not is_final,
         )
         ports = 1 if node.op in MERGES else _tensor_count(flow, number)
-        ranked += [(doubts, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
+        ranked += [(penalties, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
     return _short_list(flow, sorted(ranked), is_training="gradient" in roles.values())
 
 
@@ -152,24 +152,28 @@ def _tensor_count(flow: Dataflow, number: int) -> int:
     return len(flow.output_dtypes(number)) - sum(kind.is_control for kind in stated)
 
 
-def _short_list(flow: Dataflow, ranked: list[tuple["_Doubts", int, Endpoint]], *, is_training: bool) -> list[Endpoint]:
+def _short_list(
+    flow: Dataflow, ranked: list[tuple["_Penalties", int, Endpoint]], *, is_training: bool
+) -> list[Endpoint]:
     """Each test drops those that fail it, unless all do."""
-    tests: list[Callable[[_Doubts, Endpoint], bool]] = [
-        lambda doubts, _: not doubts.has_no_inputs,
-        lambda doubts, _: not doubts.has_control_consumers,
-        lambda doubts, _: not doubts.is_not_fed,
-        lambda doubts, _: not doubts.is_by_product,
+    tests: list[Callable[[_Penalties, Endpoint], bool]] = [
+        lambda penalties, _: not penalties.has_no_inputs,
+        lambda penalties, _: not penalties.has_control_consumers,
+        lambda penalties, _: not penalties.is_not_fed,
+        lambda penalties, _: not penalties.is_by_product,
     ]
     if is_training:  # its forward pass leaves many results behind that only the gradients could want
         deepest = max((flow.depths[endpoint.node] for *_, endpoint in ranked), default=0)
         tests.append(lambda _, endpoint: flow.nodes[endpoint.node].op not in _LEFT_OVER)
-        tests.append(lambda doubts, endpoint: not doubts.is_no_final_op or 2 * flow.depths[endpoint.node] >= deepest)
+        tests.append(
+            lambda penalties, endpoint: not penalties.is_no_final_op or 2 * flow.depths[endpoint.node] >= deepest
+        )
     for test in tests:
         ranked = [entry for entry in ranked if test(entry[0], entry[2])] or ranked
     return [endpoint for *_, endpoint in ranked]
 
 
-class _Doubts(NamedTuple):
+class _Penalties(NamedTuple):
     """What speaks against a node being an output, the weightiest first."""
 
     has_no_inputs: bool

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import text
-from graphstat.registry.families import ENTERS, EXITS
+from graphstat.ir.attrs import text
+from graphstat.ops.families import ENTERS, EXITS
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -2,7 +2,7 @@
 
 from graphstat.graph.calls import Call, Dataflows, calls
 from graphstat.graph.dataflow import Dataflow
-from graphstat.registry.families import WHILES
+from graphstat.ops.families import WHILES
 
 MAX_CALL_DEPTH = 50
 PASS_THROUGH = WHILES | {"Identity", "IdentityN"}

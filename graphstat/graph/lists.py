@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from graphstat.model.attrs import Attrs
-from graphstat.model.graph import Function, Node
-from graphstat.model.op import ArgSpec
-from graphstat.registry.ports import OpCatalog, arg_dtypes
+from graphstat.ir.attrs import Attrs
+from graphstat.ir.graph import Function, Node
+from graphstat.ir.op import ArgSpec
+from graphstat.ops.ports import OpCatalog, arg_dtypes
 
 
 def with_single_inputs(function: Function, catalog: OpCatalog) -> tuple[Node, ...]:

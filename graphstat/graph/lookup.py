@@ -6,10 +6,10 @@ from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph.calls import Dataflows, find_function
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.signatures import Needed
-from graphstat.model.graph import Fate, Graph, TensorRef
+from graphstat.ir.graph import Graph, Rewrite, TensorRef
 
 # These codes are stable, as `why` gives them. docs/views.md lists them.
-FATES = {
+REWRITES = {
     "pruned": "doesn't run, as the outputs don't need it",
     "renamed": "shares its name with other nodes, so each is named after its call",
     "inlined": "is a call, and its function's nodes have taken its place",
@@ -50,29 +50,31 @@ def find_nodes(
     return flow, [flow.index[name] for _, name in found]
 
 
-def fate_of(graph: Graph, written: str) -> tuple[str, Fate] | None:
+def rewrite_of(graph: Graph, written: str) -> tuple[str, Rewrite] | None:
     """For a node of the file that a view's rewrites changed: its name, and what they did. A successor is a last one."""
-    name = name_among(written, graph.fates)
+    name = name_among(written, graph.rewrites)
     if name is None:
         return None
-    fate = last = graph.fates[name]
-    if fate.reason == "renamed" and fate.successor in graph.fates:  # what became of the first of them says more
-        fate = last = graph.fates[fate.successor or ""]
-    for _ in graph.fates:  # a name may be used again, so the chain could be a circle
-        if last.successor not in graph.fates or graph.fates[last.successor or ""].reason == "folded":
+    rewrite = last = graph.rewrites[name]
+    if (
+        rewrite.reason == "renamed" and rewrite.successor in graph.rewrites
+    ):  # what became of the first of them says more
+        rewrite = last = graph.rewrites[rewrite.successor or ""]
+    for _ in graph.rewrites:  # a name may be used again, so the chain could be a circle
+        if last.successor not in graph.rewrites or graph.rewrites[last.successor or ""].reason == "folded":
             break
-        last = graph.fates[last.successor or ""]
-    return name, fate._replace(successor=last.successor)
+        last = graph.rewrites[last.successor or ""]
+    return name, rewrite._replace(successor=last.successor)
 
 
-def fate_in_words(name: str, fate: Fate) -> str:
-    onward = f" See {shorten(fate.successor)}." if fate.successor else ""
-    return f"{shorten(name)} {FATES[fate.reason]}.{onward}"
+def fate_in_words(name: str, rewrite: Rewrite) -> str:
+    onward = f" See {shorten(rewrite.successor)}." if rewrite.successor else ""
+    return f"{shorten(name)} {REWRITES[rewrite.reason]}.{onward}"
 
 
 def _in_view(graph: Graph, written: str, bodies: Iterable[Collection[str]]) -> str:
     """The node that stands for this one of the file."""
-    found = fate_of(graph, written)
+    found = rewrite_of(graph, written)
     if found is None or any(name_among(written, names) is not None for names in bodies):
         return written
     if found[1].successor is None:

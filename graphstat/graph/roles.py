@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import FunctionRef
-from graphstat.model.graph import Node
-from graphstat.registry.families import RETURNS, SAVER_FUNCTIONS, VARIABLE_READS
+from graphstat.ir.attrs import FunctionRef
+from graphstat.ir.graph import Node
+from graphstat.ops.families import RETURNS, SAVER_FUNCTIONS, VARIABLE_READS
 
 _ROLE_BY_OP = re.compile(
     r"(?P<saver>Save(V2|Slices)?|Restore(V2|Slice)?|MergeV2Checkpoints|Sharded(Filename|Filespec))"

@@ -5,8 +5,8 @@ import re
 from graphstat.graph.calls import is_plain_call, runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
-from graphstat.model.graph import Node
-from graphstat.registry.families import IDENTITIES, VARIABLES
+from graphstat.ir.graph import Node
+from graphstat.ops.families import IDENTITIES, VARIABLES
 
 _READS = IDENTITIES | {"ReadVariableOp"}
 _UPDATES = ("Assign", "Scatter", "ResourceScatter")

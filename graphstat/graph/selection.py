@@ -9,12 +9,12 @@ from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows, find_function
 from graphstat.graph.lookup import find_nodes
 from graphstat.graph.signatures import Needed
-from graphstat.model.attrs import AttrValue, FunctionRef, text
-from graphstat.model.dtypes import DType, proto_name
-from graphstat.model.graph import Function, Graph, Node, TensorRef
-from graphstat.model.shape import Shape, format_dims
+from graphstat.ir.attrs import AttrValue, FunctionRef, text
+from graphstat.ir.dtypes import DType, proto_name
+from graphstat.ir.graph import Function, Graph, Node, TensorRef
+from graphstat.ir.shape import Shape, format_dims
+from graphstat.ops.ops import attr
 from graphstat.options import Selection
-from graphstat.registry.ops import attr
 
 NodeTest: TypeAlias = Callable[[str | None, Node], bool]
 """It gets the name of the node's function too."""

@@ -8,8 +8,8 @@ from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows, calls, is_plain_call
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor
-from graphstat.model.graph import Graph, Signature, SignatureTensor, TensorRef
-from graphstat.registry.families import ARGUMENTS, CONSTANTS, IDENTITIES, PLACEHOLDERS, SAVER_FUNCTIONS, VARIABLES
+from graphstat.ir.graph import Graph, Signature, SignatureTensor, TensorRef
+from graphstat.ops.families import ARGUMENTS, CONSTANTS, IDENTITIES, PLACEHOLDERS, SAVER_FUNCTIONS, VARIABLES
 
 _AROUND_A_CALL = PLACEHOLDERS | ARGUMENTS | CONSTANTS | VARIABLES | IDENTITIES
 _AROUND_A_CALL |= {"NoOp", "HashTableV2", "MutableHashTableV2"}

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from itertools import count
 
+from graphstat.analyses.boxes.labels import arrow_text
+from graphstat.analyses.clusters.clustering import cluster_order
 from graphstat.commands.draw import Arrow, Box, Drawing
 from graphstat.errors import GraphstatError
-from graphstat.folding.labels import arrow_text
-from graphstat.model.shape import format_dims
+from graphstat.ir.shape import format_dims
 from graphstat.render.cells import printable
 from graphstat.reports import words
-from graphstat.xla.clustering import cluster_order
 
 _FILLS = ("#bfdbfe", "#bbf7d0", "#fde68a", "#ddd6fe", "#a5f3fc", "#fbcfe8", "#d9f99d", "#fed7aa")
 _OTHER_FILL, _NO_FILL = "#cbd5e1", "#f1f5f9"

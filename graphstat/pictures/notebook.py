@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from graphstat.analyses.clusters.clustering import Clustering
+from graphstat.analyses.clusters.explain import Explanation
 from graphstat.commands import (
     check,
     clusters,
@@ -26,8 +28,6 @@ from graphstat.pictures.dot import can_lay_out, to_dot, to_image
 from graphstat.render import html
 from graphstat.reports.report import Report
 from graphstat.reports.values import FIRST_VALUES
-from graphstat.xla.clustering import Clustering
-from graphstat.xla.explain import Explanation
 
 _REPORTS: dict[type, Callable[[Any], Report]] = {
     summary.Summary: summary.report,

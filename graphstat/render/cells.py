@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphstat.errors import shorten
-from graphstat.model.shape import format_dims
+from graphstat.ir.shape import format_dims
 from graphstat.reports import words
 from graphstat.reports.report import Column, Table
 

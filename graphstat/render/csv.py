@@ -4,7 +4,7 @@ import csv
 import io
 from typing import Any
 
-from graphstat.model.shape import format_dims
+from graphstat.ir.shape import format_dims
 from graphstat.render.cells import Limit, flat, printable
 from graphstat.reports.report import Column, Table
 

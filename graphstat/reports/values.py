@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from graphstat.errors import shorten
-from graphstat.model.attrs import AttrRef, FunctionRef
-from graphstat.model.dtypes import DType
-from graphstat.model.shape import Shape, format_dims
-from graphstat.model.tensor import Tensor
+from graphstat.ir.attrs import AttrRef, FunctionRef
+from graphstat.ir.dtypes import DType
+from graphstat.ir.shape import Shape, format_dims
+from graphstat.ir.tensor import Tensor
 
 FIRST_VALUES = 16
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 import graphstat
+from graphstat.analyses.targets import TARGETS
 from graphstat.commands import check
-from graphstat.model.graph import SavedFunction, Signature, SignatureTensor
+from graphstat.ir.graph import SavedFunction, Signature, SignatureTensor
 from graphstat.program import Program
-from graphstat.targets import TARGETS
 from tests.build import BOOL, FLOAT, INT32, SAMPLES, call, func, function, graph, ints, node, placeholder, unary
 
 X, P = placeholder("x", [4, 4]), placeholder("p", [], BOOL)

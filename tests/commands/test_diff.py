@@ -85,7 +85,7 @@ def test_clusters_are_paired_by_their_members(cli, saved):
 def test_nan_equals_itself_and_text_equals_binary(cli, saved):
     from google.protobuf import text_format
 
-    from graphstat.formats.schema import message_class
+    from graphstat.formats.tensorflow.schema import message_class
 
     for path in (CASES / "inf-nan.pbtxt", SAMPLES / "while_loop.pbtxt"):
         binary = saved(text_format.Parse(path.read_text(), message_class("GraphDef")()).SerializeToString())

@@ -7,6 +7,7 @@ import pytest
 
 import graphstat
 from graphstat.commands.diff import totals
+from tests.analyses.clusters.random_graphs import random_graph
 from tests.build import (
     FLOAT,
     ROOT,
@@ -24,9 +25,8 @@ from tests.build import (
     text_of,
     unary,
 )
-from tests.xla.random_graphs import random_graph
 
-CHECKPOINTS = ROOT / "tests/weights/checkpoints"
+CHECKPOINTS = ROOT / "tests/analyses/weights/checkpoints"
 
 
 def layers(*widths, first=0, rows=1):

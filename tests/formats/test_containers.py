@@ -8,8 +8,8 @@ from google.protobuf import json_format, text_format
 
 import graphstat
 from graphstat import GraphstatError, load
-from graphstat.formats import schema
-from graphstat.formats.wire import delimited
+from graphstat.formats.tensorflow import schema
+from graphstat.formats.tensorflow.wire import delimited
 from tests.build import CASES, SAMPLES, case, floats, node, sample, text_of
 from tests.protos import binary, event, parsed
 

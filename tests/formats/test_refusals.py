@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from graphstat import GraphstatError, load
-from graphstat.formats import wire
+from graphstat.formats.tensorflow import wire
 from tests.build import CASES, SAMPLES
 from tests.protos import binary, event
 

@@ -8,9 +8,9 @@ from google.protobuf import text_format
 
 import graphstat
 from graphstat import GraphstatError, load
-from graphstat.formats import schema, text_library, text_tuned
 from graphstat.formats.reading import Unreadable
-from graphstat.formats.text_tuned import TextEncoder
+from graphstat.formats.tensorflow import schema, text_library, text_tuned
+from graphstat.formats.tensorflow.text_tuned import TextEncoder
 from tests.build import SAMPLES
 from tests.protos import parsed
 

@@ -10,7 +10,7 @@ import pytest
 from google.protobuf import text_format
 
 from graphstat import GraphstatError, load
-from graphstat.formats import text_skim
+from graphstat.formats.tensorflow import text_skim
 from tests.build import case, floats, graph, node, tensor, text_of
 from tests.protos import binary, parsed, printed
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import graphstat
 from graphstat import DType, Graph, Node, Shape
-from graphstat.model.graph import TensorType
+from graphstat.ir.graph import TensorType
 from tests.build import FLOAT, INT32, STRING, Raw, function, graph, node, placeholder, shape, unary
 
 OF_T = 'type_attr: "T"'

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import graphstat
 from graphstat import Selection
-from graphstat.model.graph import Signature, SignatureTensor
+from graphstat.ir.graph import Signature, SignatureTensor
 from tests.build import FLOAT, call, function, graph, node, placeholder, unary
 
 ONE = {"a": FLOAT}

@@ -3,8 +3,8 @@ import random
 import networkx
 import pytest
 
+from graphstat.analyses.clusters.contraction import OrderedGraph
 from graphstat.graph import walks
-from graphstat.xla.contraction import OrderedGraph
 
 CHAIN = walks.digraph("abcde", ["ab", "bc", "cd"])
 

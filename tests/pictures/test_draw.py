@@ -7,8 +7,8 @@ import pytest
 import graphstat
 from graphstat import GraphstatError, Selection
 from graphstat.pictures import dot
+from tests.analyses.clusters.random_graphs import random_graph
 from tests.build import FLOAT, INT32, SAMPLES, graph, ints, node, placeholder, sample, shape, unary
-from tests.xla.random_graphs import random_graph
 
 HOSTILE = ['</script><img src=x onerror="alert(1)">', r"back\slash\N", "a&amp;b", "bell\a", 'q"];evil[x="']
 

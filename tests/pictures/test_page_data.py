@@ -9,10 +9,10 @@ import graphstat
 from graphstat.pictures.page import layout, page_data
 from graphstat.pictures.page.wording import for_a_reader
 from graphstat.program import Program
+from tests.analyses.clusters.random_graphs import random_graph
 from tests.build import SAMPLES, floats, graph, placeholder, sample, unary
 from tests.commands.test_check_targets import marked
 from tests.pictures.test_draw import HOSTILE
-from tests.xla.random_graphs import random_graph
 
 MODELS = {name: lambda name=name: sample(name) for name in ("sentiment", "scorer_marked.pbtxt", "while_loop.pbtxt")}
 MODELS |= {f"random {n}": lambda n=n: graphstat.load(random_graph(n, "gpu").encode()) for n in range(8)}

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
+from graphstat.analyses.targets.signatures import DEFAULT_KEY
 from graphstat.commands.check import faults, targets
 from graphstat.commands.findings import CODES, Finding, Findings
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report, Table
-from graphstat.targets.signatures import DEFAULT_KEY
 
 _SEVERITIES = ("error", "warning", "info")
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import AttrRef, AttrValue, FunctionRef, text
-from graphstat.model.dtypes import DType
-from graphstat.model.op import AttrSpec
-from graphstat.model.shape import Shape
-from graphstat.model.tensor import Tensor
-from graphstat.registry.ops import item_kind, op_spec
+from graphstat.ir.attrs import AttrRef, AttrValue, FunctionRef, text
+from graphstat.ir.dtypes import DType
+from graphstat.ir.op import AttrSpec
+from graphstat.ir.shape import Shape
+from graphstat.ir.tensor import Tensor
+from graphstat.ops.ops import item_kind, op_spec
 
 _KINDS = {bytes: "string", int: "int", float: "float", bool: "bool", DType: "type"}
 _KINDS |= {Shape: "shape", Tensor: "tensor", FunctionRef: "func"}

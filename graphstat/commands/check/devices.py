@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from graphstat.analyses.targets.kernels import CHANNELS_LAST_ON_CPU, layout_fault
+from graphstat.analyses.targets.placement import implementation_on, placed_bodies
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.selection import Part
+from graphstat.ops.kernels import kernels
 from graphstat.program import Program
-from graphstat.registry.kernels import kernels
-from graphstat.targets.kernels import CHANNELS_LAST_ON_CPU, layout_fault
-from graphstat.targets.placement import implementation_on, placed_bodies
 
 # As the importer reads it, which is more lenient than the canonical /job:a/replica:0/task:0/device:GPU:0.
 _TASK_PART = r"(?:job:[^:/]*|(?:replica|task):-?\d+)?"

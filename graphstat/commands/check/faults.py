@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from graphstat.analyses.shapes.sharding import is_sharded
+from graphstat.analyses.targets.coverage import unfollowed_calls
+from graphstat.analyses.targets.live_nodes import Simplifications
+from graphstat.analyses.targets.model import Model
 from graphstat.commands.check import attributes, devices, functions, risks, sharding, structure
 from graphstat.commands.findings import Finding, finding, shape_findings
 from graphstat.graph import walks
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.selection import Part, called_parts
-from graphstat.model.graph import Graph
+from graphstat.ir.graph import Graph
 from graphstat.program import Program
-from graphstat.shapes.sharding import is_sharded
-from graphstat.targets.coverage import unfollowed_calls
-from graphstat.targets.model import Model
-from graphstat.targets.remaining import Simplifications
 
 GRAPH_CHECKS = (structure.versions, structure.library, structure.signatures, risks.size)
 BODY_CHECKS = (
@@ -58,7 +58,7 @@ def of_model(program: Program, model: Model) -> list[Finding]:
     errors = _errors([own for part in parts for own in _of_body(program, part)])
     if not any(own.function and own.code == "shape-contradiction" for own in errors):
         return errors
-    entered = {site.flow.name for site in model.remaining(Simplifications(picks_branches=True, folds=False))}
+    entered = {site.flow.name for site in model.live_nodes(Simplifications(picks_branches=True, folds=False))}
     return [own for own in errors if own.code != "shape-contradiction" or own.function in {None, *entered}]
 
 

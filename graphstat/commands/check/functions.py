@@ -8,9 +8,9 @@ from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
 from graphstat.graph.calls import Dataflows, calls
 from graphstat.graph.dataflow import Dataflow, Output
-from graphstat.model.dtypes import DType
-from graphstat.model.graph import TensorRef
-from graphstat.registry.families import CASES, IFS, PARTITIONED_CALLS, WHILES
+from graphstat.ir.dtypes import DType
+from graphstat.ir.graph import TensorRef
+from graphstat.ops.families import CASES, IFS, PARTITIONED_CALLS, WHILES
 
 
 def returns(flow: Dataflow) -> Iterator[Finding]:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from graphstat.analyses.targets import TARGETS
+from graphstat.analyses.targets.model import Model, find_outputs, function_model
+from graphstat.analyses.targets.signatures import function_of
 from graphstat.errors import shorten
 from graphstat.graph.signatures import find_signature, public_signatures, shapes_for
-from graphstat.model.graph import Graph, Signature
+from graphstat.ir.graph import Graph, Signature
+from graphstat.ops.families import IDENTITIES, PARTITIONED_CALLS
 from graphstat.program import Program
-from graphstat.registry.families import IDENTITIES, PARTITIONED_CALLS
-from graphstat.targets import TARGETS
-from graphstat.targets.model import Model, find_outputs, function_model
-from graphstat.targets.signatures import function_of
 
 _IN_A_WRAPPER = PARTITIONED_CALLS | IDENTITIES | {"NoOp"}
 
@@ -85,4 +85,5 @@ def model_of(program: Program, opset: int) -> Model:
         signature = view.start.signature if view else program.needed.signature if program.needed else None
         outputs = find_outputs(program.flows[None], signature, view.start.outputs if view else None)
         model = Model(program.flows, program.shapes, program.shapes.main, outputs, signature)
-    return replace(model, view=view, calls_in_file=program.calls_in_file, opset=opset)
+    before_inlining = (view.file, view.start.flow) if view else None
+    return replace(model, before_inlining=before_inlining, calls_in_file=program.calls_in_file, opset=opset)

@@ -9,11 +9,11 @@ from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
-from graphstat.model.attrs import text
-from graphstat.model.graph import Graph
-from graphstat.model.tensor import Tensor
-from graphstat.registry.families import SAVER_FUNCTIONS
-from graphstat.registry.ops import constant_of
+from graphstat.ir.attrs import text
+from graphstat.ir.graph import Graph
+from graphstat.ir.tensor import Tensor
+from graphstat.ops.families import SAVER_FUNCTIONS
+from graphstat.ops.ops import constant_of
 
 _RISKS = re.compile(
     r"(?P<python>(Eager)?PyFunc(Stateless)?)"

@@ -9,10 +9,10 @@ from graphstat.errors import shorten
 from graphstat.graph.calls import CALLING_OPS
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import is_list
-from graphstat.model.attrs import colocation
-from graphstat.model.dtypes import DType
-from graphstat.model.graph import Graph, Signature, TensorRef, function_names
-from graphstat.registry.ops import op_spec
+from graphstat.ir.attrs import colocation
+from graphstat.ir.dtypes import DType
+from graphstat.ir.graph import Graph, Signature, TensorRef, function_names
+from graphstat.ops.ops import op_spec
 
 # TensorFlow's own dumps have names that start with an underscore.
 _NAME = re.compile(r"[A-Za-z0-9._][\w./-]*(?:>[A-Za-z0-9.][\w./-]*)*", re.ASCII)

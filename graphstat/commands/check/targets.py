@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from graphstat.analyses.targets import TARGETS
+from graphstat.analyses.targets.advice import advice
+from graphstat.analyses.targets.coverage import NOT_EXAMINED, gaps
+from graphstat.analyses.targets.model import Model, function_model
+from graphstat.analyses.targets.site import Obstacle
 from graphstat.commands.check import faults, models, structure
 from graphstat.commands.findings import CODES, Finding, finding
 from graphstat.errors import GraphstatError, TooLarge, require_choice, shorten
+from graphstat.ops.support import tool_version
 from graphstat.program import Program
-from graphstat.registry.support import tool_version
-from graphstat.targets import TARGETS
-from graphstat.targets.advice import advice
-from graphstat.targets.coverage import NOT_EXAMINED, gaps
-from graphstat.targets.model import Model, function_model
-from graphstat.targets.site import Obstacle
 
 
 def chosen_opset(target: str | None, opset: int | None) -> int:

@@ -11,14 +11,14 @@ from graphstat.commands.diff.matching import MATCHES, Matcher
 from graphstat.commands.diff.measures import measure_alike, other_signatures
 from graphstat.commands.diff.scopes import ScopeChange, scope_changes
 from graphstat.commands.diff.totals import MEASURES, Limit, Total
-from graphstat.commands.diff.weights import WeightChange, weight_changes
+from graphstat.commands.diff.weight_changes import WeightChange, weight_changes
 from graphstat.errors import GraphstatError, require_choice, shorten
 from graphstat.graph.scopes import without_counters
+from graphstat.ops.families import VARIABLES
 from graphstat.program import Program
-from graphstat.registry.families import VARIABLES
 
 if TYPE_CHECKING:
-    from graphstat.weights.stored import Stored
+    from graphstat.analyses.weights.stored import Stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,7 @@ def of_checkpoints(old: "Stored", new: "Stored") -> Diff:
 
 
 def _stored(file: Program) -> "Stored":
-    from graphstat.weights.stored import stored_with
+    from graphstat.analyses.weights.stored import stored_with
 
     stored = stored_with(file.graph)
     if stored.lacks_variables:

@@ -6,11 +6,11 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from graphstat.analyses.shapes.sharding import readable_attrs
 from graphstat.commands.diff.structure import RECORDED_SHAPES, holds_names, lists_saved_objects
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import Attrs, AttrValue, FunctionRef, colocation, dtype_name
-from graphstat.model.graph import Node
-from graphstat.shapes.sharding import readable_attrs
+from graphstat.ir.attrs import Attrs, AttrValue, FunctionRef, colocation, dtype_name
+from graphstat.ir.graph import Node
 
 # Attrs in which TensorFlow keeps a number that differs in each run.
 _COUNTED = {

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from graphstat.analyses.clusters.clustering import Cluster, cluster_order, match_clusters
 from graphstat.graph import walks
-from graphstat.xla.clustering import Cluster, cluster_order, match_clusters
 
 _OLD, _NEW = 0, 1
 # By how many old and new clusters there are, where 2 is two or more.

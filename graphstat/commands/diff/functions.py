@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from graphstat.analyses.clusters.clustering import cluster_order
 from graphstat.commands.diff.matching import Matcher
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.graph import Graph, Node
+from graphstat.ir.graph import Graph, Node
 from graphstat.program import Program
-from graphstat.xla.clustering import cluster_order
 
 
 def needed_functions(program: Program) -> set[str]:

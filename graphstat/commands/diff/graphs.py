@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from graphstat.analyses.clusters.clustering import Cluster
 from graphstat.commands.diff.bodies import AttrComparer, BodyComparer, Change, Side
 from graphstat.commands.diff.clusters import ClusterChange, cluster_changes, old_names
 from graphstat.commands.diff.functions import needed_functions, pair_functions
@@ -13,7 +14,6 @@ from graphstat.commands.diff.structure import NAME_ATTRS
 from graphstat.graph.calls import find_function
 from graphstat.graph.dataflow import Dataflow
 from graphstat.program import Program
-from graphstat.xla.clustering import Cluster
 
 
 @dataclass(frozen=True, slots=True)

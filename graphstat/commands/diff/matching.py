@@ -9,8 +9,8 @@ from graphstat.commands.diff.structure import pair_by_structure
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import without_counters
+from graphstat.ops.families import SAVER_FUNCTIONS, VARIABLES
 from graphstat.program import Program
-from graphstat.registry.families import SAVER_FUNCTIONS, VARIABLES
 
 MATCHES = ("name", "structure")
 _COUNTERS = re.compile(r"_[0-9]+(?=(?:_[0-9]+|_grad|_rewritten|_frozen)*$)")

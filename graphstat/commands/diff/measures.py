@@ -4,23 +4,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from graphstat.analyses.cost.execution import NOT_FOLLOWED, UNKNOWN_OP
 from graphstat.commands import cost
-from graphstat.cost.counting import NOT_FOLLOWED, UNKNOWN_OP
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.signatures import default_signature, public_signatures, shapes_for
-from graphstat.model.graph import Signature
-from graphstat.model.shape import Dims
+from graphstat.ir.graph import Signature
+from graphstat.ir.shape import Dims
+from graphstat.ops.families import INPUTS
+from graphstat.ops.ops import constant_of
+from graphstat.ops.settings import is_setting
 from graphstat.program import Program
-from graphstat.registry.families import INPUTS
-from graphstat.registry.ops import constant_of
-from graphstat.registry.settings import is_setting
 
 _ALL_LEVELS = 100
 
 
 class Value(NamedTuple):
     number: int | None
-    doubt: str | None = None
+    caveat: str | None = None
     """Why it is unknown, or only a lower bound."""
 
 

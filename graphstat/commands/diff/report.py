@@ -4,7 +4,7 @@ from graphstat.commands.diff.answer import Diff
 from graphstat.commands.diff.bodies import Change
 from graphstat.commands.diff.clusters import ClusterChange
 from graphstat.commands.diff.totals import Total
-from graphstat.model.tensor import Tensor
+from graphstat.ir.tensor import Tensor
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
 from graphstat.reports.values import as_data, as_text

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from graphstat.commands.diff.bodies import Change, with_new_name
 from graphstat.graph.scopes import without_counters
-from graphstat.model.graph import Signature, SignatureTensor
-from graphstat.model.shape import format_dims
+from graphstat.ir.graph import Signature, SignatureTensor
+from graphstat.ir.shape import format_dims
 from graphstat.program import Program
 
 _NewNames = Mapping[str, str] | None

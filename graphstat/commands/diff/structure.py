@@ -6,9 +6,9 @@ from functools import cached_property
 
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.scopes import without_counters
-from graphstat.model.attrs import AttrValue, FunctionRef
-from graphstat.model.graph import Node
-from graphstat.registry.families import CONSTANTS, SAVER_FUNCTIONS
+from graphstat.ir.attrs import AttrValue, FunctionRef
+from graphstat.ir.graph import Node
+from graphstat.ops.families import CONSTANTS, SAVER_FUNCTIONS
 
 NAME_ATTRS = (
     "shared_name",

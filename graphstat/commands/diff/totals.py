@@ -102,7 +102,7 @@ def _with_frozen_weights(pair: Pair, limits: Mapping[str, Limit]) -> Mapping[str
 
 def _compare(measure: str, pair: Pair, limit: Limit | None) -> Total:
     before, after = pair.old.value(measure), pair.new.value(measure)
-    is_lower_bound = any(value.doubt and value.number is not None for value in (before, after))
+    is_lower_bound = any(value.caveat and value.number is not None for value in (before, after))
     if limit is None:
         return Total(measure, before.number, after.number, is_lower_bound)
     for side in (pair.old, pair.new) if limit.is_change else (pair.new,):
@@ -114,7 +114,7 @@ def _compare(measure: str, pair: Pair, limit: Limit | None) -> Total:
 
 
 def _require_known(measure: str, side: Measured) -> None:
-    number, doubt = side.value(measure)
-    if doubt or number is None:
+    number, caveat = side.value(measure)
+    if caveat or number is None:
         problem = f"{side.file.graph.file}: its total of {measure} isn't fully known, so the limit can't be checked."
-        raise GraphstatError(f"{problem} {doubt or ''}".strip())
+        raise GraphstatError(f"{problem} {caveat or ''}".strip())

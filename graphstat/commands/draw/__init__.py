@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from graphstat.analyses.boxes.arrows import Bundle, bundle_edges, carried_shapes, thinned
+from graphstat.analyses.boxes.labels import ranked_ops, weight_shapes
+from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.commands.draw.clusters import fold_by_cluster
 from graphstat.commands.draw.scopes import Group, fold_at_depth, fold_to_fit
 from graphstat.errors import GraphstatError, require_choice
-from graphstat.folding.arrows import Bundle, bundle_edges, carried_shapes, thinned
-from graphstat.folding.labels import ranked_ops, weight_shapes
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.selection import Part
 from graphstat.graph.signatures import behind_calls, past_wrappers
-from graphstat.model.shape import Dims
+from graphstat.ir.shape import Dims
 from graphstat.program import Program
-from graphstat.shapes.engine import BodyShapes
 
 READABLE_BOXES = 60
 _FOLDED_BOXES = 40

@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
+from graphstat.analyses.clusters.clustering import Clustering
+from graphstat.analyses.clusters.detail import Surroundings
+from graphstat.analyses.clusters.reasons import Reason
 from graphstat.commands.draw.scopes import Group
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
-from graphstat.xla.clustering import Clustering
-from graphstat.xla.detail import Surroundings
-from graphstat.xla.reasons import Reason
 
 
 def fold_by_cluster(

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-from graphstat.folding.attachments import Attachments
-from graphstat.folding.fold import Fold
+from graphstat.analyses.boxes.attachments import Attachments
+from graphstat.analyses.boxes.build import Fold
 from graphstat.graph.scopes import outer_scope
-from graphstat.model.graph import Node
+from graphstat.ir.graph import Node
 
 _FEW_OPS = 20
 

@@ -6,15 +6,15 @@ from graphstat.commands.extract.strip import Stripper
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor
-from graphstat.model.dtypes import DType
-from graphstat.model.graph import Graph, Node
-from graphstat.model.shape import Shape
-from graphstat.model.tensor import Tensor
+from graphstat.ir.dtypes import DType
+from graphstat.ir.graph import Graph, Node
+from graphstat.ir.shape import Shape
+from graphstat.ir.tensor import Tensor
+from graphstat.ops.families import ARGUMENTS, RETURNS
+from graphstat.passes.inputs import placeholder
+from graphstat.passes.prune import drop_lost_colocations
 from graphstat.program import Program
-from graphstat.registry.families import ARGUMENTS, RETURNS
 from graphstat.reports import words
-from graphstat.rewrites.inputs import placeholder
-from graphstat.rewrites.prune import drop_lost_colocations
 
 
 def answer(file: Program, *, strip: bool = False) -> Graph:

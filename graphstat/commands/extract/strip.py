@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from graphstat.analyses.clusters.constant_inputs import ConstantInputs
 from graphstat.graph.calls import Dataflows
-from graphstat.model.attrs import AttrItem, Attrs, AttrValue, FunctionRef
-from graphstat.model.graph import Function, Graph, Node
-from graphstat.model.tensor import Tensor
-from graphstat.registry.ops import constant_of
-from graphstat.registry.settings import INDEX_DTYPES, MAX_INTEGERS, is_setting
-from graphstat.xla.constant_inputs import ConstantInputs
+from graphstat.ir.attrs import AttrItem, Attrs, AttrValue, FunctionRef
+from graphstat.ir.graph import Function, Graph, Node
+from graphstat.ir.tensor import Tensor
+from graphstat.ops.ops import constant_of
+from graphstat.ops.settings import INDEX_DTYPES, MAX_INTEGERS, is_setting
 
 
 class Stripper:

@@ -5,27 +5,27 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from graphstat.analyses.clusters.clustering import Cluster
+from graphstat.analyses.cost.parameters import constant_totals, total
+from graphstat.analyses.shapes.recorded import recorded_dims, specificity
+from graphstat.analyses.shapes.variables import Variable
 from graphstat.commands import cost
 from graphstat.commands.cost import Cost
 from graphstat.commands.ops import OpCount, count_ops, ops_table
 from graphstat.commands.summary.features import Feature, find_features
 from graphstat.commands.summary.variables import distinct_variables, parameters_by_role
-from graphstat.cost.weights import constant_totals, total
 from graphstat.errors import TooLarge, shorten
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.endpoints import Endpoint
 from graphstat.graph.selection import Part, needed_parts
 from graphstat.graph.signatures import public_signatures
-from graphstat.model.dtypes import proto_name
-from graphstat.model.graph import Graph, SignatureTensor, TensorRef
-from graphstat.model.shape import Dims
+from graphstat.ir.dtypes import proto_name
+from graphstat.ir.graph import Graph, SignatureTensor, TensorRef
+from graphstat.ir.shape import Dims
+from graphstat.ops.families import PLACEHOLDERS
 from graphstat.program import Program
-from graphstat.registry.families import PLACEHOLDERS
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
-from graphstat.shapes.recorded import recorded_dims, specificity
-from graphstat.shapes.variables import Variable
-from graphstat.xla.clustering import Cluster
 
 _FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
 _CONTAINERS = {

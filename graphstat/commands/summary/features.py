@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import AttrValue, dtype_name, many
-from graphstat.model.shape import Dims, Shape
-from graphstat.model.tensor import Tensor
-from graphstat.registry.families import IDENTITIES
-from graphstat.registry.ops import attr, constant_of
+from graphstat.ir.attrs import AttrValue, dtype_name, many
+from graphstat.ir.shape import Dims, Shape
+from graphstat.ir.tensor import Tensor
+from graphstat.ops.families import IDENTITIES
+from graphstat.ops.ops import attr, constant_of
 
 _MAX_KEYS = 100_000
 # For each op: the start of the names of a set of its inputs and attrs, and the attr with that set's dense dtypes.

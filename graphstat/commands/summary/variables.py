@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from graphstat.cost.weights import total
+from graphstat.analyses.cost.parameters import total
+from graphstat.analyses.shapes.variables import Variable, find_variables, storage
+from graphstat.analyses.weights.roles import node_roles
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import text
-from graphstat.model.shape import element_count
+from graphstat.ir.attrs import text
+from graphstat.ir.shape import element_count
+from graphstat.ops.families import VARIABLES
 from graphstat.program import Program
-from graphstat.registry.families import VARIABLES
-from graphstat.shapes.variables import Variable, find_variables, storage
-from graphstat.weights.roles import node_roles
 
 
 def distinct_variables(program: Program, flow: Dataflow) -> list[Variable]:

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import google_crc32c
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.formats import schema, wire
 from graphstat.formats.checkpoint import entries
 from graphstat.formats.checkpoint.entries import CHUNK, Checkpoint, Chunk, Entry, Piece, SavedObject
 from graphstat.formats.checkpoint.table import Table, read_bytes, reading, require_file
 from graphstat.formats.checksum import masked
-from graphstat.formats.object_graph import ObjectGraph
 from graphstat.formats.reading import Unreadable
-from graphstat.model.dtypes import NAME_BY_NUMBER, element_size
+from graphstat.formats.tensorflow import schema, wire
+from graphstat.formats.tensorflow.object_graph import ObjectGraph
+from graphstat.ir.dtypes import NAME_BY_NUMBER, element_size
 
 OBJECTS_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _LONGEST_VARINT = 10

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from graphstat.errors import shorten
-from graphstat.formats import schema
 from graphstat.formats.reading import Unreadable
+from graphstat.formats.tensorflow import schema
 
 CHUNK = 2**18  # bytes, which still fit a processor's cache as float64
 

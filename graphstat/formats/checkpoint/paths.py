@@ -7,9 +7,9 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.formats import schema
 from graphstat.formats.checkpoint.table import MAGIC, read_bytes, reading
 from graphstat.formats.folders import MODEL_FILES
+from graphstat.formats.tensorflow import schema
 
 _OWN_FILE = re.compile(r"\.(?:index|data-\d{5}-of-\d{5})$")
 _V1_SHARD = re.compile(r"-(?:\d{5}|\?{5})-of-(\d{5}|\?{5})$")

@@ -11,8 +11,8 @@ from google.protobuf.message import DecodeError
 from graphstat.errors import GraphstatError
 from graphstat.formats.checksum import masked
 from graphstat.formats.reading import Unreadable
-from graphstat.formats.tfjs_weights import LFS_POINTER
-from graphstat.formats.wire import read_varint
+from graphstat.formats.tensorflow.wire import read_varint
+from graphstat.formats.tfjs.shards import LFS_POINTER
 
 MAGIC = bytes.fromhex("57fb808b247547db")
 _FOOTER = 48

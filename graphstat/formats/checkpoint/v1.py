@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from graphstat.errors import shorten
-from graphstat.formats import schema
 from graphstat.formats.checkpoint import entries
 from graphstat.formats.checkpoint.entries import Checkpoint, Chunk, Entry, Piece
 from graphstat.formats.checkpoint.table import Table, reading
 from graphstat.formats.reading import Unreadable
-from graphstat.formats.values import values_of
-from graphstat.model.dtypes import NAME_BY_NUMBER, element_size
+from graphstat.formats.tensorflow import schema
+from graphstat.formats.tensorflow.values import values_of
+from graphstat.ir.dtypes import NAME_BY_NUMBER, element_size
 
 
 def read_v1(files: Sequence[Path]) -> Checkpoint:

@@ -13,9 +13,9 @@ from graphstat.formats.mlir.shardings import Meshes
 from graphstat.formats.mlir.syntax import Op, shared
 from graphstat.formats.reading import Refused
 from graphstat.formats.source import Source
-from graphstat.model.attrs import AttrValue, FunctionRef, text
-from graphstat.model.graph import Function, Graph, Node, SavedFunction, Section, function_names
-from graphstat.registry.dialects import DEFINITIONS
+from graphstat.ir.attrs import AttrValue, FunctionRef, text
+from graphstat.ir.graph import Function, Graph, Node, SavedFunction, Section, function_names
+from graphstat.ops.dialects import DEFINITIONS
 
 
 def read(source: Source, section: int | str | None) -> Graph:
@@ -102,11 +102,11 @@ def _entry_functions(graph: Graph) -> tuple[SavedFunction, ...]:
     if any(node.op == "tfg.graph" for node in graph.nodes):
         return ()
 
-    def doubts(function: Function) -> tuple[object, ...]:
+    def penalties(function: Function) -> tuple[object, ...]:
         attrs = function.attrs
         is_exported = "tf.entry_function" in attrs or "tf_saved_model.exported_names" in attrs
         is_private = attrs.get("sym_visibility") == b"private"
         is_initializer = "tf_saved_model.initializer_type" in attrs
         return function.name != "main", is_initializer, not is_exported, is_private, -len(function.nodes)
 
-    return tuple(SavedFunction(own.name, own.name, ()) for own in sorted(graph.functions, key=doubts))
+    return tuple(SavedFunction(own.name, own.name, ()) for own in sorted(graph.functions, key=penalties))

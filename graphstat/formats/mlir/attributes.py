@@ -9,9 +9,9 @@ from typing import NamedTuple
 from graphstat.formats.mlir.constants import dense_values, resource_values, sparse_values
 from graphstat.formats.mlir.scanner import GAP, NAME, STRING, Scanner, as_name, respaced, unquoted
 from graphstat.formats.mlir.types import Types, read_type
-from graphstat.model.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
-from graphstat.model.shape import Shape
-from graphstat.model.tensor import Stored, Tensor
+from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
+from graphstat.ir.shape import Shape
+from graphstat.ir.tensor import Stored, Tensor
 
 SYMBOL = re.compile(rf"@([\w$.-]++|{STRING})(?:{GAP}:{GAP}:{GAP}@(?:[\w$.-]++|{STRING}))*+")
 _KEY = re.compile(rf"{NAME}|{STRING}")
@@ -49,7 +49,7 @@ class Attributes:
         return FunctionRef(symbol, NO_ATTRS)
 
     def dictionary(self) -> Attrs:
-        short = self._scanner.ahead(_SHORT_DICTIONARY)
+        short = self._scanner.lookahead(_SHORT_DICTIONARY)
         if short and short[0] in self._dictionaries:
             self._scanner.position = short.end()
             return self._dictionaries[short[0]]

@@ -12,13 +12,13 @@ from graphstat.formats.mlir.result_types import FROM_TERMINATOR
 from graphstat.formats.mlir.shardings import Meshes, with_result_shardings
 from graphstat.formats.mlir.syntax import Argument, Block, Form, Op, Region, new_form, shared
 from graphstat.formats.mlir.types import UNKNOWN
-from graphstat.model.attrs import NO_ATTRS, Attrs, AttrValue, many, one, text
-from graphstat.model.dtypes import DType
-from graphstat.model.graph import CONTROL_TYPES, Function, Node, TensorType
-from graphstat.model.op import ArgSpec, OpSpec
-from graphstat.model.shape import Shape
-from graphstat.registry.dialects import BLOCK, RUN_IN_PLACE, STRUCTURE, SUCCESSORS, is_terminator
-from graphstat.registry.families import MERGES, WHILES
+from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, many, one, text
+from graphstat.ir.dtypes import DType
+from graphstat.ir.graph import CONTROL_TYPES, Function, Node, TensorType
+from graphstat.ir.op import ArgSpec, OpSpec
+from graphstat.ir.shape import Shape
+from graphstat.ops.dialects import BLOCK, RUN_IN_PLACE, STRUCTURE, SUCCESSORS, is_terminator
+from graphstat.ops.families import MERGES, WHILES
 
 _TPU_MARKS = ("_replication_info", "_tpu_replicate")
 

@@ -9,10 +9,10 @@ from itertools import zip_longest
 
 from graphstat.formats.mlir.scanner import GAP, STRING, Scanner, respaced, unquoted
 from graphstat.formats.reading import Refused
-from graphstat.model.dtypes import LAYOUTS, element_size
-from graphstat.model.graph import TensorType
-from graphstat.model.shape import Dim, Shape, element_count
-from graphstat.model.tensor import Stored, Tensor
+from graphstat.ir.dtypes import LAYOUTS, element_size
+from graphstat.ir.graph import TensorType
+from graphstat.ir.shape import Dim, Shape, element_count
+from graphstat.ir.tensor import Stored, Tensor
 
 _ELEMENT = re.compile(r"[-+\w.]+")
 _COMMENT = re.compile(r"//[^\n]*+")

@@ -12,8 +12,8 @@ from graphstat.formats.mlir.result_types import WrittenTypes, result_types
 from graphstat.formats.mlir.scanner import GAP, NAME, STRING, VALUE, Scanner, as_name, respaced, unquoted
 from graphstat.formats.mlir.syntax import Argument, Form, Op, Region, new_form, shared
 from graphstat.formats.mlir.types import UNKNOWN, read_type, read_types
-from graphstat.model.attrs import NO_ATTRS, Attrs, AttrValue, many
-from graphstat.registry.dialects import DEFINITIONS, SUCCESSORS
+from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, many
+from graphstat.ops.dialects import DEFINITIONS, SUCCESSORS
 
 LABEL = r"\^[\w$.-]++"
 _RESULT = rf"%[\w$.-]++(?:{GAP}:{GAP}\d++)?"
@@ -92,7 +92,7 @@ class CustomForm:
         """A label is the next block's if a colon follows it, and else one that the op branches to."""
         scanner, start = self._scanner, self._scanner.position
         if scanner.peek() != "^" or not scanner.match(_LABEL):
-            return bool(scanner.ahead(_ENDS_OP))
+            return bool(scanner.lookahead(_ENDS_OP))
         if scanner.peek() == "(":
             scanner.group()
         starts_block = scanner.take(":")
@@ -122,7 +122,7 @@ class CustomForm:
             self._attrs[setting[1]] = self._setting(setting[1])
         elif location := self._parser.location():
             self._location = location
-        elif not scanner.ahead(_CONSTANT) and (word := scanner.match(_WORD)):
+        elif not scanner.lookahead(_CONSTANT) and (word := scanner.match(_WORD)):
             self._word(word[0])
         elif not scanner.match(_PUNCTUATION):
             self._literal()
@@ -132,7 +132,7 @@ class CustomForm:
             self._attrs[SUCCESSORS] = (*(many(self._attrs.get(SUCCESSORS), bytes) or ()), *labels)
 
     def _braces(self) -> None:
-        if self._scanner.ahead(_DICTIONARY) and self._name not in DEFINITIONS:
+        if self._scanner.lookahead(_DICTIONARY) and self._name not in DEFINITIONS:
             self._attrs |= self._attributes.dictionary()
             return
         dialect = "tfg" if self._name.startswith("tfg.") else "builtin" if self._name == "builtin.module" else "func"
@@ -144,7 +144,7 @@ class CustomForm:
             self._attrs |= self._attributes.dictionary()
             scanner.expect(">")
         elif opening == "(" and (
-            self._name in DEFINITIONS or (scanner.ahead(_TYPED_VALUES) and SUCCESSORS not in self._attrs)
+            self._name in DEFINITIONS or (scanner.lookahead(_TYPED_VALUES) and SUCCESSORS not in self._attrs)
         ):
             self._arguments += self._parser.arguments()
         elif opening == "<" and self._name.startswith("sdy."):

@@ -8,8 +8,8 @@ from graphstat.formats.mlir.custom import LABEL, RESULTS, STARTS_OP, CustomForm,
 from graphstat.formats.mlir.scanner import GAP, NAME, STRING, VALUE, Scanner, as_name
 from graphstat.formats.mlir.syntax import Argument, Block, Form, Op, Region, new_form
 from graphstat.formats.mlir.types import read_type, read_types
-from graphstat.model.attrs import Attrs, AttrValue, many
-from graphstat.registry.dialects import DEFINITIONS, SUCCESSORS
+from graphstat.ir.attrs import Attrs, AttrValue, many
+from graphstat.ops.dialects import DEFINITIONS, SUCCESSORS
 
 _RESULTS = re.compile(rf"({RESULTS}){GAP}=")
 _OP_NAME = re.compile(rf"{NAME}|{STRING}")
@@ -109,7 +109,7 @@ class Parser:
 
     def _op(self, dialect: str) -> Op:
         scanner = self.scanner
-        line = scanner.ahead(_LINE)
+        line = scanner.lookahead(_LINE)
         results = scanner.match(_RESULTS)
         op = self.named_op(dialect, self._result_names(results[1]) if results else [])
         if line and not op.regions and line.end() == scanner.position + _trailing_space(line[0]):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graphstat.formats.mlir.scanner import respaced
 from graphstat.formats.mlir.syntax import Op
 from graphstat.formats.mlir.types import UNKNOWN, Types
-from graphstat.model.graph import TensorType
+from graphstat.ir.graph import TensorType
 
 CONTROL, TOKEN = "!tf_executor.control", "!tf_executor.token"
 # These take their results from the op that ends their region. Some add one that orders their side effects.

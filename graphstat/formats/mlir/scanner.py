@@ -44,7 +44,7 @@ class Scanner:
         self.position = _GAP.match(self.text, self.position, self.end).end()  # type: ignore[union-attr]
         return self.text[self.position] if self.position < self.end else ""
 
-    def ahead(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    def lookahead(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         self.peek()
         return pattern.match(self.text, self.position, self.end)
 

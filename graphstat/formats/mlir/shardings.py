@@ -7,9 +7,9 @@ from dataclasses import replace
 from graphstat.formats.mlir.attributes import SYMBOL
 from graphstat.formats.mlir.scanner import as_name
 from graphstat.formats.mlir.syntax import Op, shared
-from graphstat.model.attrs import Attrs, one, text
-from graphstat.model.graph import Node, TensorRef
-from graphstat.registry.dialects import MESHES, RESULT_SHARDINGS
+from graphstat.ir.attrs import Attrs, one, text
+from graphstat.ir.graph import Node, TensorRef
+from graphstat.ops.dialects import MESHES, RESULT_SHARDINGS
 
 
 class Meshes:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphstat.formats.mlir.constants import scalar_tensor
-from graphstat.model.attrs import Attrs, AttrValue, LoadedAttrs
-from graphstat.model.graph import TensorType
-from graphstat.registry.families import CONSTANTS
+from graphstat.ir.attrs import Attrs, AttrValue, LoadedAttrs
+from graphstat.ir.graph import TensorType
+from graphstat.ops.families import CONSTANTS
 
 
 class Form(NamedTuple):

@@ -3,9 +3,9 @@
 import re
 
 from graphstat.formats.mlir.scanner import NAME, Scanner, respaced
-from graphstat.model.dtypes import LAYOUTS, DType
-from graphstat.model.graph import TensorType
-from graphstat.model.shape import MAX_RANK, Shape
+from graphstat.ir.dtypes import LAYOUTS, DType
+from graphstat.ir.graph import TensorType
+from graphstat.ir.shape import MAX_RANK, Shape
 
 _HEAD = re.compile(rf"!?{NAME}")
 # The usual types are quicker to match than to scan.

@@ -9,7 +9,6 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from graphstat import __version__
 from graphstat.commands import check, cost, summary
 from graphstat.pictures.page.boxes import Boxes
 from graphstat.pictures.page.clusters import Clusters
@@ -17,6 +16,7 @@ from graphstat.pictures.page.nodes import Rows
 from graphstat.pictures.page.sections import cost_section, findings_section, overview_section
 from graphstat.program import Program
 from graphstat.render.cells import printable
+from graphstat.version import __version__
 
 _FOLDER = Path(__file__).parent
 _MOST_CHECKED = 20_000  # nodes. Checking all of a larger file would take a fifth of the time.

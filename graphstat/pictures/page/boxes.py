@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from graphstat.folding.arrows import bundle_edges, carried_shapes, entering_edges, thinned
-from graphstat.folding.attachments import Attachments
-from graphstat.folding.fold import Fold
-from graphstat.folding.labels import arrow_text, ranked_ops, weight_shapes
+from graphstat.analyses.boxes.arrows import bundle_edges, carried_shapes, entering_edges, thinned
+from graphstat.analyses.boxes.attachments import Attachments
+from graphstat.analyses.boxes.build import Fold
+from graphstat.analyses.boxes.labels import arrow_text, ranked_ops, weight_shapes
+from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.shape import format_dims
+from graphstat.ir.shape import format_dims
 from graphstat.pictures.dot import can_lay_out
 from graphstat.pictures.page.layout import BOX_WIDTH, Edge, Layout, lay_out
 from graphstat.program import Program
 from graphstat.render.cells import printable
-from graphstat.shapes.engine import BodyShapes
 
 _MAX_NESTED_CALLS = 12
 _MAIN_OPS = 3

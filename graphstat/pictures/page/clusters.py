@@ -3,19 +3,19 @@
 from collections import defaultdict
 from typing import Any
 
+from graphstat.analyses.clusters.clustering import Clustering
+from graphstat.analyses.clusters.explain import reason_apart
+from graphstat.analyses.clusters.prediction import Prediction
+from graphstat.analyses.clusters.reasons import Exclusion
 from graphstat.commands import clusters as clusters_command
 from graphstat.errors import GraphstatError, TooLarge
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.lookup import FATES, fate_of
-from graphstat.model.shape import format_dims
+from graphstat.graph.lookup import REWRITES, rewrite_of
+from graphstat.ir.shape import format_dims
 from graphstat.pictures.page.nodes import Pool, Rows
 from graphstat.pictures.page.wording import for_a_reader, notes_for_a_reader
 from graphstat.program import Program
 from graphstat.render.cells import printable
-from graphstat.xla.clustering import Clustering
-from graphstat.xla.explain import reason_apart
-from graphstat.xla.prediction import Prediction
-from graphstat.xla.reasons import Exclusion
 
 _NONE = -1
 _MAX_BORDER = 200
@@ -141,8 +141,8 @@ class Clusters:
             return "launch", "it starts a cluster", printable(clustering.cluster_of[name]), "", False
         if flow.name != clustering.function and flow.name in self._program.graph.function_by_name:
             return "in-a-function", "it is in a function, whose call is clustered or not as a whole", "", "", False
-        fate = fate_of(self._program.graph, name)
-        detail = f"it {FATES[fate[1].reason]}" if fate and fate[1].reason != "pruned" else ""
+        rewrite = rewrite_of(self._program.graph, name)
+        detail = f"it {REWRITES[rewrite[1].reason]}" if rewrite and rewrite[1].reason != "pruned" else ""
         return "optimized-away", "TensorFlow's optimizer removes it before clustering", detail, "", False
 
     def _list(self, clustering: Clustering, prediction: Prediction | None) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from graphstat.folding.arrows import OUTSIDE
+from graphstat.analyses.boxes.arrows import OUTSIDE
 from graphstat.graph import walks
 from graphstat.pictures.dot import can_lay_out, to_image
 

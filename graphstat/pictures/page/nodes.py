@@ -4,22 +4,22 @@ from collections.abc import Hashable, Iterator, Sequence, Sized
 from functools import cache, partial
 from typing import Any, cast
 
+from graphstat.analyses.cost.flops import formula_of
+from graphstat.analyses.shapes.sharding import readable_attrs
 from graphstat.commands.cost import Tallies
 from graphstat.commands.groups import computing_dtype
 from graphstat.commands.summary.variables import optimizer_state
-from graphstat.cost.flops import formula_of
 from graphstat.graph.dataflow import Dataflow
-from graphstat.model.attrs import COLOCATION, AttrValue, FunctionRef, colocation
-from graphstat.model.dtypes import DType
-from graphstat.model.shape import Dims, format_dims
-from graphstat.model.tensor import Tensor
+from graphstat.ir.attrs import COLOCATION, AttrValue, FunctionRef, colocation
+from graphstat.ir.dtypes import DType
+from graphstat.ir.shape import Dims, format_dims
+from graphstat.ir.tensor import Tensor
+from graphstat.ops.families import VARIABLES
+from graphstat.ops.settings import is_setting
 from graphstat.program import Program
-from graphstat.registry.families import VARIABLES
-from graphstat.registry.settings import is_setting
 from graphstat.render.cells import printable
 from graphstat.reports import words
 from graphstat.reports.values import as_text
-from graphstat.shapes.sharding import readable_attrs
 
 _LOCAL = "/job:localhost/replica:0/task:0/device:"
 _COLUMNS = ("name", "op", "function", "device", "dtype", "attrs", "outputs")

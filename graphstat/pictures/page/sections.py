@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from graphstat.analyses.clusters.clustering import Clustering
 from graphstat.commands import cost, summary
 from graphstat.commands.cost import Cost
 from graphstat.commands.findings import Finding
@@ -15,7 +16,6 @@ from graphstat.render import cells
 from graphstat.render.cells import Limit, printable
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report
-from graphstat.xla.clustering import Clustering
 
 _MAX_ROWS = 500
 _LINKS = {"name": "node", "op": "op"}

@@ -1,0 +1,1 @@
+"""What is computed from a graph: a folder for each analysis."""

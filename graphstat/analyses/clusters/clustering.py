@@ -1,0 +1,150 @@
+"""The answer about clusters, whether it was read or predicted."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from graphstat.ir.graph import Node
+from graphstat.ir.shape import Dims
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    name: str
+    kind: str
+    """`xla`, `tpu` or `tensorrt`."""
+    nodes: tuple[str, ...]
+    ops: Mapping[str, int]
+    function: str | None = None
+    """The function that the cluster has become. `nodes` then names the nodes of its body."""
+
+    @classmethod
+    def of(cls, name: str, kind: str, nodes: Sequence[Node], function: str | None = None) -> "Cluster":
+        return cls(name, kind, tuple([node.name for node in nodes]), histogram([node.op for node in nodes]), function)
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes)
+
+
+@dataclass(frozen=True, slots=True)
+class Unclustered:
+    name: str
+    op: str
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AddedNode:
+    name: str
+    op: str
+    origin: str
+    added_by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A node that the prediction puts elsewhere than the file does."""
+
+    name: str
+    recorded: str | None
+    predicted: str | None
+    """The recorded cluster that its predicted one matches, `a cluster of its own`, or None for unclustered."""
+
+
+@dataclass(frozen=True, slots=True)
+class BoundaryTensor:
+    name: str
+    dtype: str | None
+    shape: Dims
+
+    @property
+    def varies(self) -> bool:
+        """XLA compiles a cluster again for each new shape of an input."""
+        return self.shape is None or None in self.shape
+
+
+@dataclass(frozen=True, slots=True)
+class Boundary:
+    cluster: str
+    device: str
+    inputs: tuple[BoundaryTensor, ...]
+    outputs: tuple[BoundaryTensor, ...]
+    scope: str | None = None
+    """The innermost one that has most of its work, which is usually a layer."""
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """The unclustered nodes that share a reason and an op."""
+
+    reason: str
+    op: str
+    nodes: int
+    between_clusters: int
+    """How many of them lie on a path from one cluster to another."""
+    example: str
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterDetail:
+    boundaries: tuple[Boundary, ...]
+    left_out: tuple[LeftOut, ...]
+    differences: tuple[Difference, ...] | None
+    """None unless marks were compared with a prediction."""
+
+
+@dataclass(frozen=True, slots=True)
+class Clustering:
+    source: str
+    """`recorded` or `predicted`."""
+    clusters: tuple[Cluster, ...]
+    unclustered: tuple[Unclustered, ...]
+    cluster_of: Mapping[str, str]
+    """Node name to cluster name. The call of a cluster that has become a function belongs to it."""
+    function: str | None = None
+    target: str | None = None
+    stage: str | None = None
+    added_nodes: tuple[AddedNode, ...] = ()
+    detail: ClusterDetail | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def clustered_nodes(self) -> int:
+        return sum(cluster.size for cluster in self.clusters)
+
+    @property
+    def unclustered_nodes(self) -> int:
+        return len(self.unclustered)
+
+    def find(self, written: str) -> Cluster | None:
+        """`6` stands for `cluster_6`, as in the summary."""
+        by_name = {cluster.name: cluster for cluster in self.clusters}
+        return by_name.get(written) or by_name.get(f"cluster_{written}")
+
+
+def histogram(ops: Iterable[str]) -> dict[str, int]:
+    return dict(sorted(Counter(ops).items()))
+
+
+def match_clusters(overlaps: Counter[tuple[str, str]]) -> dict[str, str]:
+    """Pairs the clusters of two groupings one to one, given how many nodes each two share: the most first."""
+    matches: dict[str, str] = {}
+    taken = set()
+    for (one, other), _ in overlaps.most_common():
+        if one not in matches and other not in taken:
+            matches[one] = other
+            taken.add(other)
+    return matches
+
+
+def cluster_number(name: str) -> str | None:
+    match = re.fullmatch(r"cluster_([0-9]+)", name)
+    return match[1] if match else None
+
+
+def cluster_order(name: str) -> tuple[bool, list[tuple[int, str]]]:
+    """Numbered clusters first, and digits by their value."""
+    parts = re.split(r"([0-9]+)", name)
+    return cluster_number(name) is None, [(len(part) if part.isdigit() else 0, part) for part in parts]

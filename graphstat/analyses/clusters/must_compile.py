@@ -1,0 +1,87 @@
+"""A function that jit_compile=True has marked is compiled whole, by other rules than those of auto-clustering."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from graphstat.analyses.clusters.clustering import Cluster, Clustering
+from graphstat.analyses.clusters.prediction import Prediction
+from graphstat.analyses.clusters.reasons import Exclusion, Reason
+from graphstat.errors import shorten
+from graphstat.graph.calls import Dataflows, must_compile_callee
+
+if TYPE_CHECKING:
+    from graphstat.analyses.targets.site import Obstacle
+
+
+class MustCompile:
+    def __init__(self, flows: Dataflows, errors: "Callable[[str], list[Obstacle]]") -> None:
+        """`errors` gives what keeps a function from compiling."""
+        self._flows = flows
+        self._errors = errors
+
+    def enclosing(self, function: str | None) -> str | None:
+        """The marked function that is this one, or that calls it."""
+        if function is None:
+            return None
+        graph = self._flows.graph
+        marked = {must_compile_callee(graph, node) for _, nodes in graph.bodies() for node in nodes}
+        if function in marked:
+            return function
+        callers = sorted(filter(None, marked))
+        return next(
+            (name for name in callers if function in self._flows.reachable_functions(self._flows[name].nodes)), None
+        )
+
+    def judge_body(self, prediction: Prediction, marked: str) -> None:
+        """All of it is one cluster, or none of it runs."""
+        failure = self._failure(marked)
+        own = {
+            error.flow.nodes[error.number].name: error.message
+            for error in self._errors(marked)
+            if error.flow.name == prediction.function
+        }
+        for node in prediction.flow.nodes:
+            if node.name in prediction.implied:
+                prediction.exclude(node.name, Exclusion(Reason.BOUNDARY))
+            elif node.name in own:
+                prediction.exclude(node.name, Exclusion(Reason.IN_FAILING_FUNCTION, own[node.name].removesuffix(".")))
+            elif failure:
+                prediction.exclude(node.name, failure._replace(reason=Reason.IN_FAILING_FUNCTION))
+            else:
+                prediction.cluster_of[node.name] = marked
+
+    def judge_calls(self, prediction: Prediction, *, as_it_runs: bool) -> list[str]:
+        """Returns a note for each that fails. Unless `as_it_runs`, the clusters stay those of TensorFlow's summary."""
+        notes = []
+        for node in prediction.flow.nodes if self._flows.graph.function_by_name else ():
+            if (marked := must_compile_callee(self._flows.graph, node)) is None:
+                continue
+            failure, is_left_out = self._failure(marked), node.name not in prediction.cluster_of
+            notes += [f"{failure.detail}. So the model fails when it runs."] if failure else []
+            if failure and (is_left_out or as_it_runs):
+                prediction.exclude(node.name, failure)
+            elif is_left_out and as_it_runs:
+                del prediction.exclusions[node.name]
+                prediction.cluster_of[node.name] = marked
+            elif is_left_out:
+                prediction.exclude(node.name, Exclusion(Reason.MUST_COMPILE))
+        return notes
+
+    def with_bodies(self, clustering: Clustering) -> Clustering:
+        """A cluster that is a call of a marked function has that function's nodes."""
+        library = self._flows.graph.function_by_name
+        clusters = (
+            Cluster.of(own.name, own.kind, library[own.name].nodes, own.name) if own.name in library else own
+            for own in clustering.clusters
+        )
+        return replace(clustering, clusters=tuple(clusters))
+
+    def _failure(self, marked: str) -> Exclusion | None:
+        if not (errors := self._errors(marked)):
+            return None
+        name = errors[0].flow.nodes[errors[0].number].name
+        detail = f"{shorten(marked)} is marked _XlaMustCompile, and fails at {shorten(name)}. {errors[0].message}"
+        return Exclusion(
+            Reason.UNCOMPILABLE_FUNCTION, detail.removesuffix("."), (name,), Reason.IN_FAILING_FUNCTION.advice
+        )

@@ -1,0 +1,98 @@
+"""What the passes work on: the graph as TensorFlow imports it, and where each of its nodes has ended up so far."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from graphstat.analyses.clusters.devices import Device, place
+from graphstat.analyses.clusters.groups import Group
+from graphstat.analyses.clusters.reasons import Exclusion
+from graphstat.errors import GraphstatError, shorten
+from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.edit import Editor, in_order
+from graphstat.graph.frames import Frame, find_frames
+from graphstat.ir.graph import Node
+from graphstat.ops.ports import Operation
+
+
+class Prediction:
+    """A pass that edits the graph renumbers its nodes, so what is known of them is kept by name."""
+
+    def __init__(self, flow: Dataflow, target: str, fetched: Sequence[str] = ()) -> None:
+        """`fetched` names the nodes of a main graph whose results are returned."""
+        if flow.graph.container == "mlir":
+            raise GraphstatError(
+                "Clusters are predicted and explained only for a GraphDef. Of MLIR, they are only read."
+            )
+        if fault := structural_fault(flow):
+            raise _unpredictable(f"{fault}. graphstat check lists its faults")
+        self.function = flow.name
+        self.target = target
+        self.implied: set[str] = set()
+        """A function's arguments and results, which are nodes here but not in the file."""
+        self.flow = self._imported(flow, fetched)
+        """Its nodes are in the order of TensorFlow's importer, which decides ties in the passes."""
+        self.cluster_of: dict[str, str] = {}
+        self.exclusions: dict[str, Exclusion] = {}
+        """For each node that is in no cluster, why."""
+        self.group_of: dict[str, Group] = {}
+        self.replaced_by: dict[str, str] = {}
+        """For each node that a pass removed, the node that took its place."""
+        self._devices: dict[tuple[Operation, str], Device] = {}
+
+    def _imported(self, flow: Dataflow, fetched: Sequence[str]) -> Dataflow:
+        editor = Editor(flow)
+        for number, controls in enumerate(flow.controls):
+            if len(controls) > 1:
+                editor.set_controls(number, controls)
+        for number in flow.arguments:
+            argument = flow.nodes[number]
+            if flow.index[argument.name] != number:
+                editor.put(number, replace(argument, name=editor.unused_name(argument.name)))
+        numbers = [flow.index[name] for name in fetched if name in flow.index]
+        returned = [(number, port) for number in numbers for port in range(len(flow.output_dtypes(number)))]
+        for position, output in enumerate([*filter(None, flow.returns), *returned]):
+            name = editor.unused_name(f"_retval_{position}")
+            editor.add(Node(name, "_Retval", (), flow.nodes[output[0]].device, {}), [output])
+        self.implied = {node.name for node in editor.nodes[len(flow.body) :]}
+        results = range(len(flow.nodes), len(editor.nodes))
+        return in_order(editor.finish_as_graph([*flow.arguments, *range(len(flow.body)), *results]))
+
+    def apply(self, editor: Editor) -> None:
+        self.flow = in_order(editor.finish())
+
+    def frames(self) -> dict[int, Frame]:
+        try:
+            return find_frames(self.flow)
+        except GraphstatError as error:
+            raise _unpredictable(str(error)) from None
+
+    def device_of(self, number: int) -> Device:
+        node = self.flow.nodes[number]
+        key = self.flow.operations[number], node.device
+        if key not in self._devices:
+            self._devices[key] = place(node, self.target)
+        return self._devices[key]
+
+    def clusters_by_number(self) -> list[str | None]:
+        return [self.cluster_of.get(node.name) for node in self.flow.nodes]
+
+    def exclude(self, name: str, exclusion: Exclusion) -> None:
+        self.cluster_of.pop(name, None)
+        self.exclusions[name] = exclusion
+
+
+def _unpredictable(problem: str) -> GraphstatError:
+    return GraphstatError(f"Can't predict clusters, as TensorFlow would refuse this graph: {problem}.")
+
+
+def structural_fault(flow: Dataflow) -> str | None:
+    """What makes TensorFlow refuse the body, if anything."""
+    if flow.missing:
+        consumer, written = flow.missing[0]
+        return f"the input {shorten(written)} of {shorten(flow.nodes[consumer].name)} is missing"
+    if flow.repeated_names:
+        return f"two nodes are named {shorten(flow.nodes[flow.repeated_names[0]].name)}"
+    if flow.cycles:
+        names = [flow.nodes[number].name for number in flow.cycles[0]]
+        return f"it has a cycle, {shorten(' -> '.join([*names, names[0]]), 300)}"
+    return None

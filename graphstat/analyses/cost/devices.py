@@ -1,0 +1,28 @@
+"""Cost is that of all devices together, so a part that is written for one shard counts once for each."""
+
+from graphstat.analyses.shapes.sharding import output_sharding
+from graphstat.graph.dataflow import Dataflow
+from graphstat.ops.dialects import FROM_SHARDS, TO_SHARDS, in_hlo
+
+_CUSTOM_CALLS = frozenset(in_hlo("custom_call").split())
+
+
+def shard_repeats(flow: Dataflow) -> dict[int, int]:
+    """How often each node runs that is between the custom calls with which GSPMD marks such a part."""
+    calls = flow.numbers_of(_CUSTOM_CALLS)
+    borders = {n for n in calls if flow.nodes[n].attrs.get("call_target_name") in (TO_SHARDS, FROM_SHARDS)}
+    if not borders:
+        return {}
+    shardings = {n: own for n in calls if flow.nodes[n].result_types and (own := output_sharding(flow.nodes[n], 0))}
+    devices = max((own.devices for own in shardings.values()), default=1)
+    manual = {number: own.manual_devices or devices for number, own in shardings.items()}
+    repeats: dict[int, int] = {}
+    for number in flow.order:
+        sources = [source for source, _ in flow.data_inputs(number)]
+        repeats[number] = max((repeats.get(source, 1) for source in sources), default=1)
+        if number in borders and sources:  # whose input's sharding says how far the tensor was divided before
+            repeats[number] = max(repeats[number] * manual.get(number, 1) // manual.get(sources[0], 1), 1)
+    for number in reversed(flow.order):  # and the nodes that only those read, such as a device's own random numbers
+        readers = [1 if reader in borders else repeats[reader] for reader, _ in flow.consumers[number]]
+        repeats[number] = max(repeats[number], min(readers, default=1))
+    return repeats

@@ -1,0 +1,216 @@
+"""Counts the operations of a run, and finds which nodes a run of the graph takes in."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from graphstat.analyses.cost.blocks import Blocks
+from graphstat.analyses.cost.branches import cheaper_branches
+from graphstat.analyses.cost.devices import shard_repeats
+from graphstat.analyses.cost.dialects import is_free_in_dialect
+from graphstat.analyses.cost.flops import formula_flops, formula_of
+from graphstat.analyses.cost.free import is_free
+from graphstat.analyses.cost.loops import LoopTurns, frame_turns
+from graphstat.analyses.shapes.engine import BodyShapes
+from graphstat.analyses.shapes.facts import Fact
+from graphstat.analyses.shapes.rule import Context
+from graphstat.analyses.shapes.sharding import manual_devices
+from graphstat.errors import GraphstatError
+from graphstat.graph.calls import runs_functions
+from graphstat.graph.frames import find_frames
+from graphstat.ir.dtypes import element_size
+from graphstat.ir.graph import HOLD_NOTHING, Node
+from graphstat.ir.shape import element_count
+from graphstat.ops.dialects import APPLY_REGIONS, MANUAL_COMPUTATION
+from graphstat.ops.families import CASES, ENTERS, EXITS, IFS, LOOP_CONDS, SWITCHES, WHILES
+
+UNKNOWN_SHAPE, NO_FORMULA, UNKNOWN_OP, NOT_FOLLOWED = "unknown-shape", "no-formula", "unknown-op", "call-not-followed"
+
+_Work: TypeAlias = tuple[int, bool]
+"""The FLOPs that can be counted, and whether some can't."""
+
+
+class Step(NamedTuple):
+    """What one node takes when it runs once."""
+
+    flops: int | str
+    """Without those of its callees. A string says why they can't be counted."""
+    output_bytes: tuple[int | None, ...]
+    callees: Sequence[BodyShapes]
+    turns: int | None
+    """How often those run: in each turn of a loop, or on each device."""
+    sized_ports: tuple[int, ...]
+    """The outputs that `output_bytes` is of."""
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    name: str
+    """Of a While node, of a frame, or of a branch back to an earlier block."""
+    function: str | None
+    turns: int | None
+    flops_per_turn: int | None
+
+
+class Execution:
+    """What runs: each call, each turn of a loop, and the costlier branch of each conditional."""
+
+    def __init__(self, root: BodyShapes, numbers: Sequence[int]) -> None:
+        self.root = root
+        self.steps: dict[BodyShapes, dict[int, Step]] = {}
+        """By node number. A body comes after those that it calls."""
+        self.repeats: dict[BodyShapes, dict[int, int]] = {}
+        """For each node in a Switch/Merge loop, or in a part that each device runs, how often it runs."""
+        self._loops: dict[BodyShapes, dict[int, Loop]] = {}
+        self._totals: dict[BodyShapes, _Work] = {}
+        self._turns = LoopTurns()
+        self.has_branches = False
+        self._add(root, numbers)
+
+    @cached_property
+    def loops(self) -> tuple[Loop, ...]:
+        """Those that run, outer ones first."""
+        reached = {self.root}
+        for body in reversed(self.steps):
+            reached.update(callee for step in self.steps[body].values() for callee in step.callees if body in reached)
+        found = [(body, n, loop) for body in reversed(self.steps) for n, loop in self._loops[body].items()]
+        return tuple(dict.fromkeys(loop for body, n, loop in found if body in reached and n in self.steps[body]))
+
+    def _add(self, body: BodyShapes, numbers: Sequence[int]) -> None:
+        flow, loops = body.flow, dict[int, Loop]()
+        steps, work = self._steps(body, numbers), {}
+        for number, (flops, _, callees, turns, _) in steps.items():
+            work[number] = (0, True) if isinstance(flops, str) else (flops, False)
+            if callees:
+                per_turn = _together(self._totals[callee] for callee in callees)
+                work[number] = _together([work[number], (per_turn[0] * counted_turns(turns), per_turn[1])])
+                if flow.nodes[number].op in WHILES:
+                    loops[number] = Loop(flow.nodes[number].name, flow.name, turns, _known(per_turn))
+        ops = {flow.nodes[number].op for number in numbers}
+        costs = {number: flops for number, (flops, _) in work.items()}
+        skipped = cheaper_branches(flow, costs) if ops & SWITCHES else set()
+        if flow.graph.container == "mlir" and (blocks := Blocks(flow)).has_branches:
+            skipped |= blocks.off_costliest_path(costs)
+            loops |= {n: Loop(flow.nodes[n].name, flow.name, None, None) for n in blocks.loop_branches()}
+        self.has_branches |= bool(skipped) or not ops.isdisjoint(IFS | CASES)
+        work = {number: own for number, own in work.items() if number not in skipped}
+        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if ops & LOOP_CONDS else shard_repeats(flow)
+        self.steps[body], self._loops[body] = {number: steps[number] for number in work}, loops
+        self._totals[body] = _together(
+            (flops * repeats.get(n, 1), is_partial) for n, (flops, is_partial) in work.items()
+        )
+
+    def _steps(self, body: BodyShapes, numbers: Sequence[int]) -> dict[int, Step]:
+        flow, steps = body.flow, {}
+        alike: dict[Hashable, Step] = {}
+        for number in numbers:
+            key = flow.operation_keys[number], body.inputs(number), body.facts[number]
+            step = None if number in body.callees else alike.get(key)
+            if step is None:
+                turns = self._turns.of(body, number) if flow.nodes[number].op in WHILES else 1
+                sizes, callees = dict(_output_bytes(body, number)), self._callees(body, number)
+                step = Step(_flops(body, number), tuple(sizes.values()), callees, turns, tuple(sizes))
+                step = self._with_regions(flow.nodes[number], step)
+                if len(body.facts[number]) <= 1 and not step.callees:  # else it depends on the node's consumers
+                    alike[key] = step
+            steps[number] = step
+        return steps
+
+    def _with_regions(self, node: Node, step: Step) -> Step:
+        """A region that runs on each device is a call. The work of one that is applied to scalars is the op's own."""
+        if node.op == MANUAL_COMPUTATION:
+            devices = manual_devices(node)
+            return step._replace(turns=devices) if devices else step._replace(flops=NOT_FOLLOWED)
+        if node.op not in APPLY_REGIONS or not step.callees:
+            return step
+        works = [self._totals[region] for region in step.callees]
+        if isinstance(step.flops, str):
+            return step._replace(callees=())
+        is_partial = any(is_partial for _, is_partial in works)
+        return step._replace(flops=NO_FORMULA if is_partial else step.flops * max(works)[0], callees=())
+
+    def _callees(self, body: BodyShapes, number: int) -> list[BodyShapes]:
+        callees = body.callees.get(number, [])
+        for callee in callees:
+            if callee not in self.steps:
+                self._add(callee, range(len(callee.flow.body)))
+        op = body.flow.nodes[number].op
+        return [max(callees, key=lambda callee: self._totals[callee][0])] if callees and op in IFS | CASES else callees
+
+
+def counted_turns(turns: int | None) -> int:
+    """A loop whose turns are unknown counts as one."""
+    return 1 if turns is None else turns
+
+
+def _together(parts: Iterable[_Work]) -> _Work:
+    flops, is_partial = zip((0, False), *parts, strict=True)
+    return sum(flops), any(is_partial)
+
+
+def _known(work: _Work) -> int | None:
+    return None if work == (0, True) else work[0]
+
+
+def _frame_repeats(body: BodyShapes, work: dict[int, _Work], loops: dict[int, Loop]) -> dict[int, int]:
+    """How often each node in a frame runs. Adds the frames to `loops`, each under its LoopCond."""
+    flow = body.flow
+    try:
+        frames = find_frames(flow)
+    except GraphstatError:
+        return {}
+    conditions = {frames[number]: number for number in flow.numbers_of(LOOP_CONDS) if number in frames}
+    turns = {frame: frame_turns(body, number) for frame, number in conditions.items()}
+    repeats, per_turn = {}, defaultdict(list)
+    for number in work.keys() & frames.keys():
+        # A value enters and leaves a loop once, not in each turn.
+        frame = frames[number].parent if flow.nodes[number].op in ENTERS | EXITS else frames[number]
+        repeats[number] = 1
+        while frame:
+            per_turn[frame].append((work[number][0] * repeats[number], work[number][1]))
+            repeats[number] *= counted_turns(turns.get(frame))
+            frame = frame.parent
+    for frame, number in conditions.items():
+        loops[number] = Loop(frame.name, flow.name, turns[frame], _known(_together(per_turn[frame])))
+    return repeats
+
+
+def _no_call(*_: object) -> list[Fact]:
+    return []
+
+
+def _flops(body: BodyShapes, number: int) -> int | str:
+    flow = body.flow
+    node, operation = flow.nodes[number], flow.operations[number].in_tensorflow or flow.operations[number]
+    if formula_of(operation.node.op):
+        ctx = Context(
+            operation.node, body.inputs(number), operation.ports, len(body.facts[number]), flow.graph, _no_call
+        )
+        flops = formula_flops(ctx, body.fact((number, 0)).shape)
+        return UNKNOWN_SHAPE if flops is None else flops
+    if node.op in APPLY_REGIONS:
+        return NO_FORMULA
+    if number in body.callees or is_free_in_dialect(node):
+        return 0
+    if runs_functions(flow.graph, node) or flow.graph.callees(node) or node.op == "XlaCallModule":
+        return NOT_FOLLOWED
+    is_known = operation.spec or node.op.startswith(("tfl.", "mhlo.", "stablehlo.", "chlo.", "arith."))
+    return 0 if is_free(operation) else NO_FORMULA if is_known else UNKNOWN_OP
+
+
+def _output_bytes(body: BodyShapes, number: int) -> Iterator[tuple[int, int | None]]:
+    """A handle has no size of its own, and an output that nothing reads is scratch space if its shape is unknown."""
+    flow = body.flow
+    dtypes = flow.output_dtypes(number)
+    read_ports = {flow.input_port(*edge) for edge in flow.consumers[number]} if len(dtypes) > 1 else ()
+    stated = flow.nodes[number].result_types
+    for port, dtype in enumerate(dtypes):
+        if stated and stated[port].written in HOLD_NOTHING:
+            continue
+        elements, width = element_count(body.shape((number, port))), element_size(dtype.name)
+        if elements is not None and width is not None:
+            yield port, elements * width
+        elif dtype.name not in ("resource", "variant") and (port == 0 or port in read_ports):
+            yield port, None

@@ -1,0 +1,138 @@
+"""The variables and constants that a run needs: their totals, the largest, and those stored more than once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from graphstat.analyses.shapes.facts import HandleData
+from graphstat.analyses.shapes.sizes import to_dims
+from graphstat.analyses.shapes.variables import find_variables, storage
+from graphstat.graph.calls import Dataflows
+from graphstat.graph.selection import Part
+from graphstat.ir.dtypes import element_size
+from graphstat.ir.graph import Node
+from graphstat.ir.shape import Dims, element_count
+from graphstat.ir.tensor import Tensor
+from graphstat.ops.families import CONSTANTS
+from graphstat.ops.ops import constant_of
+
+if TYPE_CHECKING:
+    from graphstat.analyses.shapes.engine import BodyShapes
+
+NOTABLE_BYTES = 64
+"""Below this, a constant's values take less room than the rest of its node."""
+
+
+class Weight(NamedTuple):
+    function: str | None
+    node: Node
+    is_constant: bool
+    elements: int | None
+    dtype: str | None = None
+    """Of a variable."""
+
+    @property
+    def nbytes(self) -> int | None:
+        width = element_size(self.dtype)
+        return None if self.elements is None or width is None else self.elements * width
+
+
+class Total(NamedTuple):
+    known: int | None
+    """The sum of what is known. None if there are parts and none of them is known."""
+    unknown: int
+    """How many parts it leaves out."""
+
+    def notes(self, what: str) -> list[str]:
+        return [f"{what} are left out of the total: {self.unknown:,}."] if self.unknown else []
+
+
+def total(parts: Iterable[int | None]) -> Total:
+    sizes = list(parts)
+    unknown = sizes.count(None)
+    return Total(None if sizes and unknown == len(sizes) else sum(filter(None, sizes)), unknown)
+
+
+def constant_totals(nodes: Iterable[Node]) -> tuple[Total, Total]:
+    """Elements and bytes."""
+    tensors = [constant_of(node) for node in nodes if node.op in CONSTANTS]
+    return total(t.size if t else None for t in tensors), total(t.nbytes if t else None for t in tensors)
+
+
+def constant_weight(function: str | None, node: Node) -> Weight:
+    tensor = constant_of(node)
+    return Weight(function, node, True, tensor.size if tensor else None)
+
+
+def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[[], "BodyShapes"]) -> list[Weight]:
+    """Each once, in every branch. The first part calls the others. Its shapes are asked for only if they are needed."""
+    weights, seen = [], set()
+    for part in parts:
+        flow, is_root = flows.of(part.function), part is parts[0]
+        variables = find_variables(flows, flow, with_arguments=is_root)
+        for number in part.numbers:
+            node = flow.nodes[number]
+            if node.op in CONSTANTS:
+                weights.append(constant_weight(flow.name, node))
+            elif number in variables and storage(flow, number) not in seen:
+                seen.add(storage(flow, number))
+                elements = variables[number].parameters
+                contents = root_shapes().fact((number, 0)).contents if elements is None and is_root else None
+                if isinstance(contents, HandleData) and contents.shapes:
+                    elements = element_count(to_dims(contents.shapes[0]))
+                weights.append(Weight(flow.name, node, False, elements, variables[number].dtype))
+    return weights
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    name: str
+    function: str | None
+    dtype: str | None
+    shape: Dims
+    bytes: int
+    """In memory."""
+    stored_bytes: int | None
+    """In a binary file, which may hold one value for them all. None if the file lacks the values."""
+
+
+@dataclass(frozen=True, slots=True)
+class Duplicate:
+    """Constants with the same dtype, shape and values. The bytes are those of all but the first."""
+
+    names: tuple[str, ...]
+    dtype: str | None
+    shape: Dims
+    bytes: int
+    stored_bytes: int
+
+
+def survey_constants(nodes: Iterable[tuple[str | None, Node]]) -> tuple[list[Constant], list[Duplicate]]:
+    """The largest first."""
+    constants = []
+    alike: dict[tuple[str | None, Dims], list[tuple[Constant, Tensor]]] = defaultdict(list)
+    for function, node in nodes:
+        if (tensor := constant_of(node)) and tensor.nbytes is not None:
+            constant = Constant(node.name, function, tensor.dtype, tensor.shape, tensor.nbytes, tensor.stored_bytes)
+            constants.append(constant)
+            alike[tensor.dtype, tensor.shape].append((constant, tensor))
+    copies = defaultdict(list)
+    for kind, group in alike.items():
+        for constant, tensor in group if len(group) > 1 else ():
+            if tensor.digest is not None:
+                copies[kind, tensor.digest].append(constant)
+    duplicates = [
+        Duplicate(
+            names=tuple(constant.name for constant in (first, *others)),
+            dtype=first.dtype,
+            shape=first.shape,
+            bytes=first.bytes * len(others),
+            stored_bytes=sum(constant.stored_bytes or 0 for constant in others),
+        )
+        for first, *others in copies.values()
+        if others
+    ]
+    constants.sort(key=lambda row: (-row.bytes, row.function or "", row.name))
+    duplicates.sort(key=lambda row: (-row.bytes, row.names))
+    return constants, duplicates

@@ -1,0 +1,198 @@
+"""Runs rules over one body until nothing changes. It knows no op."""
+
+import heapq
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from graphstat.analyses.shapes.apply import apply_rule
+from graphstat.analyses.shapes.facts import UNKNOWN, Fact, InputChange
+from graphstat.analyses.shapes.recorded import annotated_shapes, own_shapes, recorded_contents, recording_fault
+from graphstat.analyses.shapes.rule import Context, Malformed, Rule
+from graphstat.analyses.shapes.sizes import Contradiction, format_sizes, merge, to_dims
+from graphstat.graph.calls import Call
+from graphstat.graph.dataflow import Dataflow, Output
+from graphstat.ir.graph import Node, TensorType
+from graphstat.ir.shape import Dims
+from graphstat.ops.families import PLACEHOLDERS
+from graphstat.ops.ports import Operation
+
+
+class Fault(NamedTuple):
+    code: str
+    message: str
+
+
+Facts: TypeAlias = tuple[Fact, ...]
+Adjustment: TypeAlias = Callable[[Facts], Facts]
+
+
+@dataclass(eq=False)
+class BodyShapes:
+    """One run of the main graph or of a function. The lists and keys are by node number."""
+
+    flow: Dataflow
+    facts: list[Facts]
+    callees: dict[int, list["BodyShapes"]] = field(default_factory=dict)
+    faults: dict[int, Fault] = field(default_factory=dict)
+
+    def fact(self, output: Output | None) -> Fact:
+        if output is None:
+            return UNKNOWN
+        number, port = output
+        facts = self.facts[number]
+        return facts[port] if port is not None and port < len(facts) else UNKNOWN
+
+    def inputs(self, number: int) -> Facts:
+        return tuple(map(self.fact, self.flow.inputs[number]))
+
+    def shape(self, output: Output | None) -> Dims:
+        return to_dims(self.fact(output).shape)
+
+    def value_shape(self, node: Node, port: int | None) -> Dims:
+        """For a node of an edited graph. One that a pass added has the shape of its origin."""
+        number = self.flow.index.get(node.name_in_file)
+        return None if number is None else to_dims(self.fact((number, port)).value_shape)
+
+
+class Engine:
+    def __init__(
+        self,
+        find_rule: Callable[[str], Rule | None],
+        run_call: Callable[[Call, Sequence[Fact]], BodyShapes | None],
+        uncached_ops: Container[str],
+        trusts_inputs: bool = True,
+    ) -> None:
+        """`uncached_ops` have rules that do more than turn attrs and inputs into outputs.
+
+        Without `trusts_inputs`, neither a placeholder's shape nor any shape that a tool noted is used.
+        """
+        self._trusts_inputs = trusts_inputs
+        self._find_rule = find_rule
+        self._run_call = run_call
+        self._uncached_ops = uncached_ops
+        self._results: dict[tuple[Operation | int, Facts], tuple[Facts, Fault | None]] = {}
+
+    def run(self, flow: Dataflow, arguments: Facts, adjustments: Mapping[int, Adjustment]) -> BodyShapes:
+        """`adjustments` have the last word on some nodes' outputs."""
+        body = BodyShapes(flow, [()] * len(flow.nodes))
+        passed = dict(zip(flow.arguments, arguments, strict=False))
+        operations, results = flow.operation_keys, self._results
+
+        def evaluate(number: int, inputs: Facts) -> Facts:
+            key = operations[number], inputs
+            result = results.get(key)
+            if result is None:
+                facts, fault = ((passed[number],), None) if number in passed else self._apply_rule(body, number, inputs)
+                is_trusted = self._trusts_inputs or flow.nodes[number].op not in PLACEHOLDERS
+                result = (
+                    _with_recorded(flow, number, facts, fault, self._trusts_inputs) if is_trusted else (facts, None)
+                )
+                if isinstance(key[0], Operation) and flow.nodes[number].op not in self._uncached_ops:
+                    results[key] = result
+            facts, fault = result
+            if fault:
+                body.faults[number] = fault
+            return adjustments[number](facts) if number in adjustments else facts
+
+        loop_heads = {merge for _, merge in flow.back_edges}
+        for number in flow.order:
+            inputs = _first_turn_inputs(body, number) if number in loop_heads else body.inputs(number)
+            body.facts[number] = evaluate(number, inputs)
+        if loop_heads:
+            _repeat_until_stable(body, loop_heads, evaluate)
+        return body
+
+    def _apply_rule(self, body: BodyShapes, number: int, inputs: Facts) -> tuple[Facts, Fault | None]:
+        flow = body.flow
+        node, ports = flow.nodes[number], flow.operations[number].ports
+        if (plain := flow.operations[number].in_tensorflow) and not self._find_rule(node.op):
+            node, ports = plain.node, plain.ports
+        facts, fault = [UNKNOWN] * len(flow.output_dtypes(number)), None
+        callees: dict[int, BodyShapes] = {}
+
+        def call(called: Call, arguments: Sequence[Fact]) -> list[Fact]:
+            callee = self._run_call(called, arguments)
+            if callee is None:
+                return [UNKNOWN] * len(called.function.spec.outputs)
+            callees[called.position] = callee  # of a loop's runs, the last
+            return [callee.fact(output) for output in callee.flow.returns]
+
+        rule = self._find_rule(node.op)
+        if rule and (ports.inputs.dtypes is None or len(ports.inputs.dtypes) == len(inputs)):
+            try:
+                facts = apply_rule(rule, Context(node, inputs, ports, len(facts), flow.graph, call))
+            except Contradiction as error:
+                shapes = [format_sizes(fact.shape) for fact in inputs[:8]] + (["..."] if len(inputs) > 8 else [])
+                fault = Fault("shape-contradiction", f"{node.op} can't take {', '.join(shapes)}: {error}.")
+            except Malformed as error:
+                fault = Fault("malformed-attr", f"The shapes of this {node.op} are unknown, as {error}.")
+        if callees:
+            body.callees[number] = [callees[position] for position in sorted(callees)]
+        if change := max([fact.input_change for fact in inputs], default=InputChange.NONE):
+            facts = [fact._replace(input_change=max(change, fact.input_change)) for fact in facts]
+        return tuple(facts), fault
+
+
+def _first_turn_inputs(body: BodyShapes, merge: int) -> Facts:
+    """Assume at first that a loop changes nothing: what comes round again is what came in."""
+    outputs = body.flow.inputs[merge]
+    entering = [body.fact(output) for output in outputs if not (output and body.flow.is_back_edge(output[0], merge))]
+    return tuple(entering * len(outputs))[: len(outputs)]
+
+
+def _repeat_until_stable(body: BodyShapes, loop_heads: set[int], evaluate: Callable[[int, Facts], Facts]) -> None:
+    flow = body.flow
+    position = {number: place for place, number in enumerate(flow.order)}
+    pending = sorted(position[number] for number in loop_heads)
+    queued = set(loop_heads)
+    while pending:
+        number = flow.order[heapq.heappop(pending)]
+        queued.remove(number)
+        body.faults.pop(number, None)
+        facts = evaluate(number, body.inputs(number))
+        if number in loop_heads:  # only ever relaxed, so this ends
+            facts = tuple(map(Fact.relax, body.facts[number], facts))
+        if facts == body.facts[number]:
+            continue
+        body.facts[number] = facts
+        for consumer, _ in flow.consumers[number]:
+            is_onward = position[consumer] > position[number] or flow.is_back_edge(number, consumer)
+            if is_onward and consumer not in queued:
+                queued.add(consumer)
+                heapq.heappush(pending, position[consumer])
+
+
+def _as_typed(fact: Fact, kind: TensorType) -> Fact:
+    try:
+        merge(fact.shape, kind.shape.dims)
+    except Contradiction:
+        return fact if fact.input_change else UNKNOWN
+    return UNKNOWN if kind.is_control else fact
+
+
+def _with_recorded(
+    flow: Dataflow, number: int, inferred: Facts, fault: Fault | None, with_annotations: bool
+) -> tuple[Facts, Fault | None]:
+    """Adds what the file states about the node's outputs."""
+    facts, types = list(inferred), flow.nodes[number].result_types
+    if types is not None:  # which are the truth, where a rule is only that of a like op
+        facts, fault = [_as_typed(fact, kind) for fact, kind in zip(facts, types, strict=True)], None
+    if problem := recording_fault(flow, number):
+        fault = Fault("malformed-attr", problem)
+    for stated in (own_shapes(flow, number), annotated_shapes(flow, number) if with_annotations else ()):
+        for port, (fact, shape) in enumerate(zip(facts, stated, strict=False)):
+            if fact.input_change is InputChange.OVERRIDDEN or fact.shape == shape.dims:
+                continue
+            try:
+                facts[port] = fact._replace(shape=merge(fact.shape, shape.dims))
+            except Contradiction:
+                if fact.input_change is InputChange.REFINED:
+                    facts[port] = fact._replace(input_change=InputChange.OVERRIDDEN)
+                elif fault is None:
+                    recorded, found = format_sizes(shape.dims), format_sizes(fact.shape)
+                    message = f"Output {port} is recorded as {recorded}, which contradicts {found}."
+                    fault = Fault("recorded-shape-contradiction", message)
+    if facts and facts[0].contents is None and (contents := recorded_contents(flow, number)):
+        facts[0] = facts[0]._replace(contents=contents)
+    return tuple(facts), fault

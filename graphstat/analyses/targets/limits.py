@@ -1,0 +1,66 @@
+"""The forms of an op that a tool refuses, although it has the op."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from graphstat.analyses.targets.advice import other_dtype
+from graphstat.analyses.targets.site import Obstacle, Site
+from graphstat.errors import shorten
+from graphstat.ir.attrs import many, text
+from graphstat.ops.kernels import plain_values
+from graphstat.ops.support import Support
+
+FIX_SIZES = "Export the model with fixed input shapes. --input and --batch show whether that is enough."
+CHANNELS_LAST = "Build the model with channels last."
+_HANDLES = ("resource", "variant")  # which the ops that make them answer for
+
+
+class Limit(NamedTuple):
+    ops: Collection[str]
+    applies: Callable[[Site], bool]
+    code: str
+    message: str
+    """`{op}` stands for the node's op."""
+    remedy: str | None = None
+
+
+def limits_passed(site: Site, limits: Sequence[Limit]) -> Iterator[Obstacle]:
+    for limit in limits:
+        if site.op in limit.ops and limit.applies(site):
+            yield site.obstacle(limit.code, limit.message.format(op=site.op), limit.remedy)
+
+
+def refused_attrs(site: Site, tool: str, own: Support) -> Iterator[Obstacle]:
+    spec = site.flow.operations[site.number].spec
+    types = {each.name for each in spec.attrs if each.kind == "type"} if spec else set()
+    for key, allowed in own.needs.items():
+        (value, *_) = plain_values(site.attr(key)) or [None]
+        if value is not None and value not in allowed and value not in _HANDLES:
+            message = f"{tool} has no {site.op} with {key}={shorten(str(value))}."
+            if key in types:
+                yield site.obstacle("unsupported-type", message, other_dtype(site.op, str(value), allowed))
+            else:
+                yield site.obstacle("unsupported-attr", message, CHANNELS_LAST if key == "data_format" else None)
+
+
+def pools_channels(pool: Site) -> bool:
+    layout = text(pool.attr("data_format")) or ""
+    steps = (
+        step for key in ("ksize", "strides") for step in zip(layout, many(pool.attr(key), int) or (), strict=False)
+    )
+    return any(axis in "NC" and size != 1 for axis, size in steps)
+
+
+def is_dilated(convolution: Site) -> bool:
+    return any(rate != 1 for rate in many(convolution.attr("dilations"), int) or ())
+
+
+def _follows_no_cast(fft: Site) -> bool:
+    producer = fft.producer(0)
+    return not producer or producer.op != "Cast"
+
+
+# TFLite and tf2onnx both rewrite it to an FFT of real numbers.
+FFT_OF_REAL = Limit(
+    ["FFT"], _follows_no_cast, "unsupported-op", "FFT converts only right after a Cast from real numbers."
+)

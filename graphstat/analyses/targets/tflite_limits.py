@@ -1,0 +1,118 @@
+"""The forms of builtin ops that TFLite's converter refuses, as found by running it."""
+
+from graphstat.analyses.shapes.facts import Fact, InputChange, ListData
+from graphstat.analyses.shapes.sizes import known
+from graphstat.analyses.targets import tflite_einsum
+from graphstat.analyses.targets.converters import varying
+from graphstat.analyses.targets.dependence import Nesting
+from graphstat.analyses.targets.limits import FFT_OF_REAL, FIX_SIZES, Limit, is_dilated, pools_channels
+from graphstat.analyses.targets.site import Site
+from graphstat.ir.attrs import dtype_name, one
+from graphstat.ops.families import WHILES
+
+_NEW_LISTS = ("TensorListReserve", "EmptyTensorList")
+_PLAIN_DIAGONAL = {"k": 0, "num_rows": -1, "num_cols": -1, "padding_value": 0}
+
+
+def _has_open_elements(new_list: Site) -> bool:
+    """A TensorList becomes one tensor. Where the shape of its elements is left open, the loop that fills it says."""
+    if varying(new_list, "element_shape"):
+        return False
+    handles = [new_list.result()]
+    for consumer, slot in new_list.flow.consumers[new_list.number]:
+        op = new_list.flow.nodes[consumer].op
+        handles.append(new_list.trace.shapes.fact((consumer, slot if op in WHILES else 0)))
+    return not any(map(_has_fixed_elements, handles))
+
+
+def _has_fixed_elements(handle: Fact) -> bool:
+    """An export with the shapes that the user gave would declare them too."""
+    items = handle.contents
+    if not isinstance(items, ListData):
+        return False
+    goes_by_items = items.declared is None or handle.input_change != InputChange.NONE
+    return known(items.declared) is not None or (goes_by_items and known(items.written) is not None)
+
+
+def _adds_axis_to_open_shape(index: Site) -> bool:
+    """An index that spans every axis gets a Reshape for its new ones, and that can leave only one size open."""
+    new_axes = (one(index.attr("new_axis_mask"), int) or 0).bit_count()
+    dims, (length, *_) = index.dims("input"), index.dims("begin") or [None]
+    if not new_axes or length == new_axes:
+        return False
+    if dims is None or length is None:
+        return True
+    spans_every_axis = bool(index.attr("ellipsis_mask")) or length - new_axes >= len(dims)
+    return spans_every_axis and dims.count(None) > 1
+
+
+def _is_no_plain_diagonal(site: Site) -> bool:
+    return any(site.fact(key).values != (plain,) for key, plain in _PLAIN_DIAGONAL.items() if site.slots(key))
+
+
+def _broadcasts(site: Site) -> bool:
+    return len({len(fact.shape) for fact in site.inputs if fact.shape is not None}) > 1
+
+
+LIMITS = [
+    FFT_OF_REAL,
+    *tflite_einsum.LIMITS,
+    Limit(
+        _NEW_LISTS,
+        _has_open_elements,
+        "unsupported-shape",
+        "TFLite needs a fixed shape for a TensorList's elements.",
+        "Export the model with a fixed batch size, or build the recurrent layer with unroll=True.",
+    ),
+    Limit(
+        _NEW_LISTS,
+        lambda site: dtype_name(site.attr("element_dtype")) == "string",
+        "unsupported-type",
+        "TFLite has no TensorList of strings.",
+    ),
+    Limit(
+        ["TensorListSetItem"],
+        lambda site: site.attr("resize_if_index_out_of_bounds") is True,
+        "unsupported-attr",
+        "TFLite has no TensorList that grows when it is written to.",
+        "Give the TensorArray a fixed size.",
+    ),
+    Limit(
+        ["TensorListGetItem"],
+        lambda site: Nesting.BRANCH in site.trace.nesting,
+        "unsupported-op",
+        "TFLite reads no TensorList inside a conditional.",
+        "Run the loop before the conditional.",
+    ),
+    Limit(
+        ["StridedSlice"],
+        _adds_axis_to_open_shape,
+        "unsupported-shape",
+        "TFLite can't add this axis by indexing, as the tensor has more than one unknown size.",
+        f"Use tf.expand_dims. Or: {FIX_SIZES}",
+    ),
+    Limit(
+        ["LookupTableFindV2"],
+        lambda site: set(site.input_dtypes[1:]) != {"string", "int64"},
+        "unsupported-type",
+        "TFLite has only tables between string and int64.",
+    ),
+    Limit(
+        ["LookupTableFindV2"],
+        lambda site: bool(site.trace.nesting),
+        "unsupported-op",
+        "TFLite has no lookup inside a conditional or a loop.",
+        "Look up before it.",
+    ),
+    Limit(["MaxPool", "AvgPool"], pools_channels, "unsupported-attr", "TFLite pools only over height and width."),
+    Limit(["Conv2DBackpropInput"], is_dilated, "unsupported-attr", "TFLite has no dilated transposed convolution."),
+    Limit(
+        ["MatrixDiagV2", "MatrixDiagV3", "MatrixSetDiagV2", "MatrixSetDiagV3"],
+        _is_no_plain_diagonal,
+        "unsupported-attr",
+        "TFLite has {op} only for the main diagonal, with no size or padding given.",
+    ),
+    Limit(
+        ["Atan2"], _broadcasts, "unsupported-shape", "TFLite's Atan2 doesn't broadcast.", "Use tf.broadcast_to first."
+    ),
+]

@@ -1,0 +1,56 @@
+"""The weights whose square root a graph takes, as a normalization does of its variance."""
+
+from collections.abc import Iterator
+
+from graphstat.analyses.shapes.variables import handle_uses
+from graphstat.analyses.weights.tensors import StoredTensor
+from graphstat.graph.calls import Dataflows
+from graphstat.graph.dataflow import Dataflow
+from graphstat.ops.families import IDENTITIES
+from graphstat.ops.ops import attr, constant_of
+
+_HANDS_ON = IDENTITIES | {"Cast", "Reshape", "ExpandDims", "ReadVariableOp"}
+_BATCH_NORMS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
+_VARIANCE_SLOT = 4
+
+
+def least_variance(flows: Dataflows, tensor: StoredTensor) -> float | None:
+    """The value below which a root of it is NaN. None if the graph takes none."""
+    flow = flows[tensor.function]
+    if tensor.node not in flow.index:
+        return None
+    number = flow.index[tensor.node]
+    reads = [(body, user) for body, user in handle_uses(flows, flow, number) if body.nodes[user].op == "ReadVariableOp"]
+    return max((-added for body, value in reads or [(flow, number)] for added in _roots(body, value)), default=None)
+
+
+def _roots(flow: Dataflow, value: int) -> Iterator[float]:
+    """For each root that is taken of the value, what is added to it first."""
+    for user, slot in _users(flow, value):
+        node = flow.nodes[user]
+        if node.op in _BATCH_NORMS and slot == _VARIANCE_SLOT and not attr(node, "is_training"):
+            epsilon = attr(node, "epsilon")
+            yield epsilon if isinstance(epsilon, float) else 0.0
+        elif _is_root(flow, user):
+            yield 0.0
+        elif node.op in ("Add", "AddV2") and any(_is_root(flow, after) for after, _ in _users(flow, user)):
+            others = [source for place, (source, _) in enumerate(flow.data_inputs(user)) if place != slot]
+            added = constant_of(flow.nodes[flow.behind(others[0], lambda own: own.op in _HANDS_ON)]) if others else None
+            values = added.values(1) if added and added.size == 1 else None
+            yield from (number for number in values or () if isinstance(number, float))
+
+
+def _is_root(flow: Dataflow, number: int) -> bool:
+    return flow.nodes[number].op in ("Sqrt", "Rsqrt")
+
+
+def _users(flow: Dataflow, value: int) -> Iterator[tuple[int, int]]:
+    """Each with the slot that it reads the value in, past the nodes that only hand it on."""
+    holders, seen = [value], {value}
+    for holder in holders:
+        for user, slot in flow.consumers[holder]:
+            if flow.nodes[user].op not in _HANDS_ON:
+                yield user, slot
+            elif slot == 0 and user not in seen:
+                seen.add(user)
+                holders.append(user)

@@ -1,0 +1,241 @@
+"""A graph as its file states it. It may be broken: nothing here is checked."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from graphstat.ir.attrs import Attrs, AttrValue, FunctionRef
+from graphstat.ir.dtypes import DType
+from graphstat.ir.op import OpSpec
+from graphstat.ir.shape import Dims, Shape
+from graphstat.ir.tensor import Tensor
+
+INITIALIZER = "modelInitializer"
+"""A TF.js model's second graph, which fills its tables, is the function of this name."""
+CONTROL_TYPES = {"!tf_executor.control", "!tf_type.control", "!tfl.control"}
+HOLD_NOTHING = CONTROL_TYPES | {"!tf_executor.token", "none"}
+"""Types of MLIR results that are no tensors."""
+
+
+class TensorType(NamedTuple):
+    dtype: DType
+    shape: Shape
+    written: str | None = None
+    """As the file spells it."""
+    contents: "TensorType | None" = None
+    """What a resource holds."""
+
+    @property
+    def is_control(self) -> bool:
+        """It only orders ops, and holds nothing."""
+        return self.written in CONTROL_TYPES
+
+
+class Origin(NamedTuple):
+    """Where a node that isn't in the file comes from."""
+
+    node: str
+    """The name of a node of the file."""
+    added_by: str
+
+
+class Rewrite(NamedTuple):
+    """What a rewrite did with a node."""
+
+    reason: str
+    successor: str | None = None
+    """The node that gives its result now."""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    name: str
+    op: str
+    inputs: tuple[str, ...]
+    """As written: `x`, `x:1`, `^x`, and in a function body `x:output_name:0`."""
+    device: str
+    attrs: Attrs
+    """As written: an attr left at its default may be missing."""
+    result_types: tuple[TensorType, ...] | None = field(default=None, repr=False)
+    """For a format that states the type of each output. They take the place of the op's signature."""
+    regions: tuple["Function", ...] = field(default=(), repr=False)
+    """Bodies nested in the node. Each has a name that is unique in the graph, and gets outer values as arguments."""
+    origin: Origin | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def name_in_file(self) -> str:
+        return self.origin.node if self.origin else self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    spec: OpSpec
+    nodes: tuple[Node, ...]
+    arguments: tuple[Node, ...]
+    """An `_Arg` node for each input, with whatever the function records about it as attrs. Not among `nodes`."""
+    returns: Mapping[str, str]
+    """Output name to the tensor that it returns, written like an input."""
+    control_returns: tuple[str, ...]
+    attrs: Attrs
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+
+@dataclass(frozen=True, slots=True)
+class SignatureTensor:
+    key: str
+    name: str
+    dtype: str | None
+    shape: Dims
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """An entry point of a SavedModel, a MetaGraph or a TF.js model."""
+
+    key: str
+    inputs: tuple[SignatureTensor, ...]
+    outputs: tuple[SignatureTensor, ...]
+
+    @property
+    def is_internal(self) -> bool:
+        return self.key.startswith("__")
+
+
+class SavedVariable(NamedTuple):
+    """A variable as a TF2 SavedModel's objects describe it."""
+
+    name: str
+    dtype: str | None
+    shape: Dims
+    role: str
+    """`trainable`, `optimizer` or `other`."""
+    key: str | None = None
+    """In its checkpoint."""
+
+
+class LiveVariable(NamedTuple):
+    """A variable of one of TensorFlow's own objects, with the values that it had when the object was loaded."""
+
+    name: str
+    role: str
+    value: Tensor
+    node: str | None = None
+
+
+class SavedFunction(NamedTuple):
+    path: str
+    """The attributes that lead to it from the saved object."""
+    name: str
+    captures: tuple[SavedVariable | str | None, ...]
+    """For its last arguments: a variable, the name of a constant of the main graph, or None for another resource."""
+
+
+class Section(NamedTuple):
+    """A part of an MLIR file, with the names of its nodes in the main graph and of its functions."""
+
+    number: int
+    title: str | None
+    nodes: frozenset[str]
+    functions: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: tuple[Node, ...] = field(repr=False)
+    functions: tuple[Function, ...] = field(default=(), repr=False)
+    producer: int | None = None
+    container: str = "graphdef"
+    signatures: tuple[Signature, ...] = field(default=(), repr=False)
+    tags: tuple[str, ...] = ()
+    declared_ops: tuple[OpSpec, ...] = field(default=(), repr=False)
+    """The op signatures that a MetaGraph carries, custom ops among them."""
+    gradients: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Pairs of a function or op and the function that is its gradient."""
+    file: str = field(default="", compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What the loader skipped or chose."""
+    tensorflow_version: str | None = None
+    saved_variables: tuple[SavedVariable, ...] = field(default=(), repr=False)
+    saved_functions: tuple[SavedFunction, ...] = field(default=(), repr=False)
+    trainable_nodes: frozenset[str] | None = field(default=None, repr=False)
+    """The variables that a TF1 MetaGraph lists as trainable."""
+    restore_node: str | None = field(default=None, repr=False)
+    """The node that a MetaGraph runs to load its checkpoint."""
+    live_variables: tuple[LiveVariable, ...] = field(default=(), repr=False, compare=False)
+    min_consumer: int = field(default=0, repr=False)
+    bad_consumers: tuple[int, ...] = field(default=(), repr=False)
+    """The GraphDef versions that must not read it, beside those below `min_consumer`."""
+    sections: tuple[Section, ...] = field(default=(), repr=False)
+    rewrites: Mapping[str, Rewrite] = field(default_factory=dict, repr=False, compare=False)
+    """In a view: by name, the nodes of the file that a rewrite removed or replaced."""
+
+    @cached_property
+    def all_functions(self) -> tuple[Function, ...]:
+        """The library, then the bodies that are nested in nodes."""
+        functions = [*self.functions, *_regions(self.nodes)]
+        for function in functions:
+            functions += _regions(function.nodes)
+        return tuple(functions)
+
+    @cached_property
+    def function_by_name(self) -> Mapping[str, Function]:
+        return {function.name: function for function in reversed(self.all_functions)}
+
+    @property
+    def mlir_entry(self) -> str | None:
+        """The function that stands for an MLIR file, whose main graph only defines functions."""
+        return self.saved_functions[0].name if self.container == "mlir" and self.saved_functions else None
+
+    def bodies(self) -> Iterator[tuple[str | None, tuple[Node, ...]]]:
+        """The main graph's nodes under None, then each function's under its name."""
+        yield None, self.nodes
+        for function in self.all_functions:
+            yield function.name, function.nodes
+
+    def callees(self, node: Node) -> list[str]:
+        """The functions that the node runs: as its op, through an attr, or nested in it."""
+        if not self.all_functions:
+            return []
+        names = [node.op]
+        for value in node.attrs.values():
+            if isinstance(value, FunctionRef | tuple):
+                names += function_names(value)
+        names += [region.name for region in node.regions]
+        return [name for name in names if name in self.function_by_name]
+
+
+def _regions(nodes: tuple[Node, ...]) -> list[Function]:
+    return [region for node in nodes if node.regions for region in node.regions]
+
+
+def function_names(value: AttrValue) -> Iterator[str]:
+    if isinstance(value, FunctionRef):
+        yield value.name
+        for inner in value.attrs.values():
+            yield from function_names(inner)
+    elif isinstance(value, tuple) and value and isinstance(value[-1], FunctionRef):
+        for item in value:
+            yield from function_names(item)
+
+
+class TensorRef(NamedTuple):
+    """An input as written, taken apart."""
+
+    node: str
+    port: int | None
+    """None for a control input. With an `output`, the index within that output."""
+    output: str | None = None
+
+    @classmethod
+    def parse(cls, written: str) -> "TensorRef":
+        if written.startswith("^"):
+            return cls(written[1:], None)
+        head, colon, tail = written.rpartition(":")
+        if not (colon and tail.isascii() and tail.isdigit() and len(tail) < 10):
+            return cls(written, 0)
+        node, colon, output = head.rpartition(":")
+        return cls(node, int(tail), output) if colon else cls(head, int(tail))
