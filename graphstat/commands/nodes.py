@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING
+from graphstat.graph.edit import origin_of
+from graphstat.ir.graph import Origin
 from graphstat.program import Program
 from graphstat.reports import words
-from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
+from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table, facts_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,7 @@ class NodeRow:
     cluster: str | None
     inputs: tuple[str, ...]
     """Tensors as `node:port`, then control inputs as `^node`."""
+    origin: Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +39,14 @@ def answer(program: Program) -> Nodes:
             cluster = program.cluster_of(flow.name, node) if asks_for_clusters else marks.get(node.name)
             data, controls = flow.input_names(number)
             inputs = (*data, *(f"^{name}" for name in controls))
-            rows.append(NodeRow(node.name, node.op, flow.name, node.device or None, cluster, inputs))
+            rows.append(
+                NodeRow(node.name, node.op, flow.name, node.device or None, cluster, inputs, origin_of(flow, number))
+            )
     return Nodes(tuple(rows), tuple(program.selection_notes(shows_clusters=asks_for_clusters)))
 
 
 def report(answer: Nodes) -> Report:
     where = [Column(key, missing="", optional=True) for key in ("device", "cluster")]
-    table = Table("nodes", "", [NAME, OP, FUNCTION, *where, Column("inputs")], answer.nodes)
+    origin = Column("origin", value=lambda row: facts_of(row.origin, "name function"), readers="programs")
+    table = Table("nodes", "", [NAME, OP, FUNCTION, *where, Column("inputs"), origin], answer.nodes)
     return Report("nodes", {}, [("", words.counted(len(answer.nodes), "node"))], [table], answer.notes)

@@ -7,8 +7,10 @@ from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.analyses.shapes.sharding import readable_attrs
 from graphstat.commands.findings import shape_findings
 from graphstat.graph.dataflow import Output
-from graphstat.graph.lookup import fate_in_words, find_nodes, rewrite_of
+from graphstat.graph.edit import origin_of
+from graphstat.graph.lookup import find_nodes, rewrite_in_words, rewrite_of
 from graphstat.ir.attrs import Attrs
+from graphstat.ir.graph import Origin
 from graphstat.ir.shape import Dims, format_dims
 from graphstat.program import Program
 from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
@@ -45,6 +47,7 @@ class NodeDetail:
     attrs: Attrs
     defaults: Attrs
     """The attrs that the node leaves at their op's default."""
+    origin: Origin
     notes: tuple[str, ...]
 
 
@@ -53,7 +56,7 @@ def answer(program: Program, written: str) -> NodeDetail:
     node, spec = flow.nodes[number], flow.operations[number].spec
     body = replace(program.shapes.body_of(flow.function), flow=flow)  # with the file's dtypes, not one caller's
     ports = range(len(flow.output_dtypes(number)))
-    notes = [fate_in_words(*found)] if (found := rewrite_of(program.graph, written)) else []
+    notes = [rewrite_in_words(*found)] if (found := rewrite_of(program.graph, written)) else []
     notes += [finding.message for finding in shape_findings([body], [number])]
     if returned := [flow.tensor_name(output) for output in flow.returns if output and output[0] == number]:
         notes.append(f"The function returns {', '.join(returned)}.")
@@ -68,6 +71,7 @@ def answer(program: Program, written: str) -> NodeDetail:
         consumers=tuple(_consumers(body, number, program.needed_numbers(flow))),
         attrs=dict(sorted(readable_attrs(node).items())),
         defaults={key: value for key, value in sorted(spec.defaults.items() if spec else ()) if key not in node.attrs},
+        origin=origin_of(flow, number),
         notes=tuple(notes),
     )
 
@@ -113,6 +117,9 @@ def report(answer: NodeDetail, first_values: int) -> Report:
     ]
     facts = facts_of(answer, "name op function device cluster")
     headline = [(key.capitalize(), value) for key, value in facts.items() if value is not None]
+    if answer.origin[:2] != (answer.name, answer.function):
+        headline.append(("In the file", " in ".join(filter(None, answer.origin[:2]))))
+    facts["origin"] = facts_of(answer.origin, "name function")
     facts |= {key: as_data(getattr(answer, key), first_values) for key in ("attrs", "defaults")}
     return Report("show", facts, headline, tables, answer.notes)
 

@@ -6,7 +6,7 @@ from graphstat.analyses.clusters.analysis import Explained
 from graphstat.analyses.clusters.explain import Explainer, Explanation
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.lookup import fate_in_words, find_nodes, name_among, rewrite_of
+from graphstat.graph.lookup import find_nodes, name_among, rewrite_in_words, rewrite_of
 from graphstat.program import Program
 from graphstat.reports.report import Column, Report, Table, facts_of
 
@@ -18,12 +18,12 @@ def answer(program: Program, node: str, other: str | None = None) -> Explanation
             other is None or not (rewrite.successor or name in program.flows[None].index)
         ):
             evidence = (name, rewrite.successor) if rewrite.successor else (name,)
-            return Explanation(rewrite.reason, fate_in_words(name, rewrite), evidence, notes=tuple(program.notes))
+            return Explanation(rewrite.reason, rewrite_in_words(name, rewrite), evidence, notes=tuple(program.notes))
     successors = {name: rewrite.successor for name, rewrite in changed if rewrite.successor}
     node = successors.get(name_among(node, successors) or "", node)
     other = other and successors.get(name_among(other, successors) or "", other)
     flow, notes = _body_of(program, [node] if other is None else [node, other])
-    notes = [*notes, *(fate_in_words(*found) for found in changed)]
+    notes = [*notes, *(rewrite_in_words(*found) for found in changed)]
     explained = program.clusters_of(flow).explained
     explainer = Explainer(explained.prediction)
     first, cluster = _find(explained, node)

@@ -34,6 +34,7 @@ class Editor:
         self.controls = list(flow.controls)
         self.removed: set[int] = set()
         self.rewrites: dict[str, Rewrite] = {}
+        self._origins: dict[int, Origin] = {}
         self._redirects: dict[int, Redirect] = {}
         self._new_names: dict[str, int] = {}
         """For each, the last number that was put after it to make another name."""
@@ -54,8 +55,11 @@ class Editor:
             return dtypes[output[1] or 0]
         return self.flow.output_dtype(output if output and output[0] < len(self.flow.nodes) else None)
 
-    def add(self, node: Node, inputs: Sequence[Output | None] = (), controls: Sequence[int] = ()) -> int:
+    def add(
+        self, node: Node, origin: Origin, inputs: Sequence[Output | None] = (), controls: Sequence[int] = ()
+    ) -> int:
         """The node's number. Its name must be unused. Of its own `inputs`, only those that name no node are used."""
+        self._origins[len(self.nodes)] = origin
         self.nodes.append(node)
         self.operations.append(self.flow.catalog.operation(node))
         self.inputs.append(inputs)
@@ -74,7 +78,8 @@ class Editor:
     ) -> int:
         """A new node in the scope of this one, and on its device."""
         node = self.nodes[number]
-        return self.add(Node(self.unused_name(f"{node.name}/{suffix}"), op, (), node.device, attrs), inputs, controls)
+        added = Node(self.unused_name(f"{node.name}/{suffix}"), op, (), node.device, attrs)
+        return self.add(added, self.origin(number), inputs, controls)
 
     def control_anchor(self, output: Output) -> int:
         """A node that runs just when this output is alive. To wait for a Switch would say nothing of the branch."""
@@ -83,18 +88,22 @@ class Editor:
             return source
         return self.add_beside(source, f"output_{port}", "Identity", [output], T=self.dtype(output))
 
-    def origin(self, number: int, added_by: str) -> Origin:
-        """For a new node that is made from this one."""
-        return Origin(self.nodes[number].name_in_file, added_by)
+    def origin(self, number: int) -> Origin:
+        return self._origins.get(number) or origin_of(self.flow, number)
+
+    def origin_in_pass(self, number: int, added_by: str) -> Origin:
+        """For a node that a clustering pass makes from this one."""
+        origin = self.origin(number)
+        source = origin.added[0] if origin.added else self.nodes[number].name
+        return origin._replace(added=(source, added_by))
 
     def copy(self, number: int, suffix: str, added_by: str) -> int:
         """The copy has the same inputs, and no consumer."""
-        node = self.nodes[number]
-        copy = replace(node, name=self.unused_name(node.name + suffix), origin=self.origin(number, added_by))
-        return self.add(copy, self.inputs[number], self.controls[number])
+        copy = replace(self.nodes[number], name=self.unused_name(self.nodes[number].name + suffix))
+        return self.add(copy, self.origin_in_pass(number, added_by), self.inputs[number], self.controls[number])
 
     def put(self, number: int, node: Node, inputs: Sequence[Output | None] = (), controls: Sequence[int] = ()) -> None:
-        """Another node takes this one's place, and keeps its consumers."""
+        """Another node takes this one's place, and keeps its origin and its consumers."""
         if node.name != self.nodes[number].name:
             self._rewired.update(self.flow.successors[number])
         self.nodes[number], self.operations[number] = node, self.flow.catalog.operation(node)
@@ -175,7 +184,7 @@ class Editor:
         kept = self._kept(order or range(len(self.nodes)))
         nodes, inputs, controls = self.nodes.copy(), self.inputs, self.controls
         for number in kept if self.flow.function else self._rewired - self.removed:
-            nodes[number] = _with_inputs(nodes[number], self._spelled_inputs(number, in_function=False))
+            nodes[number] = self._finished(number, in_function=False)
         if kept != list(range(len(nodes))):
             new = dict(zip(kept, count()))
             nodes = [nodes[old] for old in kept]
@@ -190,7 +199,7 @@ class Editor:
     def _finish_function(self, function: Function) -> Dataflow:
         flow = self.flow
         kept = self._kept([number for number in range(len(self.nodes)) if number not in flow.arguments])
-        nodes = [_with_inputs(self.nodes[number], self._spelled_inputs(number, in_function=True)) for number in kept]
+        nodes = [self._finished(number, in_function=True) for number in kept]
         must_run = [flow.index[name] for name in function.control_returns if name in flow.index]
         returns = dict(function.returns)
         for arg, output in zip(function.spec.outputs, flow.returns, strict=True):
@@ -205,6 +214,13 @@ class Editor:
         for number in kept if self._redirects else ():
             self.update(number)
         return kept
+
+    def _finished(self, number: int, *, in_function: bool) -> Node:
+        """Several times quicker than `replace`."""
+        node, inputs = self.nodes[number], self._spelled_inputs(number, in_function=in_function)
+        return Node(
+            node.name, node.op, inputs, node.device, node.attrs, node.result_types, node.regions, self.origin(number)
+        )
 
     def _spelled_inputs(self, number: int, *, in_function: bool) -> tuple[str, ...]:
         outputs, own = self.inputs[number], self.nodes[number].inputs
@@ -230,9 +246,8 @@ class Editor:
         return name + written.removeprefix(TensorRef.parse(written).node)  # the outputs of an unknown op
 
 
-def _with_inputs(node: Node, inputs: tuple[str, ...]) -> Node:
-    """Several times quicker than `replace`."""
-    return Node(node.name, node.op, inputs, node.device, node.attrs, node.result_types, node.regions, node.origin)
+def origin_of(flow: Dataflow, number: int) -> Origin:
+    return flow.nodes[number].origin or Origin(flow.nodes[number].name, flow.name)
 
 
 def in_order(flow: Dataflow) -> Dataflow:

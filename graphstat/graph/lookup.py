@@ -56,9 +56,8 @@ def rewrite_of(graph: Graph, written: str) -> tuple[str, Rewrite] | None:
     if name is None:
         return None
     rewrite = last = graph.rewrites[name]
-    if (
-        rewrite.reason == "renamed" and rewrite.successor in graph.rewrites
-    ):  # what became of the first of them says more
+    # What became of the first of several namesakes says more.
+    if rewrite.reason == "renamed" and rewrite.successor in graph.rewrites:
         rewrite = last = graph.rewrites[rewrite.successor or ""]
     for _ in graph.rewrites:  # a name may be used again, so the chain could be a circle
         if last.successor not in graph.rewrites or graph.rewrites[last.successor or ""].reason == "folded":
@@ -67,7 +66,7 @@ def rewrite_of(graph: Graph, written: str) -> tuple[str, Rewrite] | None:
     return name, rewrite._replace(successor=last.successor)
 
 
-def fate_in_words(name: str, rewrite: Rewrite) -> str:
+def rewrite_in_words(name: str, rewrite: Rewrite) -> str:
     onward = f" See {shorten(rewrite.successor)}." if rewrite.successor else ""
     return f"{shorten(name)} {REWRITES[rewrite.reason]}.{onward}"
 
@@ -78,7 +77,7 @@ def _in_view(graph: Graph, written: str, bodies: Iterable[Collection[str]]) -> s
     if found is None or any(name_among(written, names) is not None for names in bodies):
         return written
     if found[1].successor is None:
-        raise GraphstatError(f"{fate_in_words(*found)} Try --view file.")
+        raise GraphstatError(f"{rewrite_in_words(*found)} Try --view file.")
     return found[1].successor
 
 

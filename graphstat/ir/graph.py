@@ -33,11 +33,12 @@ class TensorType(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """Where a node that isn't in the file comes from."""
+    """The node of the file that a node came from, or that it was made to serve."""
 
-    node: str
-    """The name of a node of the file."""
-    added_by: str
+    name: str
+    function: str | None
+    added: tuple[str, str] | None = None
+    """If a clustering pass added it: the node that it was made from, and the pass."""
 
 
 class Rewrite(NamedTuple):
@@ -62,10 +63,11 @@ class Node:
     regions: tuple["Function", ...] = field(default=(), repr=False)
     """Bodies nested in the node. Each has a name that is unique in the graph, and gets outer values as arguments."""
     origin: Origin | None = field(default=None, repr=False, compare=False)
+    """None for a node that is where the file has it."""
 
     @property
-    def name_in_file(self) -> str:
-        return self.origin.node if self.origin else self.name
+    def name_before_clustering(self) -> str:
+        return self.origin.added[0] if self.origin and self.origin.added else self.name
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from graphstat.errors import TooLarge, shorten
 from graphstat.graph import walks
 from graphstat.graph.calls import Call, Dataflows, calls, is_plain_call
 from graphstat.graph.dataflow import Dataflow, Output
-from graphstat.graph.edit import Editor, Redirect
+from graphstat.graph.edit import Editor, Redirect, origin_of
 from graphstat.ir.graph import Function, Graph, Node, Rewrite
 from graphstat.ops.families import V1_CONTROL_FLOW
 
@@ -92,7 +92,7 @@ def paste(
             attrs = {**attrs, "frame_name": f"{caller.name}/{attrs['frame_name']!s}".encode()}
         copy = Node(name, node.op, node.inputs, node.device or caller.device, attrs, node.result_types, node.regions)
         controls = [*map(new.__getitem__, body.controls[number]), *waits.get(number, ())]
-        editor.add(copy, list(map(moved, body.inputs[number])), controls)
+        editor.add(copy, origin_of(body, number), list(map(moved, body.inputs[number])), controls)
         if name != node.name:
             editor.rewrites.setdefault(node.name, Rewrite("renamed", name))
     must_run = body.function.control_returns if body.function else ()

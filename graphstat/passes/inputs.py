@@ -6,10 +6,10 @@ from dataclasses import replace
 from graphstat.analyses.shapes.recorded import recorded_dims
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow, Output
-from graphstat.graph.edit import Editor, Redirect
+from graphstat.graph.edit import Editor, Redirect, origin_of
 from graphstat.ir.attrs import AttrValue, FunctionRef
 from graphstat.ir.dtypes import DType
-from graphstat.ir.graph import Node, SavedFunction, SavedVariable, Signature, SignatureTensor
+from graphstat.ir.graph import Node, Origin, SavedFunction, SavedVariable, Signature, SignatureTensor
 from graphstat.ir.shape import Dims, Shape
 from graphstat.ops.families import PLACEHOLDERS
 from graphstat.passes.inline import paste, replace_call, sound_call
@@ -29,7 +29,7 @@ def feed(flow: Dataflow, fed: Mapping[Output, Dims]) -> tuple[Dataflow, dict[Out
         if is_only_output and node.op not in PLACEHOLDERS:
             editor.put(number, placeholder(name, dtype, dims))
         elif not is_only_output:
-            added = editor.add(placeholder(name, dtype, dims))
+            added = editor.add(placeholder(name, dtype, dims), editor.origin(number))
             for consumer, slot in flow.consumers[number]:
                 if flow.inputs[consumer][slot] == (number, port):
                     editor.set_input(consumer, slot, (added, 0))
@@ -73,12 +73,16 @@ def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature
             node = placeholder(name, dtype, recorded_dims(body, number, 0), **handle)
             if dtype.name != "resource":
                 inputs.append(SignatureTensor(argument.name, f"{name}:0", dtype.name, recorded_dims(body, number, 0)))
-        arguments.append((editor.add(node), 0))
+        in_main = main.index.get(captured.name if isinstance(captured, SavedVariable) else captured or "")
+        origin = origin_of(body, number) if in_main is None else origin_of(main, in_main)
+        arguments.append((editor.add(node, origin), 0))
     spec = flows.graph.function_by_name[saved.name].spec
     takes, gives = tuple(map(editor.dtype, arguments)), tuple(map(body.output_dtype, body.returns))
     call = editor.unused_name("outputs")
     attrs = {"f": FunctionRef(saved.name, {}), "Tin": takes, "Tout": gives}
-    number = editor.add(Node(call, "StatefulPartitionedCall", (), "", attrs), arguments)  # type: ignore[arg-type]
+    served = next(iter([*(output[0] for output in body.returns if output), *range(len(body.nodes))]), None)
+    origin = Origin(saved.name, None) if served is None else origin_of(body, served)
+    number = editor.add(Node(call, "StatefulPartitionedCall", (), "", attrs), origin, arguments)  # type: ignore[arg-type]
     if not spec.attrs and sound_call(flows, editor, number):  # inlined here, so that its nodes keep their names
         results, effects = paste(editor, number, body, arguments, {}, ())
         replace_call(editor, number, Redirect(results, effects), [call], "inlined")

@@ -29,13 +29,13 @@ def test_a_copy_gets_a_new_name_and_remembers_its_origin():
         "a/copy_1": ("x",),
         "a/copy_1/again": ("x",),
     }
-    assert edited.nodes[second].origin == ("a", "second pass")
+    assert edited.nodes[second].origin == ("a", None, ("a", "second pass"))
     assert flow.nodes[2].inputs == ("a",)
 
 
 def test_a_replaced_node_hands_over_its_ports_and_its_control_edges():
     editor = Editor(main(unary("old", "Unpack", num=2), unary("user", "Neg", "old:1", "^old")))
-    editor.replace_node(0, editor.add(Node("new", "Split", (), "", {"num_split": 2})))
+    editor.replace_node(0, editor.add(Node("new", "Split", (), "", {"num_split": 2}), editor.origin(0)))
     assert written(in_order(editor.finish())) == {"new": (), "user": ("new:1", "^new")}
 
 

@@ -90,15 +90,15 @@ def _add_rows(prediction: Prediction, editor: Editor, number: int, sizes: list[i
     """They all join the old Slice's cluster. Returns the new Slice."""
     flow = prediction.flow
     old, device = flow.nodes[number], prediction.device_of(number)
-    origin = editor.origin(number, "dynamic-slices")
+    origin = editor.origin_in_pass(number, "dynamic-slices")
     tensors: dict[str, Output | None] = dict(zip(("input", "begin", "size"), flow.inputs[number], strict=True))
     size_controls = flow.controls[flow.predecessors[number][2]]  # these keep a constant inside its loop or branch
     for key, row in _rows(old.attrs.get("T"), old.attrs.get("Index"), sizes).items():
         is_slice = key == _NEW_SLICE
         name = editor.unused_name(f"{old.name}/{_NEW_SLICE}/{key}")
-        node = Node(name, row.op, (), str(device if is_slice else device.host), row.attrs, origin=origin)
+        node = Node(name, row.op, (), str(device if is_slice else device.host), row.attrs)
         controls = flow.controls[number] if is_slice else size_controls if row.op == "Const" else ()
-        added = editor.add(node, [tensors[read] for read in row.reads], controls)
+        added = editor.add(node, origin, [tensors[read] for read in row.reads], controls)
         tensors[key] = added, 0
         prediction.cluster_of[name] = prediction.cluster_of[old.name]
         prediction.group_of[name] = prediction.group_of[old.name]

@@ -29,8 +29,8 @@ def to_clustering(prediction: Prediction, stage: str) -> Clustering:
             cluster_of[node.name] = cluster
         elif node.name not in prediction.implied:
             unclustered.append(Unclustered(node.name, node.op, prediction.exclusions[node.name].reason.value))
-        if node.origin:
-            added.append(AddedNode(node.name, node.op, *node.origin))
+        if node.origin and node.origin.added:
+            added.append(AddedNode(node.name, node.op, *node.origin.added))
     # A node that was replaced still answers to its name.
     cluster_of |= {old: cluster_of[new] for old, new in prediction.replaced_by.items() if new in cluster_of}
     return Clustering(

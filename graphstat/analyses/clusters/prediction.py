@@ -52,7 +52,7 @@ class Prediction:
         returned = [(number, port) for number in numbers for port in range(len(flow.output_dtypes(number)))]
         for position, output in enumerate([*filter(None, flow.returns), *returned]):
             name = editor.unused_name(f"_retval_{position}")
-            editor.add(Node(name, "_Retval", (), flow.nodes[output[0]].device, {}), [output])
+            editor.add(Node(name, "_Retval", (), flow.nodes[output[0]].device, {}), editor.origin(output[0]), [output])
         self.implied = {node.name for node in editor.nodes[len(flow.body) :]}
         results = range(len(flow.nodes), len(editor.nodes))
         return in_order(editor.finish_as_graph([*flow.arguments, *range(len(flow.body)), *results]))

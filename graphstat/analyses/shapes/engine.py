@@ -51,7 +51,7 @@ class BodyShapes:
 
     def value_shape(self, node: Node, port: int | None) -> Dims:
         """For a node of an edited graph. One that a pass added has the shape of its origin."""
-        number = self.flow.index.get(node.name_in_file)
+        number = self.flow.index.get(node.name_before_clustering)
         return None if number is None else to_dims(self.fact((number, port)).value_shape)
 
 

@@ -93,7 +93,7 @@ def answer(
         if prediction and clustering.added_nodes:  # a cloned constant's old edges would join unconnected clusters
             names = {flow.nodes[number].name for number in numbers}
             flow = prediction.flow
-            numbers = [number for number, node in enumerate(flow.nodes) if node.name_in_file in names]
+            numbers = [number for number, node in enumerate(flow.nodes) if node.name_before_clustering in names]
         groups = fold_by_cluster(flow, numbers, clustering, analysis.surroundings, READABLE_BOXES)
     else:
         root, attachments = program.folded(flow, numbers)

@@ -56,7 +56,7 @@ def _cut_out(program: Program, flow: Dataflow, selected: set[int]) -> tuple[Data
     stand_ins: dict[Output | None, Output] = {}
     for source, port in outside:
         name = editor.unused_name(f"{flow.nodes[source].name}/output_{port}") if port else flow.nodes[source].name
-        stand_ins[source, port] = editor.add(_stand_in(program, flow, name, (source, port))), 0
+        stand_ins[source, port] = editor.add(_stand_in(program, flow, name, (source, port)), editor.origin(source)), 0
     for number in selected:
         node = flow.nodes[number]
         inputs = [stand_ins.get(output and (output[0], output[1] or 0), output) for output in flow.inputs[number]]
