@@ -24,6 +24,7 @@ from graphstat.commands.scan import Scan, scan
 from graphstat.commands.shapes import Shapes
 from graphstat.commands.show import NodeDetail
 from graphstat.commands.summary import Summary
+from graphstat.commands.views import in_view
 from graphstat.commands.weights import Weights
 from graphstat.errors import GraphstatError
 from graphstat.formats.loader import Loadable, load
@@ -60,6 +61,16 @@ def _loaded(graph: GraphOrPath) -> Graph:
     return graph if isinstance(graph, Graph) else load(graph)
 
 
+def _program(
+    graph: GraphOrPath,
+    view: str,
+    selection: Selection,
+    shape_options: ShapeOptions = FILE_SHAPES,
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
+) -> Program:
+    return in_view(Program(_loaded(graph), selection, shape_options, cluster_options), view)
+
+
 def to_networkx(graph: GraphOrPath, function: str | None = None) -> "MultiDiGraph[str]":
     """The main graph, or one function with its arguments, keyed by node name.
 
@@ -93,15 +104,8 @@ def count_ops(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> OpHistogram:
     """Count each op, with each function body counted once. An offender is outside `allow` or inside `deny`."""
-    return ops.answer(
-        Program(_loaded(graph), selection, FILE_SHAPES, cluster_options).in_view(
-            "optimized" if by == "cluster" else "file"
-        ),
-        by,
-        depth,
-        allow,
-        deny,
-    )
+    program = _program(graph, "optimized" if by == "cluster" else "file", selection, FILE_SHAPES, cluster_options)
+    return ops.answer(program, by, depth, allow, deny)
 
 
 def find_clusters(
@@ -116,7 +120,7 @@ def find_clusters(
 ) -> Clustering:
     """The clusters that the file records, or those that TensorFlow would make, in the main graph or one function."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return clusters.answer(Program(_loaded(graph), selection, FILE_SHAPES, options).in_view("optimized"), detail=detail)
+    return clusters.answer(_program(graph, "optimized", selection, FILE_SHAPES, options), detail=detail)
 
 
 def explain(
@@ -132,7 +136,7 @@ def explain(
 ) -> Explanation:
     """`node` and `other` each name a node, one that the passes add, or a cluster."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return why.answer(Program(_loaded(graph), selection, FILE_SHAPES, options).in_view("optimized"), node, other)
+    return why.answer(_program(graph, "optimized", selection, FILE_SHAPES, options), node, other)
 
 
 def list_shapes(
@@ -144,9 +148,7 @@ def list_shapes(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Shapes:
     """With `recorded`, only the tensors whose shape the file states. A function has what holds for all its calls."""
-    return shapes.answer(
-        Program(_loaded(graph), selection, options, cluster_options).in_view("file"), recorded=recorded
-    )
+    return shapes.answer(_program(graph, "file", selection, options, cluster_options), recorded=recorded)
 
 
 def count_cost(
@@ -159,13 +161,8 @@ def count_cost(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Cost:
     """Of what runs: all that the signature needs, else the main graph, with the functions that they call."""
-    return cost.answer(
-        Program(_loaded(graph), selection, options, cluster_options).in_view(
-            "optimized" if by == "cluster" else "model"
-        ),
-        by,
-        depth,
-    )
+    program = _program(graph, "optimized" if by == "cluster" else "model", selection, options, cluster_options)
+    return cost.answer(program, by, depth)
 
 
 def read_weights(
@@ -190,7 +187,7 @@ def list_nodes(
     graph: GraphOrPath, selection: Selection = EVERYTHING, *, cluster_options: ClusterOptions = DEFAULT_CLUSTERING
 ) -> Nodes:
     """In the file's order. A cluster is a recorded one, unless the selection or the options ask for clusters."""
-    return nodes.answer(Program(_loaded(graph), selection, FILE_SHAPES, cluster_options).in_view("file"))
+    return nodes.answer(_program(graph, "file", selection, FILE_SHAPES, cluster_options))
 
 
 def show_node(
@@ -203,7 +200,7 @@ def show_node(
     fetch: Sequence[str] = (),
 ) -> NodeDetail:
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return show.answer(Program(_loaded(graph), selection).in_view("file"), node)
+    return show.answer(_program(graph, "file", selection), node)
 
 
 def find_path(
@@ -218,7 +215,7 @@ def find_path(
 ) -> NodePath:
     """A shortest path over data edges, else a shortest one over any."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return path.answer(Program(_loaded(graph), selection).in_view("file"), start, end)
+    return path.answer(_program(graph, "file", selection), start, end)
 
 
 def list_functions(
@@ -231,7 +228,7 @@ def list_functions(
 ) -> Functions:
     """With `function` or `signature`, the tree starts there, and `reachable` means from there."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return functions.answer(Program(_loaded(graph), selection).in_view("file"))
+    return functions.answer(_program(graph, "file", selection))
 
 
 def diff_graphs(
@@ -291,9 +288,7 @@ def draw(
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Drawing:
     """`by` is `scope`, `cluster` or `node`. By default, a small selection is drawn by node and all else by scope."""
-    program = Program(_loaded(graph), selection, FILE_SHAPES, cluster_options).in_view(
-        "optimized" if by == "cluster" else "model"
-    )
+    program = _program(graph, "optimized" if by == "cluster" else "model", selection, FILE_SHAPES, cluster_options)
     return draw_command.answer(program, by, depth, every_arrow, max_boxes)
 
 
@@ -320,7 +315,7 @@ def extract(
     strip: bool = False,
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Graph:
-    """The view or selection as a graph of its own. With `strip`, large constants lose their values."""
+    """The view or selection as a graph of its own. With `strip`, it has no weights or other data."""
     return extract_command.answer(Program(_loaded(graph), selection, options, cluster_options), strip=strip)
 
 

@@ -1,6 +1,6 @@
 """What a user can say about a graph beside the file: which nodes, and which input shapes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TypeAlias
 
@@ -74,6 +74,10 @@ class ShapeOptions:
         for name, shape in {**self.inputs, "The batch": [self.batch]}.items():
             if len(shape) > MAX_RANK or not all(size is None or 0 <= size <= MAX_ELEMENTS for size in shape):
                 raise GraphstatError(f"{shorten(name)} has a size or a rank that no tensor can have.")
+
+    @property
+    def key(self) -> Hashable:
+        return tuple((name, tuple(shape)) for name, shape in self.inputs.items()), self.batch, *self.rules.items()
 
     @property
     def sets_inputs(self) -> bool:

@@ -1,19 +1,20 @@
 """A graph with its options. Every command asks a Program, which computes each analysis once, on first use."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING, ClusterOptions
-from graphstat.errors import GraphstatError, TooLarge, shorten, suggestions
+from graphstat.diagnostics import Diagnostic, diagnostic
+from graphstat.errors import GraphstatError, shorten, suggestions
+from graphstat.formats.containers import container_of
 from graphstat.graph.calls import Dataflows, is_plain_call, must_compile_callee
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.invariants import Invariants
-from graphstat.graph.lookup import rewrite_of
 from graphstat.graph.selection import NodeTest, Part, called_parts, needed_parts, node_tests, root_part
 from graphstat.graph.signatures import Needed, default_signature, entry_body, find_signature, needed_by
-from graphstat.ir.graph import Graph, Node
+from graphstat.ir.graph import Graph, Node, Signature
 from graphstat.ops.families import ARGUMENTS, RETURNS, TABLES
 from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
 
@@ -32,34 +33,46 @@ if TYPE_CHECKING:  # each is imported on first use, so that no command waits for
     from graphstat.passes.views import Start, View
 
 T = TypeVar("T")
-_SMALL_PART = 2 / 3
+_KEPT_OPTIONS = 8
+"""Of an analysis that has options, only so many results are kept, since a notebook may try a thousand batch sizes."""
 
 
+@dataclass(frozen=True, eq=False)
 class Program:
-    def __init__(
-        self,
-        graph: Graph,
-        selection: Selection = EVERYTHING,
-        shape_options: ShapeOptions = FILE_SHAPES,
-        cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
-        view: "View | None" = None,
-    ) -> None:
-        """With a `view`, the graph is that view's."""
-        self.graph = graph
-        self.view = view
-        self.notes = view.notes if view else []
-        """About which graph this is."""
-        self.fallback_reason: str | None = None
-        """Why this is the file, and not the view that was asked for."""
-        self.selection = selection
-        self.shape_options = shape_options
-        self.cluster_options = cluster_options
-        self.flows = Dataflows(graph)
-        key = selection.signature
-        self.needed = None if key is None else needed_by(self.flows, find_signature(graph, key))
+    graph: Graph
+    """With a `view`, that view's."""
+    selection: Selection = EVERYTHING
+    shape_options: ShapeOptions = FILE_SHAPES
+    cluster_options: ClusterOptions = DEFAULT_CLUSTERING
+    view: "View | None" = None
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """About which graph this is."""
+
+    def __post_init__(self) -> None:
+        if self.selection.signature is not None:
+            find_signature(self.graph, self.selection.signature)
+
+    def _once(self, analysis: object, key: object, compute: Callable[[], T], kept: int | None = None) -> T:
+        """The results stay with the graph, so all of its Programs share them."""
+        results = self.graph._analyses.setdefault(analysis, {})
+        if key not in results:
+            if len(results) == kept:
+                del results[next(iter(results))]
+            results[key] = compute()
+        return cast(T, results[key])
+
+    @cached_property
+    def flows(self) -> Dataflows:
+        return self._once(Dataflows, None, lambda: Dataflows(self.graph))
+
+    def _needed_by(self, signature: Signature) -> Needed:
+        return self._once(needed_by, signature, lambda: needed_by(self.flows, signature))
+
+    @cached_property
+    def needed(self) -> Needed | None:
         """By the signature that the user chose."""
-        self._of_bodies: dict[tuple[object, Dataflow], object] = {}
-        self._views: dict[tuple[str, bool], Program] = {}
+        key = self.selection.signature
+        return None if key is None else self._needed_by(find_signature(self.graph, key))
 
     # Views.
 
@@ -67,91 +80,46 @@ class Program:
     def view_name(self) -> str:
         return self.view.name if self.view else "file"
 
-    def in_view(self, default: str) -> "Program":
-        """The view that the user chose, else the one that their options imply, else the command's default."""
-        if self.view or self.selection.view:
-            return self.as_view(self.selection.view or self.view_name)
-        try:
-            viewed = self.as_view(self._implied_view(default))
-        except TooLarge as error:
-            file = Program(self.graph, self.selection, self.shape_options, self.cluster_options)
-            file.notes, file.fallback_reason = [f"{error} This is the file as written."], str(error)
-            return file
-        walked = [*self.selection.upstream_of, *self.selection.downstream_of]
-        rewrites = [found[1] for written in walked if (found := rewrite_of(viewed.graph, written))]
-        return self if any(rewrite.reason == "pruned" for rewrite in rewrites) and not self.selection.fetch else viewed
-
-    @property
-    def as_chosen(self) -> "Program":
-        """The view that the user chose, else the file. Options for clusters don't choose it."""
-        return self.in_view("file") if self.selection.view or self.selection.fetch else self
-
-    def _implied_view(self, default: str) -> str:
-        selection = self.selection
-        if not selection.fetch and (selection.function is not None or self.cluster_options.source == "recorded"):
-            return "file"
-        if selection.clusters or (default == "file" and self.cluster_options != DEFAULT_CLUSTERING):
-            return "optimized"
-        return "model" if selection.fetch and default == "file" else default
-
     def as_view(self, name: str, *, with_values_only: bool = False) -> "Program":
         """A dump has been through the rewrites already, and a graph with repeated names can't go through them."""
-        if name == self.view_name or (self.is_dump and not (self.selection.function or self.selection.fetch)):
+        selection = self.selection
+        if name == self.view_name or (self.is_dump and not (selection.function or selection.fetch)):
             return self
         if self.flows[None].repeated_names:
             return self
-        if name == "optimized" and self.graph.container == "mlir":
-            if self.selection.view:
-                raise GraphstatError("TensorFlow's optimizer works on GraphDefs, so MLIR has no optimized view.")
-            return self.as_view("model")
+        container = container_of(self.graph)
+        if name == "optimized" and not container.holds_graph_def and selection.view:
+            raise GraphstatError(f"TensorFlow's optimizer takes GraphDefs, so {container.title} has no optimized view.")
         from graphstat.passes.views import model_view, optimized_view
 
-        if (name, with_values_only) not in self._views:
-            if name == "model" or (self.is_dump and not self.selection.function):
-                view = model_view(self.flows, self._start)
-            else:
-                view = optimized_view(self.flows, self._start, with_values_only=with_values_only)
-            selection = replace(self.selection, function=None, signature=None, view=None, fetch=())
-            self._views[name, with_values_only] = Program(
-                view.graph, selection, self.shape_options, self.cluster_options, view
-            )
-        return self._views[name, with_values_only]
+        key = selection.function, selection.signature, tuple(selection.fetch)
+        start = self._once("start", key, self._find_start, _KEPT_OPTIONS)
+        if name == "model" or not container.holds_graph_def or (self.is_dump and not selection.function):
+            view = self._once(model_view, key, lambda: model_view(self.flows, start), _KEPT_OPTIONS)
+        else:
+            optimize = partial(optimized_view, self.flows, start, with_values_only=with_values_only)
+            view = self._once(optimized_view, (key, with_values_only), optimize, _KEPT_OPTIONS)
+        selection = replace(selection, function=None, signature=None, view=None, fetch=())
+        return replace(self, graph=view.graph, selection=selection, view=view, diagnostics=view.diagnostics)
 
     @property
     def has_multiplying_calls(self) -> bool:
         """Its optimized view is then many times the size of the file, so it is made only for those who ask for it."""
         return bool(self.view and self.view.keeps_calls)
 
-    def at_batch(self, size: int) -> "Program":
-        options = replace(self.shape_options, batch=size)
-        return Program(self.graph, self.selection, options, self.cluster_options, self.view)
-
     @cached_property
     def as_file(self) -> "Program":
         """What this view was made from, with the functions that it has inlined."""
         return Program(self.view.file.graph) if self.view else self
 
-    def small_model_notes(self) -> list[str]:
-        """For a user who asked about the whole file, and may have meant the model."""
-        selection = self.selection
-        if self.view or selection.view or selection.function or selection.signature or not self.needed_by_default:
-            return []
-        needed = sum(len(part.nodes) for part in needed_parts(self.graph, self.needed_by_default))
-        in_file = sum(len(nodes) for _, nodes in self.graph.bodies())
-        if needed > _SMALL_PART * in_file:
-            return []
-        return [f"This is the whole file, and the model is {needed:,} of its {in_file:,} nodes. Try --view model."]
-
     @cached_property
     def is_dump(self) -> bool:
         from graphstat.analyses.clusters.recorded import has_marks
 
-        return any(node.op in ARGUMENTS or node.op in RETURNS for node in self.graph.nodes) or has_marks(
-            self.graph.nodes
-        )
+        has_arguments = not self.flows[None].ops.isdisjoint(ARGUMENTS | RETURNS)
+        return has_arguments or self._once(has_marks, None, lambda: has_marks(self.graph.nodes))
 
-    @cached_property
-    def _start(self) -> "Start":
+    def _find_start(self) -> "Start":
         from graphstat.passes.views import find_start
 
         main = self.flows[None]
@@ -192,16 +160,11 @@ class Program:
         scopes, number = self.scopes(flow), flow.index.get(node.name)
         return node.name.rpartition("/")[0] if number is None else scopes[number]
 
-    def _once(self, analysis: object, flow: Dataflow, compute: Callable[[], T]) -> T:
-        if (analysis, flow) not in self._of_bodies:
-            self._of_bodies[analysis, flow] = compute()
-        return cast(T, self._of_bodies[analysis, flow])
-
     @cached_property
     def needed_by_default(self) -> Needed | None:
         """By the signature that the user chose, else by the default one. A view has nothing else in it."""
         signature = None if self.view else default_signature(self.graph)
-        return needed_by(self.flows, signature) if signature and not self.needed else self.needed
+        return self._needed_by(signature) if signature and not self.needed else self.needed
 
     @cached_property
     def bodies(self) -> list[Part]:
@@ -236,21 +199,28 @@ class Program:
         in_cluster: list[NodeTest] = [lambda function, node: self.cluster_of(function, node) in wanted]
         return node_tests(self.selection) + (in_cluster if wanted else [])
 
-    def selection_notes(self, *, shows_clusters: bool = False) -> list[str]:
-        notes = list(self.clustering.notes if shows_clusters or self.selection.clusters else self.notes)
+    def selection_diagnostics(self, *, shows_clusters: bool = False) -> list[Diagnostic]:
+        diagnostics = list(
+            self.clustering.diagnostics if shows_clusters or self.selection.clusters else self.diagnostics
+        )
         return (
-            notes if self.selected or replace(self.selection, view=None) == EVERYTHING else [*notes, "No node matches."]
+            diagnostics
+            if self.selected or replace(self.selection, view=None) == EVERYTHING
+            else [*diagnostics, diagnostic("no-match")]
         )
 
     @cached_property
-    def entry(self) -> tuple[Dataflow, list[str]]:
+    def entry(self) -> tuple[Dataflow, list[Diagnostic]]:
         """The one body that is clustered or drawn, and a note if the user didn't name it."""
         if self.selection.function is None and self.needed_by_default:
-            flow, notes = entry_body(self.flows, self.needed_by_default)
-            return flow, [*self.notes, *notes]
+            flow, diagnostics = entry_body(self.flows, self.needed_by_default)
+            return flow, [*self.diagnostics, *diagnostics]
         if self.entry_function != self.selection.function:
-            return self.flows[self.entry_function], [*self.notes, f"This is the function {self.entry_function}."]
-        return self.flows[self.selection.function], self.notes
+            return self.flows[self.entry_function], [
+                *self.diagnostics,
+                diagnostic("body", f"the function {self.entry_function}"),
+            ]
+        return self.flows[self.selection.function], list(self.diagnostics)
 
     @property
     def entry_function(self) -> str | None:
@@ -268,7 +238,9 @@ class Program:
         from graphstat.analyses.shapes.infer import Inference
 
         is_called = function is None or (self.needed and function in self.needed.functions)
-        return Inference(self.flows, options, function, self.needed if is_called else None)
+        needed = self.needed if is_called else None
+        key = options.key, function, needed and needed.signature
+        return self._once(Inference, key, lambda: Inference(self.flows, options, function, needed), _KEPT_OPTIONS)
 
     # Clusters.
 
@@ -284,15 +256,16 @@ class Program:
 
         is_ready = flow.function is None and (self.view_name == "optimized" or self.is_dump)
         fetched = (self.view.start.outputs if self.view else ()) if is_ready else None
+        key = flow, self.cluster_options, self.shape_options.key, self.selection.function, self.selection.signature
         arguments = self.flows, flow, self.cluster_options, fetched, MustCompile(self.flows, self.compile_errors)
-        return self._once(ClusterAnalysis, flow, lambda: ClusterAnalysis(*arguments))
+        return self._once(ClusterAnalysis, key, lambda: ClusterAnalysis(*arguments), _KEPT_OPTIONS)
 
     @cached_property
     def clustering(self) -> "Clustering":
         """What `clusters` prints, and so what `--cluster` and `--by cluster` go by."""
-        flow, notes = self.entry
+        flow, diagnostics = self.entry
         clustering = self.clusters_of(flow).clustering
-        return replace(clustering, notes=(*notes, *clustering.notes))
+        return replace(clustering, diagnostics=(*diagnostics, *clustering.diagnostics))
 
     def cluster_of(self, function: str | None, node: Node) -> str | None:
         if function == self.clustering.function:
@@ -334,8 +307,8 @@ class Program:
         from graphstat.analyses.targets import xla
         from graphstat.analyses.targets.model import function_model
 
-        flow = self.flows[function]
-        return self._once(xla.errors, flow, lambda: xla.errors(function_model(self.flows, self.shapes, function)))
+        model = partial(function_model, self.flows, self.shapes, function)
+        return self._once(xla.errors, (self.shapes, function), lambda: xla.errors(model()), _KEPT_OPTIONS)
 
     # Cost.
 
@@ -369,7 +342,8 @@ class Program:
     def execution(self) -> "Execution":
         from graphstat.analyses.cost.execution import Execution
 
-        return Execution(self.cost_shapes.body_of(self.cost_root.function), self.cost_root.body_numbers)
+        body, numbers = self.cost_shapes.body_of(self.cost_root.function), tuple(self.cost_root.body_numbers)
+        return self._once(Execution, (body, numbers), lambda: Execution(body, numbers), _KEPT_OPTIONS)
 
     def costed_numbers(self, body: "BodyShapes") -> Collection[int]:
         """The selected nodes of one of the execution's bodies."""
@@ -380,7 +354,8 @@ class Program:
     def peak(self) -> "Peak":
         from graphstat.analyses.memory.peak import find_peak
 
-        return find_peak(self.execution, self.costed_numbers, Invariants(self.flows))
+        find = partial(find_peak, self.execution, self.costed_numbers, Invariants(self.flows))
+        return find() if self._tests else self._once(find_peak, self.execution, find, _KEPT_OPTIONS)
 
     @cached_property
     def weights(self) -> "list[Weight]":

@@ -28,16 +28,39 @@ def served(*parts, fed):
     return replace(graph(*parts), signatures=(Signature("serve", inputs, outputs),))
 
 
-def test_the_page_computes_each_analysis_once(monkeypatch):
-    made = Counter()
+@pytest.fixture
+def made(monkeypatch):
+    """How often each analysis is computed."""
+    counts = Counter()
 
     def counted(original, name):
-        return lambda *arguments: made.update([name]) or original(*arguments)
+        return lambda *arguments: counts.update([name]) or original(*arguments)
 
     for owner, method in ((Dataflow, "_resolve_edges"), (Inference, "__init__"), (Prediction, "__init__")):
         monkeypatch.setattr(owner, method, counted(getattr(owner, method), owner.__name__))
+    return counts
+
+
+def test_the_page_computes_each_analysis_once(made):
     graphstat.html_report(sample("scorer.pbtxt"), ShapeOptions(batch=2))
     assert made == {"Dataflow": 1, "Inference": 1, "Prediction": 1}
+
+
+def test_calls_on_one_graph_share_their_analyses(made):
+    model = sample("sentiment")
+    questions = graphstat.summarize, graphstat.count_cost, graphstat.find_clusters, graphstat.list_shapes
+    first = [ask(model) for ask in questions]
+    paid = made.copy()
+    assert [ask(model) for ask in questions] == first and made == paid
+    graphstat.count_cost(model, by="scope")
+    assert made == paid
+
+
+def test_other_options_get_answers_of_their_own():
+    model = graph(placeholder("x", [None, 4]), unary("y", "Tanh", "x"))
+    sizes = [*range(1, 20), 1]
+    assert [graphstat.count_cost(model, options=ShapeOptions(batch=n)).flops for n in sizes] == [4 * n for n in sizes]
+    assert graphstat.count_cost(model, Selection(ops="Placeholder")).peak_bytes == 0
 
 
 @pytest.mark.parametrize("options", [["--min-size", 1], ["--min-size", 2, "--stage", "mark"], ["--target", "cpu"]])

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphstat.cli.output import write
+from graphstat.diagnostics import Diagnostic
 from graphstat.errors import GraphstatError
 
 
@@ -16,7 +17,7 @@ class Artifact(NamedTuple):
     path: str
     """Or - for standard output."""
     content: bytes
-    notes: Sequence[str]
+    diagnostics: Sequence[Diagnostic]
 
 
 def require_safe_target(output: str, source: str) -> None:

@@ -7,6 +7,8 @@ import typer
 
 from graphstat.cli.options import Clusters, File, Inputs, Reader, Select, Within
 from graphstat.cli.progress import status
+from graphstat.commands.views import as_chosen
+from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.program import Program
 from graphstat.reports.report import Report
@@ -109,7 +111,7 @@ def diff(
         raise GraphstatError("Give one --limit for each measure.")
     before, after = (reader.program(file, None, within, how, inputs) for file in (old, new))
     found = answer(before, after, DiffOptions(ignore_attr or (), match.value, weights, limits, totals, depth))
-    reader.programs[:] = before.as_chosen, after.as_chosen
+    reader.programs[:] = as_chosen(before), as_chosen(after)
     return report(found, old, new, with_totals=totals)
 
 
@@ -136,7 +138,7 @@ def check(
         raise GraphstatError("--for takes one target. Run check once for each.")
     target = asked[0] if asked else None
     checked_opset = targets.chosen_opset(target, opset)
-    results, notes, view = [], [], within.view or ("model" if within.fetch or target else "file")
+    results, diagnostics, view = [], [], within.view or ("model" if within.fetch or target else "file")
     for file in files:
         try:
             graph = reader.read(file)
@@ -144,13 +146,13 @@ def check(
             if len(files) == 1:
                 raise
             results.append((file, [finding("unreadable", None, None, str(error).split("\n")[0])]))
-            notes.append(results[-1][1][0].message)
+            diagnostics.append(diagnostic("fault", results[-1][1][0].message))
         else:
-            findings, own_notes = examine(Program(graph, within.selection(), inputs.options()), target, opset)
+            findings, own_diagnostics = examine(Program(graph, within.selection(), inputs.options()), target, opset)
             results.append((file, list(findings)))
-            notes += [f"{file}: {note}" for note in (*graph.notes, *own_notes)]
-    notes += [targets.note(target, checked_opset)] if target else []
-    checked = report(results, notes, strict=strict, target=target)
+            diagnostics += [own._replace(file=file) for own in (*graph.diagnostics, *own_diagnostics)]
+    diagnostics += [targets.checked_against(target, checked_opset)] if target else []
+    checked = report(results, diagnostics, strict=strict, target=target)
     return checked._replace(facts={"view": view, **checked.facts})
 
 

@@ -8,6 +8,7 @@ import typer
 
 from graphstat.cli.artifact import Artifact, require_safe_target
 from graphstat.cli.options import Clusters, File, Inputs, Reader, Select, Within
+from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError
 
 DrawBy = StrEnum("DrawBy", ["scope", "cluster", "node"])
@@ -46,7 +47,7 @@ def draw(
     program = reader.program(file, "optimized" if by == "cluster" else "model", select, how)
     drawing = answer(program, by, depth, every_arrow, max_boxes)
     content = to_dot(drawing).encode() if kind == "dot" else to_image(to_dot(drawing), kind)
-    return Artifact(output, content, [*program.graph.notes, *drawing.notes])
+    return Artifact(output, content, [*program.graph.diagnostics, *drawing.diagnostics])
 
 
 def report(
@@ -67,10 +68,10 @@ def report(
 
     require_safe_target(output, file)
     program = reader.program(file, None, within, how, inputs)
-    notes = list(program.graph.notes)
+    diagnostics = list(program.graph.diagnostics)
     if not can_lay_out():
-        notes.append(f"The page's boxes are in plain rows, as a proper layout needs pygraphviz. {INSTALL_HINT}")
-    return Artifact(output, html_page(program).encode(), notes)
+        diagnostics.append(diagnostic("plain-rows", INSTALL_HINT))
+    return Artifact(output, html_page(program).encode(), diagnostics)
 
 
 def extract(
@@ -97,7 +98,7 @@ def extract(
         raise GraphstatError(f"{output}: the name must end in .pbtxt or .pb, to say which to write.")
     program = reader.program(file, None, select, how, inputs)
     graph = answer(program, strip=strip)
-    return Artifact(output, to_bytes(graph, as_text=as_text), [*program.graph.notes, *graph.notes])
+    return Artifact(output, to_bytes(graph, as_text=as_text), [*program.graph.diagnostics, *graph.diagnostics])
 
 
 COMMANDS = (draw, report, extract)

@@ -11,6 +11,7 @@ import typer
 
 from graphstat.analyses.clusters.options import ClusterOptions
 from graphstat.cli.progress import status
+from graphstat.commands.views import in_view
 from graphstat.errors import GraphstatError, shorten
 from graphstat.ir.graph import Graph
 from graphstat.options import Selection, ShapeOptions
@@ -44,16 +45,16 @@ class Reader:
         """`view` is the command's default. With None, the command picks its views itself."""
         options = within.selection(), (inputs or Inputs()).options(), (how or Prediction()).options()
         program = Program(self._read_dump(file) if view == "optimized" else self.read(file), *options)
-        self.programs.append(program.in_view(view) if view else program)
+        self.programs.append(in_view(program, view) if view else program)
         return self.programs[-1]
 
     def _read_dump(self, file: str) -> Graph:
         """Where clusters are asked for, a folder of dumps stands for the one that matters most."""
         from graphstat.commands.scan import pick_dump
 
-        picked, notes = (os.path.isdir(file) and pick_dump(file, max_bytes=self.max_bytes)) or (file, [])
+        picked, diagnostics = (os.path.isdir(file) and pick_dump(file, max_bytes=self.max_bytes)) or (file, [])
         graph = self.read(picked)
-        return replace(graph, notes=(*notes, *graph.notes))
+        return replace(graph, diagnostics=(*diagnostics, *graph.diagnostics))
 
     def read(self, file: str) -> Graph:
         """Without keeping it."""

@@ -3,16 +3,17 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.render import csv, json, markdown, text
-from graphstat.render.cells import Limit, printable, shown_tables
+from graphstat.render.cells import Limit, note_lines, printable, shown_tables
 from graphstat.render.fitting import GAP
 from graphstat.reports.report import Report, Table
 
@@ -36,7 +37,7 @@ class Output:
         on_terminal = sys.stdout.isatty()
         fits_screen = on_terminal and not self.all and self.format == Format.text
         limit = Limit(self.top, shutil.get_terminal_size().columns if fits_screen else None)
-        notes = list(report.notes)
+        diagnostics = list(report.diagnostics)
         if self.table:
             report = report._replace(tables=[self._chosen(report)], headline=(), verbatim=(), footer=())
         if self.format == Format.json:
@@ -44,7 +45,7 @@ class Output:
         elif self.format == Format.csv:
             table = self._chosen(report)
             result = csv.render(table, limit)
-            notes += [f"Rows left out: {len(rest):,}."] if (rest := limit.split(table)[1]) else []
+            diagnostics += [diagnostic("rows-left-out", len(rest))] if (rest := limit.split(table)[1]) else []
         elif self.format == Format.markdown:
             result = markdown.render(report, limit)
         else:
@@ -53,9 +54,9 @@ class Output:
             wanted = ["every row"] if lacks_rows else []
             if fits_screen and GAP in result:
                 wanted.append("every column, and whole names")
-            notes += [f"Add --all for {', '.join(wanted)}."] if wanted else []
+            diagnostics += [diagnostic("cut-to-fit", wanted)] if wanted else []
         write(result.encode(errors="backslashreplace"))
-        print_notes(notes)
+        print_diagnostics(diagnostics)
 
     def _chosen(self, report: Report) -> Table:
         key = self.table or report.csv_table or report.tables[0].key
@@ -71,6 +72,6 @@ def write(result: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        print(f"note: {printable(note)}", file=sys.stderr)
+def print_diagnostics(diagnostics: Sequence[Diagnostic]) -> None:
+    for line in note_lines(diagnostics):
+        print(f"note: {printable(line)}", file=sys.stderr)

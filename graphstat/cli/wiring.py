@@ -9,8 +9,9 @@ import typer
 
 from graphstat.cli.artifact import Artifact, save
 from graphstat.cli.options import Reader
-from graphstat.cli.output import Output, print_notes
+from graphstat.cli.output import Output, print_diagnostics
 from graphstat.cli.progress import status
+from graphstat.commands.views import small_model_hint
 from graphstat.reports.report import Report
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
@@ -34,7 +35,7 @@ def as_command(function: Callable[..., Report | Artifact]) -> Callable[..., None
             result = function(**options)
         if isinstance(result, Artifact):
             save(result.path, result.content)
-            print_notes(result.notes)
+            print_diagnostics(result.diagnostics)
         else:
             printer.print(_with_files(result, options["reader"]))
             raise typer.Exit(2 if result.is_incomplete else int(result.says_no))
@@ -53,9 +54,13 @@ def _with_files(report: Report, reader: Reader) -> Report:
     facts = {"view": programs[-1].view_name, **report.facts} if programs else report.facts
     if len(programs) == 1:
         (program,) = programs
-        hint = program.small_model_notes() if report.command in _OF_THE_FILE else []
-        notes = [*program.graph.notes, *program.notes, *report.notes, *hint]
-        return report._replace(facts={"file": program.graph.file, **facts}, notes=list(dict.fromkeys(notes)))
-    notes = [f"{program.graph.file}: {note}" for program in programs for note in program.graph.notes]
-    notes += dict.fromkeys(note for program in programs for note in [*program.notes, *program.small_model_notes()][:1])
-    return report._replace(facts=facts, notes=[*notes, *report.notes])
+        hint = small_model_hint(program) if report.command in _OF_THE_FILE else []
+        diagnostics = [*program.graph.diagnostics, *program.diagnostics, *report.diagnostics, *hint]
+        return report._replace(
+            facts={"file": program.graph.file, **facts}, diagnostics=list(dict.fromkeys(diagnostics))
+        )
+    diagnostics = [own._replace(file=program.graph.file) for program in programs for own in program.graph.diagnostics]
+    diagnostics += dict.fromkeys(
+        note for program in programs for note in [*program.diagnostics, *small_model_hint(program)][:1]
+    )
+    return report._replace(facts=facts, diagnostics=[*diagnostics, *report.diagnostics])

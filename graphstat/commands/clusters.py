@@ -15,7 +15,7 @@ from graphstat.reports.report import DTYPE, NAME, NODES, OP, SHAPE, Column, Repo
 def answer(program: Program, *, detail: bool = False) -> Clustering:
     if not detail:
         return program.clustering
-    flow, notes = program.entry
+    flow, diagnostics = program.entry
     analysis = program.clusters_of(flow)
     clustering, prediction = analysis.with_reasons
     if prediction:
@@ -23,7 +23,7 @@ def answer(program: Program, *, detail: bool = False) -> Clustering:
         boundaries = find_boundaries(prediction, names, program.shapes.body_of(flow.function).value_shape)
         left_out = group_left_out(prediction, analysis.surroundings)
         clustering = replace(clustering, detail=ClusterDetail(boundaries, left_out, analysis.explained.differences))
-    return replace(clustering, notes=(*notes, *clustering.notes))
+    return replace(clustering, diagnostics=(*diagnostics, *clustering.diagnostics))
 
 
 def report(answer: Clustering) -> Report:
@@ -36,7 +36,7 @@ def report(answer: Clustering) -> Report:
         *(_detail_tables(answer, answer.detail) if answer.detail else ()),
     ]
     facts = facts_of(answer, "source target stage function clustered_nodes unclustered_nodes")
-    return Report("clusters", facts, [], tables, answer.notes, verbatim=golden_lines(answer))
+    return Report("clusters", facts, [], tables, answer.diagnostics, verbatim=golden_lines(answer))
 
 
 def golden_lines(clustering: Clustering) -> list[str]:

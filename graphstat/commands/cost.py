@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from graphstat.analyses.cost.casts import Casts, find_casts
@@ -20,6 +20,7 @@ from graphstat.analyses.cost.parameters import (
 from graphstat.analyses.memory.peak import LiveTensor
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.commands.groups import group_column, grouper
+from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.errors import require_choice, shorten
 from graphstat.ops.families import PLACEHOLDERS
 from graphstat.program import Program
@@ -51,7 +52,7 @@ class Uncounted:
 
 
 @dataclass(frozen=True, slots=True)
-class Cost:
+class Cost(Diagnosed):
     by: str
     flops: int | None
     variable_parameters: int | None
@@ -61,7 +62,7 @@ class Cost:
     uncounted: tuple[Uncounted, ...]
     constants: tuple[Constant, ...]
     duplicates: tuple[Duplicate, ...]
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
     loops: tuple[Loop, ...] = ()
     assumed_batch: int | None = None
     """The batch size, if one was assumed for some input."""
@@ -94,13 +95,15 @@ class _Tally(NamedTuple):
 
 def answer(program: Program, by: str = "op", depth: int = 1) -> Cost:
     cost, peak = without_memory(program, by, depth), program.peak
-    notes = ["Some sizes are unknown, so the peak memory is a lower bound."] if peak.is_lower_bound else []
+    diagnostics = [diagnostic("partial-peak")] if peak.is_lower_bound else []
     return replace(
         cost,
         peak_bytes=None if peak.is_lower_bound and not peak.nbytes else peak.nbytes,
         peak_is_lower_bound=peak.is_lower_bound,
         peak=tuple(sorted(peak.tensors, key=lambda tensor: (-tensor.bytes, tensor.name))),
-        notes=tuple(dict.fromkeys([*cost.notes, *notes, *(input_advice(program) if notes else ())])),
+        diagnostics=tuple(
+            dict.fromkeys([*cost.diagnostics, *diagnostics, *(input_advice(program) if diagnostics else ())])
+        ),
     )
 
 
@@ -112,10 +115,14 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
     elements, nbytes = constant_totals(weight.node for weight in constants)
     largest, duplicates = survey_constants((weight.function, weight.node) for weight in constants)
     uncounted = sorted(tallies.uncounted.items(), key=lambda item: (-item[1], item[0]))
-    notes = list(_assumptions(program, tallies))
-    notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
+    diagnostics = list(_assumptions(program, tallies))
+    diagnostics += parameters.diagnostics("Variables of unknown shape") + nbytes.diagnostics(
+        "Constants of unknown size"
+    )
     every_tally = list(chain.from_iterable(tallies.groups.values()))
-    notes += total(size for tally in every_tally for size in tally.output_bytes).notes("Outputs of unknown size")
+    diagnostics += total(size for tally in every_tally for size in tally.output_bytes).diagnostics(
+        "Outputs of unknown size"
+    )
     rows = tallies.rows()
     flops = _known_flops([tally.flops for tally in every_tally])
     if (
@@ -126,7 +133,7 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
         and rows[0].flops == flops
         and rows[0].group.count("/") + 1 == depth
     ):
-        notes.append(f"All the FLOPs are in {shorten(rows[0].group)}. Try --depth {depth + 1}.")
+        diagnostics.append(diagnostic("one-scope", rows[0].group, depth + 1))
     return Cost(
         by=by,
         flops=flops,
@@ -137,7 +144,7 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
         uncounted=tuple(Uncounted(op, nodes, reason) for (op, reason), nodes in uncounted),
         constants=tuple(largest),
         duplicates=tuple(duplicates),
-        notes=tuple(dict.fromkeys(notes)),
+        diagnostics=tuple(dict.fromkeys(diagnostics)),
         loops=program.execution.loops,
         parameters_are_lower_bound=bool(parameters.unknown),
         open_input=next(_open_inputs(program), (None,))[0] if _lacks_sizes(program, tallies) else None,
@@ -213,24 +220,23 @@ def _largest_first(row: CostRow) -> tuple[object, ...]:
     return -(row.flops or 0), -weights, -(row.output_bytes or 0), row.group or "", row.function or ""
 
 
-def _assumptions(program: Program, tallies: Tallies) -> Iterator[str]:
-    yield from program.notes
+def _assumptions(program: Program, tallies: Tallies) -> Iterator[Diagnostic]:
+    yield from program.diagnostics
     if program.cost_signature and not program.needed:
-        yield f"This is what signature {program.cost_signature.signature.key} needs."
+        yield diagnostic("signature", program.cost_signature.signature.key)
     if tallies.by == "cluster" or program.selection.clusters:
-        yield from program.clustering.notes
+        yield from program.clustering.diagnostics
     if inputs := _batched_inputs(program):
-        yield f"Assumed a batch size of {program.cost_shapes.batch} for {inputs}. Set another with --batch."
-    yield from program.cost_shapes.notes
+        yield diagnostic("assumed-batch", program.cost_shapes.batch, inputs)
+    yield from program.cost_shapes.diagnostics
     if max(tallies.runs_of_function.values()) > 1:
-        yield "A function counts once for each call."
+        yield diagnostic("each-call")
     if unknown := [loop.name for loop in program.execution.loops if loop.turns is None]:
-        more = f" and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
-        yield f"Assumed one turn of the loop {shorten(unknown[0])}{more}, whose turns are unknown."
+        yield diagnostic("unknown-turns", _first_of(unknown))
     if program.execution.has_branches:
-        yield "Assumed the dearer branch of each conditional."
+        yield diagnostic("dearer-branch")
     if tallies.uncounted:
-        yield f"Nodes whose FLOPs can't be counted are left out of the total: {tallies.uncounted.total():,}."
+        yield diagnostic("left-out", "Nodes whose FLOPs can't be counted", tallies.uncounted.total())
     if _lacks_sizes(program, tallies):
         yield from input_advice(program)
 
@@ -252,19 +258,19 @@ def _open_inputs(program: Program) -> Iterator[tuple[str, str]]:
             yield key, "N,N,..."
 
 
-def input_advice(program: Program, command: str = "cost") -> list[str]:
-    for key, example in _open_inputs(program):
-        return [
-            f"The input {key} has an unknown size. To count all FLOPs, give it to {command}: --input {key}={example}."
-        ]
-    return []
+def input_advice(program: Program, command: str = "cost") -> list[Diagnostic]:
+    return [diagnostic("open-input", key, example, command) for key, example in islice(_open_inputs(program), 1)]
+
+
+def _first_of(names: Sequence[str]) -> str:
+    return shorten(names[0]) + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
 
 
 def _batched_inputs(program: Program) -> str | None:
     """Those for which a batch size was assumed."""
     root, batched = program.cost_root, program.cost_shapes.given.batched if program.shape_options.batch is None else ()
     if names := [root.all_nodes[number].name for number in root.numbers if (root.name, number) in batched]:
-        return shorten(names[0]) + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
+        return _first_of(names)
     is_called = root.function and root.name in program.flows.reachable_functions(program.graph.nodes)
     return "the main graph's inputs" if batched and is_called else None
 
@@ -317,7 +323,7 @@ def report(answer: Cost) -> Report:
     facts = facts_of(answer, "flops variable_parameters constant_elements constant_bytes")
     facts |= facts_of(answer, "variable_bytes peak_bytes peak_is_lower_bound")
     facts |= facts_of(answer, "flops_are_lower_bound parameters_are_lower_bound")
-    return Report("cost", facts, headline, tables, answer.notes)
+    return Report("cost", facts, headline, tables, answer.diagnostics)
 
 
 def parameters_prefix(answer: Cost) -> str:

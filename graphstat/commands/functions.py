@@ -49,7 +49,7 @@ def answer(program: Program) -> Functions:
     for caller, callees in [(None, flows.count_calls(program.graph.nodes)), *flows.callees.items()]:
         for callee in callees:
             callers[callee].append(caller)
-    # No node of MLIR calls the functions that it exports.
+    # A file whose model is a function has no node that calls those that it exports.
     exported = [own for own in program.graph.functions if _is_exported(program, own) and root.name is None]
     reachable = flows.reachable_functions([*root.nodes, *(node for own in exported for node in own.nodes)])
     reachable.update(own.name for own in (*exported, root.function) if own)
@@ -75,12 +75,7 @@ def answer(program: Program) -> Functions:
 
 def _is_exported(program: Program, function: Function) -> bool:
     is_public = function.attrs.get("sym_visibility") != b"private"
-    return (
-        program.graph.container == "mlir"
-        and not program.view
-        and is_public
-        and "tfg.graph" not in program.flows[None].ops
-    )
+    return is_public and program.graph.mlir_entry is not None and not program.view
 
 
 def _spelled(arg: ArgSpec) -> str:

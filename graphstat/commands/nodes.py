@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING
+from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.graph.edit import origin_of
 from graphstat.ir.graph import Origin
 from graphstat.program import Program
@@ -23,9 +24,9 @@ class NodeRow:
 
 
 @dataclass(frozen=True, slots=True)
-class Nodes:
+class Nodes(Diagnosed):
     nodes: tuple[NodeRow, ...]
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def answer(program: Program) -> Nodes:
@@ -42,11 +43,11 @@ def answer(program: Program) -> Nodes:
             rows.append(
                 NodeRow(node.name, node.op, flow.name, node.device or None, cluster, inputs, origin_of(flow, number))
             )
-    return Nodes(tuple(rows), tuple(program.selection_notes(shows_clusters=asks_for_clusters)))
+    return Nodes(tuple(rows), tuple(program.selection_diagnostics(shows_clusters=asks_for_clusters)))
 
 
 def report(answer: Nodes) -> Report:
     where = [Column(key, missing="", optional=True) for key in ("device", "cluster")]
     origin = Column("origin", value=lambda row: facts_of(row.origin, "name function"), readers="programs")
     table = Table("nodes", "", [NAME, OP, FUNCTION, *where, Column("inputs"), origin], answer.nodes)
-    return Report("nodes", {}, [("", words.counted(len(answer.nodes), "node"))], [table], answer.notes)
+    return Report("nodes", {}, [("", words.counted(len(answer.nodes), "node"))], [table], answer.diagnostics)

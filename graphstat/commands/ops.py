@@ -8,7 +8,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from graphstat.commands.groups import Grouper, group_column, grouper
-from graphstat.errors import require_choice, shorten
+from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
+from graphstat.errors import require_choice
 from graphstat.graph.calls import is_plain_call
 from graphstat.graph.selection import Part
 from graphstat.ops.families import PARTITIONED_CALLS, VARIABLE_READS
@@ -18,7 +19,6 @@ from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, OP, Column, Report, Table
 
 GROUPINGS = ("scope", "device", "dtype", "cluster", "function", "dialect", "section")
-_FREEZING = "each variable becomes a Const, a read an Identity, and a ResourceGather a GatherV2."
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +42,13 @@ class Offender:
 
 
 @dataclass(frozen=True, slots=True)
-class OpHistogram:
+class OpHistogram(Diagnosed):
     ops: tuple[OpCount, ...]
     """By count, then name."""
     by: str | None
     offenders: tuple[Offender, ...] | None
     """None if no list was given."""
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
     @property
     def nodes(self) -> int:
@@ -64,14 +64,14 @@ def answer(
 ) -> OpHistogram:
     require_choice("by", by, GROUPINGS)
     rows = count_ops(program.selected, grouper(program, by, depth) if by else None)
-    notes = program.selection_notes(shows_clusters=by == "cluster")
+    diagnostics = program.selection_diagnostics(shows_clusters=by == "cluster")
     offenders = None if allow is None and deny is None else _offenders(program, allow, deny or ())
     if allow is not None and (frozen := sorted({row.op for row in offenders or ()} & VARIABLE_READS)):
-        notes.append(f"A converter freezes the model first, which leaves no {' or '.join(frozen)}: {_FREEZING}")
+        diagnostics.append(diagnostic("freezing", " or ".join(frozen)))
     absent = {*(allow or ()), *(deny or ())} - {row.op for row in rows}
     if unknown := sorted(op for op in absent if not op_spec(op) and "." not in op):
-        notes.append(f"Listed, but neither in the graph nor in TensorFlow: {shorten(', '.join(unknown))}.")
-    return OpHistogram(rows, by, offenders, tuple(notes))
+        diagnostics.append(diagnostic("unknown-listed", unknown))
+    return OpHistogram(rows, by, offenders, tuple(diagnostics))
 
 
 def count_ops(parts: Sequence[Part], group_of: Grouper | None = None) -> tuple[OpCount, ...]:
@@ -158,4 +158,4 @@ def report(answer: OpHistogram) -> Report:
     if answer.offenders is not None:
         columns = [OP, Column("count", "count"), Column("example"), FUNCTION]
         tables.append(Table("offenders", "Offenders", columns, answer.offenders, when_empty="None.", totals=["count"]))
-    return Report("ops", {"nodes": answer.nodes}, headline, tables, answer.notes, says_no=bool(answer.offenders))
+    return Report("ops", {"nodes": answer.nodes}, headline, tables, answer.diagnostics, says_no=bool(answer.offenders))

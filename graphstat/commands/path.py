@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.graph import walks
 from graphstat.graph.lookup import find_nodes
 from graphstat.program import Program
@@ -19,11 +20,11 @@ class Hop:
 
 
 @dataclass(frozen=True, slots=True)
-class NodePath:
+class NodePath(Diagnosed):
     path: tuple[Hop, ...]
     """Empty if there is none."""
     function: str | None
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def answer(program: Program, start: str, end: str) -> NodePath:
@@ -34,7 +35,7 @@ def answer(program: Program, start: str, end: str) -> NodePath:
         every_edge = walks.without(flow.digraph, unneeded)
         numbers = walks.shortest_path(every_edge, first, {last})
         if not numbers and walks.shortest_path(every_edge, last, {first}):
-            return NodePath((), flow.name, ("There is a path the other way.",))
+            return NodePath((), flow.name, (diagnostic("reverse-path"),))
     edges = [None, *("data" if flow.data_digraph.has_edge(*edge) else "control" for edge in pairwise(numbers))]
     hops = (Hop(flow.nodes[n].name, flow.nodes[n].op, edge) for n, edge in zip(numbers, edges, strict=False))
     return NodePath(tuple(hops), flow.name, ())
@@ -44,4 +45,4 @@ def report(answer: NodePath) -> Report:
     table = Table("path", "", [NAME, OP, Column("edge", missing="")], answer.path, 200)
     length = words.counted(len(answer.path) - 1, "edge") if answer.path else "No path."
     headline = [("", f"{length} in {answer.function}" if answer.function and answer.path else length)]
-    return Report("path", {"function": answer.function}, headline, [table], answer.notes, says_no=not answer.path)
+    return Report("path", {"function": answer.function}, headline, [table], answer.diagnostics, says_no=not answer.path)

@@ -9,7 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from graphstat.analyses.clusters.recorded import has_marks
-from graphstat.errors import GraphstatError, shorten
+from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
+from graphstat.errors import GraphstatError
+from graphstat.formats.containers import CONTAINERS, container_of
 from graphstat.formats.loader import load
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Progress
 from graphstat.program import Program
@@ -39,10 +41,10 @@ class ScannedFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Scan:
+class Scan(Diagnosed):
     files: tuple[ScannedFile, ...]
     """Those with most nodes in their main graph first, and unreadable ones last."""
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def scan(
@@ -74,13 +76,14 @@ def scan(
         if progress:
             progress("scanning", done / len(expected))
     rows.sort(key=lambda row: (row.error is not None, -_size(row), -(row.clustered_nodes or 0), row.file))
-    notes = [f"Files that hold no graph and aren't named like one were skipped: {skipped:,}."] if skipped else []
-    return Scan(tuple(rows), tuple(notes))
+    diagnostics = [diagnostic("not-graphs", skipped)] if skipped else []
+    return Scan(tuple(rows), tuple(diagnostics))
 
 
 def _size(row: ScannedFile) -> int:
-    """MLIR has its ops in functions."""
-    return (row.nodes or 0) + (row.function_nodes or 0 if row.container == "mlir" else 0)
+    """Only a GraphDef has its work in the main graph."""
+    is_in_functions = row.container and not CONTAINERS[row.container].holds_graph_def
+    return (row.nodes or 0) + (row.function_nodes or 0 if is_in_functions else 0)
 
 
 def _files_under(top: str, failures: list[ScannedFile]) -> Iterator[str]:
@@ -118,9 +121,8 @@ def _scan_file(tags: Collection[str] | None, max_bytes: int, section: int | str 
     except GraphstatError as error:
         return ScannedFile(file, error=str(error).split("\n")[0].removeprefix(f"{file}:").strip())
     program = Program(graph)
-    bodies = [
-        name for name, nodes in graph.bodies() if (name is None or graph.container == "mlir") and has_marks(nodes)
-    ]
+    searched = [(None, graph.nodes)] if container_of(graph).holds_graph_def else graph.bodies()
+    bodies = [name for name, nodes in searched if has_marks(nodes)]
     clusters = [cluster for name in bodies for cluster in program.marks(program.flows[name]).clusters]
     return ScannedFile(
         file=file,
@@ -140,21 +142,18 @@ def report(answer: Scan) -> Report:
     failed = sum(row.error is not None for row in answer.files)
     line = words.counted(len(answer.files) - failed, "graph")
     line += f", {words.counted(failed, 'unreadable file')}" if failed else ""
-    return Report("scan", {}, [("", line)], [Table("files", "", columns, answer.files)], answer.notes)
+    return Report("scan", {}, [("", line)], [Table("files", "", columns, answer.files)], answer.diagnostics)
 
 
-def pick_dump(folder: str, *, max_bytes: int = DEFAULT_MAX_BYTES) -> tuple[str, list[str]] | None:
+def pick_dump(folder: str, *, max_bytes: int = DEFAULT_MAX_BYTES) -> tuple[str, list[Diagnostic]] | None:
     """Of a folder of TensorFlow's dumps, the one with most clustered nodes, and notes. None for any other folder."""
     for stage in ("mark_for_compilation", "before_mark_for_compilation"):
         paths = [str(path) for path in Path(folder).glob(f"{stage}*.pbtxt*") if "annotated" not in path.name]
         dumps = [row for row in scan(*paths, max_bytes=max_bytes).files if not row.error]
         if dumps:
             best, *others = sorted(dumps, key=lambda row: -(row.clustered_nodes or 0))
-            size = "most clustered nodes" if best.clustered_nodes else "most nodes"
-            notes = [f"Of {words.counted(len(dumps), f'{stage} dump')}, this is {best.file}, which has the {size}."]
-            if clustered := [
-                f"{Path(row.file).name} ({row.clustered_nodes:,})" for row in others if row.clustered_nodes
-            ]:
-                notes.append(f"Others with clustered nodes: {shorten(', '.join(clustered), 400)}.")
-            return best.file, notes
+            most = "clustered nodes" if best.clustered_nodes else "nodes"
+            picked = diagnostic("dump", words.counted(len(dumps), f"{stage} dump"), best.file, most)
+            clustered = [f"{Path(row.file).name} ({row.clustered_nodes:,})" for row in others if row.clustered_nodes]
+            return best.file, [picked, diagnostic("other-dumps", clustered)] if clustered else [picked]
     return None

@@ -8,6 +8,7 @@ from graphstat.analyses.shapes.recorded import AttrShape, attr_shapes, recorded_
 from graphstat.analyses.shapes.sharding import is_sharded, output_sharding
 from graphstat.analyses.shapes.sizes import to_dims
 from graphstat.commands.findings import Finding, shape_findings
+from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.dtypes import LAYOUTS
@@ -43,14 +44,14 @@ class Coverage:
 
 
 @dataclass(frozen=True, slots=True)
-class Shapes:
+class Shapes(Diagnosed):
     tensors: tuple[TensorShape, ...]
     attrs: tuple[AttrShape, ...]
     coverage: Coverage
     lost_at: Mapping[str, int]
     """For each op at which the rank is lost, how many tensors that leaves without one, most first."""
     findings: tuple[Finding, ...]
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def answer(program: Program, *, recorded: bool = False) -> Shapes:
@@ -75,8 +76,8 @@ def answer(program: Program, *, recorded: bool = False) -> Shapes:
     total -= sum(tensor.type in HOLD_NOTHING for tensor in tensors)
     coverage = Coverage(total, len(ranked), sum(None not in shape for shape in ranked))
     losses = dict(sorted(lost_at.items(), key=lambda item: (-item[1], item[0])))
-    notes = (*program.selection_notes(), *program.shapes.notes)
-    return Shapes(tuple(tensors), tuple(attrs), coverage, losses, tuple(findings), notes)
+    diagnostics = (*program.selection_diagnostics(), *program.shapes.diagnostics)
+    return Shapes(tuple(tensors), tuple(attrs), coverage, losses, tuple(findings), diagnostics)
 
 
 def _with_statements(flow: Dataflow, numbers: Sequence[int], tensors: Iterator[TensorShape]) -> Iterator[TensorShape]:
@@ -156,7 +157,7 @@ def report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
     if losses := [f"{op} ({number:,})" for op, number in list(answer.lost_at.items())[:3]]:
         line += f". Most ranks are lost at {', '.join(losses)}"
     facts = {"coverage": facts_of(cover, "tensors rank_known fully_known"), "lost_at": answer.lost_at}
-    return Report("shapes", facts, [("", line)], tables, answer.notes)
+    return Report("shapes", facts, [("", line)], tables, answer.diagnostics)
 
 
 def _shard(row: TensorShape) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.analyses.shapes.sharding import readable_attrs
 from graphstat.commands.findings import shape_findings
+from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.graph.dataflow import Output
 from graphstat.graph.edit import origin_of
 from graphstat.graph.lookup import find_nodes, rewrite_in_words, rewrite_of
@@ -34,7 +35,7 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
-class NodeDetail:
+class NodeDetail(Diagnosed):
     name: str
     op: str
     function: str | None
@@ -48,7 +49,7 @@ class NodeDetail:
     defaults: Attrs
     """The attrs that the node leaves at their op's default."""
     origin: Origin
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def answer(program: Program, written: str) -> NodeDetail:
@@ -56,10 +57,12 @@ def answer(program: Program, written: str) -> NodeDetail:
     node, spec = flow.nodes[number], flow.operations[number].spec
     body = replace(program.shapes.body_of(flow.function), flow=flow)  # with the file's dtypes, not one caller's
     ports = range(len(flow.output_dtypes(number)))
-    notes = [rewrite_in_words(*found)] if (found := rewrite_of(program.graph, written)) else []
-    notes += [finding.message for finding in shape_findings([body], [number])]
+    diagnostics = (
+        [diagnostic("rewritten", rewrite_in_words(*found))] if (found := rewrite_of(program.graph, written)) else []
+    )
+    diagnostics += [diagnostic("fault", finding.message) for finding in shape_findings([body], [number])]
     if returned := [flow.tensor_name(output) for output in flow.returns if output and output[0] == number]:
-        notes.append(f"The function returns {', '.join(returned)}.")
+        diagnostics.append(diagnostic("returned", returned))
     return NodeDetail(
         name=node.name,
         op=node.op,
@@ -72,7 +75,7 @@ def answer(program: Program, written: str) -> NodeDetail:
         attrs=dict(sorted(readable_attrs(node).items())),
         defaults={key: value for key, value in sorted(spec.defaults.items() if spec else ()) if key not in node.attrs},
         origin=origin_of(flow, number),
-        notes=tuple(notes),
+        diagnostics=tuple(diagnostics),
     )
 
 
@@ -121,7 +124,7 @@ def report(answer: NodeDetail, first_values: int) -> Report:
         headline.append(("In the file", " in ".join(filter(None, answer.origin[:2]))))
     facts["origin"] = facts_of(answer.origin, "name function")
     facts |= {key: as_data(getattr(answer, key), first_values) for key in ("attrs", "defaults")}
-    return Report("show", facts, headline, tables, answer.notes)
+    return Report("show", facts, headline, tables, answer.diagnostics)
 
 
 def _carried(link: Link) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from graphstat.analyses.cost.parameters import total
 from graphstat.analyses.weights.statistics import Statistics
 from graphstat.commands.groups import group_column
+from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.errors import require_choice, require_depth
 from graphstat.graph.scopes import outer_scope
 from graphstat.ops.variable_names import is_named_as_variance
@@ -66,13 +67,13 @@ class WeightProblem:
 
 
 @dataclass(frozen=True, slots=True)
-class Weights:
+class Weights(Diagnosed):
     weights: tuple[WeightRow, ...]
     """The largest first."""
     by: str | None
     totals: tuple[WeightTotal, ...]
     problems: tuple[WeightProblem, ...]
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def answer(
@@ -111,7 +112,7 @@ def answer(
         problems.append(WeightProblem("error", "no-match", " ".join(names), message))
     places = {row.name: place for place, row in enumerate(rows)}
     problems.sort(key=lambda own: (own.severity, places.get(own.name, -1)))
-    return Weights(tuple(rows), by, tuple(totals), tuple(problems), tuple(stored.notes))
+    return Weights(tuple(rows), by, tuple(totals), tuple(problems), tuple(stored.diagnostics))
 
 
 def _matches(tensor: "StoredTensor | Fault", patterns: Collection[str]) -> bool:
@@ -220,7 +221,7 @@ def report(answer: Weights, file: str) -> Report:
     verdict = f"{words.counted(errors, 'error')}, {words.counted(len(answer.problems) - errors, 'warning')}"
     headline = [("Weights", sizes), ("Problems", verdict if answer.problems else "none")]
     facts = {"file": file, **facts_of(whole, "tensors elements bytes")}
-    return Report("weights", facts, headline, tables, answer.notes, says_no=errors > 0)
+    return Report("weights", facts, headline, tables, answer.diagnostics, says_no=errors > 0)
 
 
 def _as_data(key: str) -> Callable[[_Measured], Any]:

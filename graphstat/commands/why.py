@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from graphstat.analyses.clusters.analysis import Explained
 from graphstat.analyses.clusters.explain import Explainer, Explanation
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lookup import find_nodes, name_among, rewrite_in_words, rewrite_of
@@ -18,12 +19,14 @@ def answer(program: Program, node: str, other: str | None = None) -> Explanation
             other is None or not (rewrite.successor or name in program.flows[None].index)
         ):
             evidence = (name, rewrite.successor) if rewrite.successor else (name,)
-            return Explanation(rewrite.reason, rewrite_in_words(name, rewrite), evidence, notes=tuple(program.notes))
+            return Explanation(
+                rewrite.reason, rewrite_in_words(name, rewrite), evidence, diagnostics=tuple(program.diagnostics)
+            )
     successors = {name: rewrite.successor for name, rewrite in changed if rewrite.successor}
     node = successors.get(name_among(node, successors) or "", node)
     other = other and successors.get(name_among(other, successors) or "", other)
-    flow, notes = _body_of(program, [node] if other is None else [node, other])
-    notes = [*notes, *(rewrite_in_words(*found) for found in changed)]
+    flow, diagnostics = _body_of(program, [node] if other is None else [node, other])
+    diagnostics = [*diagnostics, *(diagnostic("rewritten", rewrite_in_words(*found)) for found in changed)]
     explained = program.clusters_of(flow).explained
     explainer = Explainer(explained.prediction)
     first, cluster = _find(explained, node)
@@ -33,11 +36,11 @@ def answer(program: Program, node: str, other: str | None = None) -> Explanation
         explanation = explainer.cluster(cluster) if cluster else explainer.node(first)
     name = explained.prediction.flow.nodes[first].name
     places = [row.predicted or "unclustered" for row in explained.differences or () if row.name == name]
-    disagreement = [f"The prediction has {name} elsewhere: {place}." for place in places]
-    return replace(explanation, notes=(*notes, *disagreement, *explained.clustering.notes))
+    disagreement = [diagnostic("predicted-elsewhere", name, place) for place in places]
+    return replace(explanation, diagnostics=(*diagnostics, *disagreement, *explained.clustering.diagnostics))
 
 
-def _body_of(program: Program, given: list[str]) -> tuple[Dataflow, list[str]]:
+def _body_of(program: Program, given: list[str]) -> tuple[Dataflow, list[Diagnostic]]:
     """The entry, unless those that are nodes of the file are in another body."""
     everywhere = {node.name for _, nodes in program.graph.bodies() for node in nodes}
     in_file = [written for written in given if name_among(written, everywhere) is not None]
@@ -45,7 +48,10 @@ def _body_of(program: Program, given: list[str]) -> tuple[Dataflow, list[str]]:
     if is_in_entry or program.selection.function is not None:
         return program.entry
     flow, _ = find_nodes(program.flows, in_file)
-    return flow, [*program.notes, f"This is about {f'the function {flow.name}' if flow.name else 'the main graph'}."]
+    return flow, [
+        *program.diagnostics,
+        diagnostic("body", f"the function {flow.name}" if flow.name else "the main graph"),
+    ]
 
 
 def _find(explained: Explained, written: str) -> tuple[int, str | None]:
@@ -69,4 +75,4 @@ def report(answer: Explanation) -> Report:
     headline = [("", answer.message), *([("", answer.advice)] if answer.advice else [])]
     columns = [Column("reason", value=lambda _: answer.reason, readers="programs"), Column("node", value=str)]
     table = Table("evidence", "Evidence" if len(answer.evidence) > 1 else None, columns, answer.evidence, is_fact=True)
-    return Report("why", facts_of(answer, "reason message evidence advice"), headline, [table], answer.notes)
+    return Report("why", facts_of(answer, "reason message evidence advice"), headline, [table], answer.diagnostics)

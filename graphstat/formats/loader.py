@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from google.protobuf.message import DecodeError
 
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats import signs
 from graphstat.formats.folders import graph_file
@@ -31,7 +32,6 @@ _MLIR_START = re.compile(
     rb"|\"\w+\.[\w.]+\"\s*\(|%[\w$.-]+\s*(?::\s*\d+\s*)?[,=]|![\w$.-]+\s*=|#[\w$.-]+\s*=(?:\s*(?:loc\s*\(|#|\w+<)"
     rb"|(?!.*+(?:\s*+#.*+)*+\s*+(?:(?!module\b)\w+\s*[:{<\[]|\Z))))"
 )
-_NO_SECTIONS = "Only MLIR has sections, so the section is ignored."
 _FROM_BYTES = "<bytes>"
 # Functions are read as a GraphDef that has nothing else. These are the message and the field that hold each.
 _HOLDERS = {"FunctionDef": ("FunctionDefLibrary", 1), "FunctionDefLibrary": ("GraphDef", 2)}
@@ -72,7 +72,11 @@ def load(
                 return replace(mlir.read(opened, section), file=name)
             parsed = _parse(opened, progress or (lambda stage, share: None))
             graph = _to_graph(parsed, opened, name, tags)
-            return replace(graph, notes=(*graph.notes, _NO_SECTIONS)) if isinstance(section, int) else graph
+            return (
+                replace(graph, diagnostics=(*graph.diagnostics, diagnostic("no-sections")))
+                if isinstance(section, int)
+                else graph
+            )
         except Refused:
             raise
         except Unreadable:
@@ -143,8 +147,8 @@ def _to_graph(parsed: Parsed, source: Source, name: str, tags: Collection[str] |
             parts = map(read_span, spans[::2], spans[1::2])
             return type(tensor).FromString(b"".join([tensor.SerializeToString(), *parts]))
 
-    notes = list(parsed.notes)
-    (graph_def, meta), values = _graph_and_meta(parsed, tags, notes), Values(fill)
+    diagnostics = list(parsed.diagnostics)
+    (graph_def, meta), values = _graph_and_meta(parsed, tags, diagnostics), Values(fill)
     graph = Converter(values, parsed.node_runs).graph(graph_def, meta)
     _require_graph(graph, graph_def, parsed)
     if parsed.manifest and name not in ("-", _FROM_BYTES):
@@ -152,27 +156,29 @@ def _to_graph(parsed: Parsed, source: Source, name: str, tags: Collection[str] |
 
         weights, problems = read_manifest(parsed.manifest, graph_file(Path(name)).absolute().parent)
         graph = with_values(graph, weights)
-        notes += [f"The values of some constants are unknown, as {problems[0]}."] if problems else []
+        diagnostics += [diagnostic("unknown-values", problems[0])] if problems else []
     if skipped := sorted(parsed.skipped | {f"dtype {number}" for number in values.unknown_dtypes}):
-        notes.append(f"Skipped what TensorFlow 2.22's schema lacks: {shorten(', '.join(skipped), 200)}.")
+        diagnostics.append(diagnostic("newer-schema", skipped))
     if not graph.nodes:
-        notes.append("The main graph has no nodes.")
-    return replace(graph, container=parsed.container, file=name, notes=tuple(notes))
+        diagnostics.append(diagnostic("empty-main"))
+    return replace(graph, container=parsed.container, file=name, diagnostics=tuple(diagnostics))
 
 
-def _graph_and_meta(parsed: Parsed, tags: Collection[str] | None, notes: list[str]) -> tuple[schema.Message, ...]:
+def _graph_and_meta(
+    parsed: Parsed, tags: Collection[str] | None, diagnostics: list[Diagnostic]
+) -> tuple[schema.Message, ...]:
     name, data = parsed.message_name, parsed.wire
     while name in _HOLDERS:
         name, data = _HOLDERS[name][0], wire.delimited(_HOLDERS[name][1], data)
     message = schema.message_class(name, raw_attrs=True).FromString(data)
     if name == "GraphDef":
-        notes += [] if tags is None else ["The file has no MetaGraphs, so the tags are ignored."]
+        diagnostics += [] if tags is None else [diagnostic("no-tags")]
         return message, schema.message_class("MetaGraphDef")()
-    meta = _pick(message.meta_graphs if name == "SavedModel" else [message], tags, notes)
+    meta = _pick(message.meta_graphs if name == "SavedModel" else [message], tags, diagnostics)
     return meta.graph_def, meta
 
 
-def _pick(metas: schema.Message, tags: Collection[str] | None, notes: list[str]) -> schema.Message:
+def _pick(metas: schema.Message, tags: Collection[str] | None, diagnostics: list[Diagnostic]) -> schema.Message:
     if not metas:
         raise Unreadable("holds no graph")
     wanted = {"serve"} if tags is None else {tags} if isinstance(tags, str) else set(tags)
@@ -183,7 +189,7 @@ def _pick(metas: schema.Message, tags: Collection[str] | None, notes: list[str])
     chosen = metas[0] if chosen is None else chosen
     if tags is None and len(metas) > 1:
         shown = shorten(",".join(chosen.meta_info_def.tags)) or "with nothing"
-        notes.append(f"Of {len(metas)} MetaGraphs, this is the one tagged {shown}. Pick with --tags {offered}.")
+        diagnostics.append(diagnostic("tags", len(metas), shown, offered))
     return chosen
 
 

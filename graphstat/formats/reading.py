@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from graphstat.diagnostics import Diagnostic
+
 Progress: TypeAlias = Callable[[str, float], None]
 """Is told the stage, and the share of it that is done."""
 
@@ -29,7 +31,7 @@ class Parsed(NamedTuple):
     """Gives values left in the file, as a serialized TensorProto. None if the format keeps its weights elsewhere."""
     skipped: frozenset[str] = frozenset()
     """Fields and enum names that the schema lacks."""
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     node_runs: Sequence[Sequence[NodeRow]] = ()
     """Nodes that were kept out of the wire bytes. A node there with a run's number, from 1, stands for that run."""
     manifest: object = None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows, calls, is_plain_call
@@ -76,7 +77,7 @@ def needed_by(flows: Dataflows, signature: Signature) -> Needed:
     return Needed(signature, nodes, flows.reachable_functions(main.nodes[number] for number in nodes))
 
 
-def entry_body(flows: Dataflows, needed: Needed) -> tuple[Dataflow, list[str]]:
+def entry_body(flows: Dataflows, needed: Needed) -> tuple[Dataflow, list[Diagnostic]]:
     """The one body that stands for the signature, and a note that says which it is.
 
     An input that is computed in the file keeps what it reads, so that the body is as written.
@@ -86,10 +87,10 @@ def entry_body(flows: Dataflows, needed: Needed) -> tuple[Dataflow, list[str]]:
     editor.remove(set(range(len(main.nodes))) - walks.ancestors(main.digraph, needed.nodes))
     pruned = editor.finish()
     if name := _only_callee(pruned):
-        return flows[name], [f"Signature {key} is one call, so this is its function, {name}."]
+        return flows[name], [diagnostic("one-call", key, name)]
     if len(pruned.nodes) in (0, len(main.nodes)):
         return main, []
-    return pruned, [f"These are the {len(pruned.nodes):,} of {len(main.nodes):,} nodes that signature {key} needs."]
+    return pruned, [diagnostic("signature-nodes", len(pruned.nodes), len(main.nodes), key)]
 
 
 def past_wrappers(flows: Dataflows, flow: Dataflow) -> Dataflow:
@@ -108,11 +109,11 @@ def _only_callee(flow: Dataflow) -> str | None:
     return next((call.function.name for call in calls(flow.graph, work[0])), None)
 
 
-def behind_calls(flows: Dataflows, flow: Dataflow) -> list[str]:
+def behind_calls(flows: Dataflows, flow: Dataflow) -> list[Diagnostic]:
     """A note that names the function to look at, if most of the work is in functions."""
     names = [name for name in sorted(flows.reachable_functions(flow.nodes)) if not name.startswith(SAVER_FUNCTIONS)]
     sizes = {name: len(flows.graph.function_by_name[name].nodes) for name in names}
     if sum(sizes.values()) <= len(flow.body):
         return []
     largest = max(sizes, key=sizes.__getitem__)
-    return [f"Most ops are behind calls, and a call is one node here. Try --function {largest}"]
+    return [diagnostic("behind-calls", largest)]

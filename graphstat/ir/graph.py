@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.ir.attrs import Attrs, AttrValue, FunctionRef
 from graphstat.ir.dtypes import DType
 from graphstat.ir.op import OpSpec
@@ -146,7 +147,7 @@ class Section(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Graph:
+class Graph(Diagnosed):
     nodes: tuple[Node, ...] = field(repr=False)
     functions: tuple[Function, ...] = field(default=(), repr=False)
     producer: int | None = None
@@ -158,7 +159,7 @@ class Graph:
     gradients: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Pairs of a function or op and the function that is its gradient."""
     file: str = field(default="", compare=False)
-    notes: tuple[str, ...] = field(default=(), compare=False)
+    diagnostics: tuple[Diagnostic, ...] = field(default=(), compare=False)
     """What the loader skipped or chose."""
     tensorflow_version: str | None = None
     saved_variables: tuple[SavedVariable, ...] = field(default=(), repr=False)
@@ -174,6 +175,8 @@ class Graph:
     sections: tuple[Section, ...] = field(default=(), repr=False)
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict, repr=False, compare=False)
     """In a view: by name, the nodes of the file that a rewrite removed or replaced."""
+    _analyses: dict[object, dict[object, object]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """By their kind and their options. Only the Program uses it."""
 
     @cached_property
     def all_functions(self) -> tuple[Function, ...]:

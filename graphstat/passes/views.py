@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import shorten
+from graphstat.formats.containers import container_of
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lookup import find_nodes, name_among
@@ -26,9 +28,8 @@ class Start(NamedTuple):
     outputs: tuple[str, ...]
     """Names of nodes."""
     signature: Signature | None
-    needs: str
-    """Such as "signature serve needs". Empty if it is the whole main graph."""
-    advice: str = ""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """Which part it is. None if it is the whole main graph."""
 
 
 class View(NamedTuple):
@@ -39,12 +40,10 @@ class View(NamedTuple):
     keeps_calls: bool = False
 
     @property
-    def notes(self) -> list[str]:
-        what = f"what {self.start.needs}" if self.start.needs else "the whole main graph"
-        how = ", as TensorFlow's optimizer leaves it" if self.name == "optimized" else ""
-        which = [f"This is {what}{how}. {self.start.advice}".strip()] if self.start.needs or how else []
-        calls = "Its calls multiply, so a function that is called from several places isn't inlined."
-        return [*which, calls] if self.keeps_calls else which
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        how = [diagnostic("optimized")] if self.name == "optimized" else []
+        how += [diagnostic("calls-multiply")] if self.keeps_calls else []
+        return *self.start.diagnostics, *how
 
 
 def find_start(flows: Dataflows, selection: Selection, likely_outputs: Callable[[], Sequence[str]]) -> Start:
@@ -56,42 +55,36 @@ def find_start(flows: Dataflows, selection: Selection, likely_outputs: Callable[
         start = _from_function(flows, saved, is_chosen=function is not None)
     elif signature:
         flow, signature = _fed(flows[None], signature)
-        start = Start(flow, _nodes_of(signature), signature, f"signature {shorten(signature.key)} needs")
+        start = Start(flow, _nodes_of(signature), signature, (diagnostic("signature", signature.key),))
     else:
-        start = Start(flows[None], () if selection.fetch else tuple(dict.fromkeys(likely_outputs())), None, "")
+        start = Start(flows[None], () if selection.fetch else tuple(dict.fromkeys(likely_outputs())), None)
     flow, outputs = start.flow, start.outputs
     if selection.fetch:
         flow, outputs = _fetched(flows, flow, outputs, selection.fetch)
-        return Start(prune(flow, outputs), outputs, start.signature, _need(outputs))
+        return Start(prune(flow, outputs), outputs, start.signature, (diagnostic("fetched", _listed(outputs)),))
     if not any(name in flow.index for name in outputs):
         ends = tuple(node.name for node, own in zip(flow.nodes, flow.successors, strict=True) if not own)
-        return Start(flow, ends, None, "")
+        return Start(flow, ends, None)
     pruned = prune(flow, outputs)
-    if start.needs or pruned is flow:
+    if start.diagnostics or pruned is flow:
         return start._replace(flow=pruned)
-    needs = f"the likely output{'s' * (len(outputs) > 1)} {_need(outputs)}"
-    return Start(pruned, outputs, None, needs, "Name others with --fetch.")
+    return Start(pruned, outputs, None, (diagnostic("likely-outputs", _listed(outputs)),))
 
 
 def _from_function(flows: Dataflows, saved: SavedFunction, *, is_chosen: bool) -> Start:
     graph = flows.graph
-    is_mlir = graph.container == "mlir"
-    flow, signature = (as_main_graph if is_mlir else calling)(flows, saved)
-    effects = graph.function_by_name[saved.name].control_returns if is_mlir else ()
-    needs = f"the function {shorten(saved.path)} needs" + (
-        "" if is_chosen or is_mlir else ", as the file has no signature"
-    )
-    others = [] if is_chosen else other_functions(graph, saved)
-    advice = f"--function picks another, such as {_listed(others, 'or')}." if others else ""
-    return Start(flow, tuple(dict.fromkeys([*_nodes_of(signature), *effects])), signature, needs, advice)
+    is_called = container_of(graph).holds_graph_def  # else its functions stand alone, and list their side effects
+    flow, signature = (calling if is_called else as_main_graph)(flows, saved)
+    effects = () if is_called else graph.function_by_name[saved.name].control_returns
+    diagnostics = [diagnostic("function-needs", saved.path)]
+    diagnostics += [diagnostic("no-signature")] if is_called and not is_chosen else []
+    if others := [] if is_chosen else other_functions(graph, saved):
+        diagnostics.append(diagnostic("other-functions", _listed(others, "or")))
+    return Start(flow, tuple(dict.fromkeys([*_nodes_of(signature), *effects])), signature, tuple(diagnostics))
 
 
 def _nodes_of(signature: Signature) -> tuple[str, ...]:
     return tuple(dict.fromkeys(TensorRef.parse(tensor.name).node for tensor in signature.outputs))
-
-
-def _need(outputs: Sequence[str]) -> str:
-    return f"{_listed(outputs)} need{'s' * (len(outputs) == 1)}"
 
 
 def _fed(flow: Dataflow, signature: Signature) -> tuple[Dataflow, Signature]:

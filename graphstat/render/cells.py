@@ -1,8 +1,10 @@
 """What the formats share: cutting a table, and values as text that is safe to show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
+from graphstat.diagnostics import WORDINGS, Diagnostic
 from graphstat.errors import shorten
 from graphstat.ir.shape import format_dims
 from graphstat.reports import words
@@ -33,6 +35,17 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def note_lines(diagnostics: Sequence[Diagnostic]) -> list[str]:
+    """The routine ones share the first line, and the warnings come last, where they are seen."""
+    routine, *others = ([own.in_words() for own in diagnostics if own.severity == each] for each in WORDINGS)
+    return list(filter(None, [" ".join(routine), *chain(*others)]))
+
+
+def without_advice(diagnostics: Iterable[Diagnostic]) -> list[str]:
+    """For a reader who has no command line."""
+    return list(dict.fromkeys(printable(own.in_words(with_advice=False)) for own in diagnostics))
 
 
 def flat(value: Any, missing: str = "?") -> str:

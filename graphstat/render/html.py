@@ -19,7 +19,7 @@ def render(report: Report) -> str:
         blocks += [f"<h4>{_text(table.title)}</h4>"] if table.title else []
         blocks.append(_table(table) if table.rows else f"<p>{_text(table.when_empty or '')}</p>")
     blocks += _labelled(report.footer)
-    blocks += [f"<div><small>{_text(note)}</small></div>" for note in report.notes]
+    blocks += [f"<div><small>{_text(note)}</small></div>" for note in cells.note_lines(report.diagnostics)]
     return "\n".join([_START, *blocks, "</div>"])
 
 

@@ -27,7 +27,9 @@ def _lines(table: Table, limit: Limit) -> Iterator[str]:
 
 
 def render(report: Report, limit: Limit) -> str:
-    facts = {"schema": SCHEMA, "command": report.command, **report.facts, "notes": report.notes}
+    facts = {"schema": SCHEMA, "command": report.command, **report.facts}
+    facts["notes"] = [own.in_words() for own in report.diagnostics]
+    facts["diagnostics"] = [{"code": own.code, "severity": own.severity} for own in report.diagnostics]
     tables = [table for table in report.tables if not table.is_fact]
     if omitted := {table.key: len(rest) for table in tables if (rest := limit.split(table)[1])}:
         facts["omitted"] = omitted

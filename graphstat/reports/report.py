@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from graphstat.diagnostics import Diagnostic
+
 Style: TypeAlias = Literal["text", "count", "bytes", "shape", "share", "number", "change"]
 
 
@@ -48,7 +50,7 @@ class Report(NamedTuple):
     headline: Sequence[tuple[str, str]]
     """The same for people: a label, which may be empty, and its text."""
     tables: Sequence[Table] = ()
-    notes: Sequence[str] = ()
+    diagnostics: Sequence[Diagnostic] = ()
     verbatim: Sequence[str] = ()
     """Lines whose layout is fixed, which people see first."""
     footer: Sequence[tuple[str, str]] = ()

@@ -142,7 +142,7 @@ def test_every_signature_that_the_tool_takes_is_examined(target, exported, is_ta
 
 def test_a_signature_that_is_left_out_is_named():
     _, notes = check.examine(Program(signed(TWO_WAYS, **ENDS)), "tfjs", None)
-    assert "other" in notes[-1]
+    assert "other" in notes[-1].in_words()
 
 
 def test_the_two_signatures_of_a_keras_model_share_their_findings(cli):

@@ -135,4 +135,4 @@ def test_with_no_signature_the_model_is_a_function_that_has_inputs_and_draws_no_
     saved = tuple(SavedFunction(path, name, ()) for name, path in paths.items())
     found = graphstat.list_nodes(replace(graph(X, config, training, TANH), saved_functions=saved), MODEL)
     assert "dense/t" in [row.name for row in found.nodes]
-    assert "such as training or config" in found.notes[0]
+    assert "such as training or config" in found.notes[-1]

@@ -7,7 +7,6 @@ import pytest
 
 import graphstat
 from graphstat.pictures.page import layout, page_data
-from graphstat.pictures.page.wording import for_a_reader
 from graphstat.program import Program
 from tests.analyses.clusters.random_graphs import random_graph
 from tests.build import SAMPLES, floats, graph, placeholder, sample, unary
@@ -69,8 +68,9 @@ def test_no_weights_come_from_an_mlir_attribute(attr):
     assert "12345" not in page and "NHWC" in page
 
 
-def test_advice_loses_only_its_flags():
-    assert for_a_reader("Assumed a batch of 1 for a--b. Set another with --batch.") == "Assumed a batch of 1 for a--b."
+def test_a_note_comes_without_advice_for_the_command_line():
+    page = graphstat.html_report(graph(placeholder("a--b", [None, 4]), unary("y", "Tanh", "a--b")))
+    assert '"Assumed a batch size of 1 for a--b."' in page and "--batch" not in page
 
 
 class Markup(HTMLParser):

@@ -1,7 +1,7 @@
 """The clusters of one body: read from its marks or predicted, and the prediction that explains them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,16 +14,12 @@ from graphstat.analyses.clusters.predict import run_passes, to_clustering
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Exclusion, Reason
 from graphstat.analyses.clusters.recorded import has_marks, read_clusters
-from graphstat.errors import GraphstatError, shorten
+from graphstat.diagnostics import Diagnostic, diagnostic
+from graphstat.errors import GraphstatError
+from graphstat.formats.containers import container_of
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.signatures import behind_calls
-
-_AS_WRITTEN = (
-    "This is for the graph as written, which TensorFlow's optimizer normally rewrites first. For the exact input, run "
-    'the model with TF_DUMP_GRAPH_PREFIX=dumps TF_XLA_FLAGS="--tf_xla_auto_jit=2 --tf_xla_clustering_debug{}" and use '
-    "dumps/before_mark_for_compilation*.pbtxt."
-)
 
 
 class Explained(NamedTuple):
@@ -58,8 +54,7 @@ class ClusterAnalysis:
             return self.explained.clustering
         if replace(self._options, source=None) == DEFAULT_CLUSTERING:
             return self._recorded
-        note = "These are the file's marks. The target, stage and size apply with --predict."
-        return replace(self._recorded, notes=(note, *self._recorded.notes))
+        return replace(self._recorded, diagnostics=(diagnostic("recorded-options"), *self._recorded.diagnostics))
 
     @cached_property
     def explained(self) -> Explained:
@@ -73,12 +68,12 @@ class ClusterAnalysis:
             return self._explain_marks(prediction)
         if marked := self._must_compile.enclosing(self.flow.name):
             self._must_compile.judge_body(prediction, marked)
-            note = f"{shorten(marked)} is marked _XlaMustCompile, so XLA compiles all of this or none."
-            return Explained(replace(to_clustering(prediction, options.stage), notes=(note,)), prediction)
+            note = diagnostic("must-compile", marked)
+            return Explained(replace(to_clustering(prediction, options.stage), diagnostics=(note,)), prediction)
         run_passes(self._flows, prediction, options.stage, options.min_size)
         failures = self._must_compile.judge_calls(prediction, as_it_runs=bool(self._fetched))
         clustering = self._must_compile.with_bodies(to_clustering(prediction, options.stage))
-        return Explained(replace(clustering, notes=(*self._prediction_notes(clustering), *failures)), prediction)
+        return Explained(replace(clustering, diagnostics=(*self._about_prediction(clustering), *failures)), prediction)
 
     @cached_property
     def with_reasons(self) -> tuple[Clustering, Prediction | None]:
@@ -88,8 +83,8 @@ class ClusterAnalysis:
         except GraphstatError as error:
             if self.is_predicted:
                 raise
-            notes = *self._recorded.notes, f"The marks can't be explained. {error}"
-            return replace(self._recorded, notes=notes), None
+            diagnostics = *self._recorded.diagnostics, diagnostic("unexplained-marks", str(error))
+            return replace(self._recorded, diagnostics=diagnostics), None
 
     @cached_property
     def surroundings(self) -> Surroundings:
@@ -103,41 +98,43 @@ class ClusterAnalysis:
         if clustering.clusters:
             return clustering
         marked = [function.name for function in self._flows.graph.all_functions if has_marks(function.nodes)]
-        advice = "They can't be predicted for MLIR." if self._flows.graph.container == "mlir" else "Try --predict."
-        note = f"Try --function {shorten(marked[0])}." if marked else f"The file has no cluster marks. {advice}"
-        return replace(clustering, notes=(note,))
+        container = container_of(self._flows.graph)
+        note = (
+            diagnostic("try-predict") if container.holds_graph_def else diagnostic("not-predictable", container.title)
+        )
+        note = diagnostic("marks-elsewhere", marked[0]) if marked else note
+        return replace(clustering, diagnostics=(note,))
 
     def _explain_marks(self, prediction: Prediction) -> Explained:
         recorded = self._recorded
         differences = adopt_marks(prediction, recorded)
         is_comparable = all(cluster.kind == "xla" and not cluster.function for cluster in recorded.clusters)
         if not is_comparable:
-            note = "These aren't auto-clustering's own marks, so they can't be compared with a prediction."
+            note = diagnostic("foreign-marks")
         elif differences:
-            note = (
-                f"The prediction disagrees with the marks on {len(differences):,} of {len(prediction.flow.nodes):,} "
-                f"nodes, such as {shorten(differences[0].name)}, so its reasons may not be TensorFlow's."
-            )
+            note = diagnostic("marks-differ", len(differences), len(prediction.flow.nodes), differences[0].name)
         else:
-            note = "The reasons come from a prediction that agrees with the file's marks."
+            note = diagnostic("marks-agree")
         reasons = {name: exclusion.reason.value for name, exclusion in prediction.exclusions.items()}
         unclustered = tuple(Unclustered(node.name, node.op, reasons.get(node.name)) for node in recorded.unclustered)
-        notes = *recorded.notes, note
-        clustering = replace(recorded, unclustered=unclustered, target=prediction.target, stage="mark", notes=notes)
+        diagnostics = *recorded.diagnostics, note
+        clustering = replace(
+            recorded, unclustered=unclustered, target=prediction.target, stage="mark", diagnostics=diagnostics
+        )
         return Explained(clustering, prediction, differences if is_comparable else None)
 
-    def _prediction_notes(self, clustering: Clustering) -> list[str]:
-        why = "" if self._options.source else "The file has no cluster marks. "
+    def _about_prediction(self, clustering: Clustering) -> Iterator[Diagnostic]:
         device, flag = ("CPU", " --tf_xla_cpu_global_jit") if clustering.target == "cpu" else ("GPU", "")
-        notes = [f"{why}Predicted for TensorFlow 2.22 on a {device}."]
-        notes += [_AS_WRITTEN.format(flag)] if self._fetched is None else []
-        if whole := [cluster.name for cluster in clustering.clusters if cluster.function]:
-            notes.append(f"A cluster that is named after a function, as {shorten(whole[0])} is, has jit_compile=True.")
+        if not self._options.source:
+            yield diagnostic("no-marks")
+        yield diagnostic("predicted", device)
+        if self._fetched is None:
+            yield diagnostic("as-written", flag)
         if clustering.added_nodes:
-            total, own = clustering.clustered_nodes + clustering.unclustered_nodes, len(self.flow.body)
-            counts = f"these are {total:,}, and the {'view' if self._fetched else 'file'} has {own:,}"
-            notes.append(f"The passes add nodes, such as cloned constants: {counts}.")
-        return notes if whole else notes + behind_calls(self._flows, self.flow)
+            total = clustering.clustered_nodes + clustering.unclustered_nodes
+            yield diagnostic("added-nodes", total, "view" if self._fetched else "file", len(self.flow.body))
+        whole = [cluster.name for cluster in clustering.clusters if cluster.function]
+        yield from [diagnostic("function-cluster", whole[0])] if whole else behind_calls(self._flows, self.flow)
 
 
 def adopt_marks(prediction: Prediction, recorded: Clustering) -> tuple[Difference, ...]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.ir.graph import Node
 from graphstat.ir.shape import Dims
 
@@ -96,7 +97,7 @@ class ClusterDetail:
 
 
 @dataclass(frozen=True, slots=True)
-class Clustering:
+class Clustering(Diagnosed):
     source: str
     """`recorded` or `predicted`."""
     clusters: tuple[Cluster, ...]
@@ -108,7 +109,7 @@ class Clustering:
     stage: str | None = None
     added_nodes: tuple[AddedNode, ...] = ()
     detail: ClusterDetail | None = None
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
     @property
     def clustered_nodes(self) -> int:

@@ -8,6 +8,7 @@ from graphstat.analyses.clusters.conditions import ALWAYS, NEVER, Condition, des
 from graphstat.analyses.clusters.groups import READS, WRITES, Group, resource_access
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Reason
+from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.errors import shorten
 from graphstat.graph import walks
 from graphstat.ops.families import ENTERS, EXITS
@@ -17,13 +18,13 @@ _MAX_LISTED = 12  # in a message; the evidence has them all
 
 
 @dataclass(frozen=True, slots=True)
-class Explanation:
+class Explanation(Diagnosed):
     reason: str
     message: str
     evidence: tuple[str, ...]
     """The nodes involved, in order."""
     advice: str | None = None
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 class Explainer:

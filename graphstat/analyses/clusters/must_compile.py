@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from graphstat.analyses.clusters.clustering import Cluster, Clustering
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Exclusion, Reason
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import shorten
 from graphstat.graph.calls import Dataflows, must_compile_callee
 
@@ -51,14 +52,14 @@ class MustCompile:
             else:
                 prediction.cluster_of[node.name] = marked
 
-    def judge_calls(self, prediction: Prediction, *, as_it_runs: bool) -> list[str]:
-        """Returns a note for each that fails. Unless `as_it_runs`, the clusters stay those of TensorFlow's summary."""
-        notes = []
+    def judge_calls(self, prediction: Prediction, *, as_it_runs: bool) -> list[Diagnostic]:
+        """Warns of each that fails. Unless `as_it_runs`, the clusters stay those of TensorFlow's summary."""
+        diagnostics = []
         for node in prediction.flow.nodes if self._flows.graph.function_by_name else ():
             if (marked := must_compile_callee(self._flows.graph, node)) is None:
                 continue
             failure, is_left_out = self._failure(marked), node.name not in prediction.cluster_of
-            notes += [f"{failure.detail}. So the model fails when it runs."] if failure else []
+            diagnostics += [diagnostic("fails-to-compile", failure.detail)] if failure else []
             if failure and (is_left_out or as_it_runs):
                 prediction.exclude(node.name, failure)
             elif is_left_out and as_it_runs:
@@ -66,7 +67,7 @@ class MustCompile:
                 prediction.cluster_of[node.name] = marked
             elif is_left_out:
                 prediction.exclude(node.name, Exclusion(Reason.MUST_COMPILE))
-        return notes
+        return diagnostics
 
     def with_bodies(self, clustering: Clustering) -> Clustering:
         """A cluster that is a call of a marked function has that function's nodes."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from graphstat.errors import require_choice
+from graphstat.formats.containers import container_of
 from graphstat.graph.dataflow import Dataflow
 
 
@@ -24,7 +25,7 @@ class ClusterOptions:
     def predicts(self, flow: Dataflow) -> bool:
         from graphstat.analyses.clusters.recorded import has_marks
 
-        if flow.graph.container == "mlir":
+        if not container_of(flow.graph).holds_graph_def:
             return self.source == "predicted"
         return self.source == "predicted" or (self.source is None and not has_marks(flow.nodes))
 

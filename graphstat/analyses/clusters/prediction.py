@@ -7,6 +7,7 @@ from graphstat.analyses.clusters.devices import Device, place
 from graphstat.analyses.clusters.groups import Group
 from graphstat.analyses.clusters.reasons import Exclusion
 from graphstat.errors import GraphstatError, shorten
+from graphstat.formats.containers import container_of
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor, in_order
 from graphstat.graph.frames import Frame, find_frames
@@ -19,10 +20,9 @@ class Prediction:
 
     def __init__(self, flow: Dataflow, target: str, fetched: Sequence[str] = ()) -> None:
         """`fetched` names the nodes of a main graph whose results are returned."""
-        if flow.graph.container == "mlir":
-            raise GraphstatError(
-                "Clusters are predicted and explained only for a GraphDef. Of MLIR, they are only read."
-            )
+        if not (container := container_of(flow.graph)).holds_graph_def:
+            problem = "Clusters are predicted and explained only for a GraphDef."
+            raise GraphstatError(f"{problem} Of {container.title}, they are only read.")
         if fault := structural_fault(flow):
             raise _unpredictable(f"{fault}. graphstat check lists its faults")
         self.function = flow.name

@@ -36,7 +36,11 @@ class Reason(StrEnum):
     )
     RESOURCE_IN_FUNCTION = "resource-in-function", "uses a resource inside a called function"
     OPTED_OUT = "xla-compile-false", "has _XlaCompile=false", "Remove the jit_scope(False) around it."
-    ON_CPU = "cpu-not-enabled", "on a CPU", "Place it on the GPU, or set --tf_xla_cpu_global_jit (here, --target cpu)."
+    ON_CPU = (
+        "cpu-not-enabled",
+        "on a CPU",
+        "Place it on the GPU, or set --tf_xla_cpu_global_jit (graphstat's --target cpu).",
+    )
     UNSUPPORTED_DEVICE = "unsupported-device", "on a device that isn't auto-clustered", "Place it on a GPU."
     STATEFUL_RANDOM = "stateful-random", "a stateful random op", "Use the tf.random.stateless_* ops."
     ASSERTION = "assertion", "a check that XLA would drop", "Remove it, or move it to the end of the model."
@@ -65,7 +69,7 @@ class Reason(StrEnum):
     MUST_COMPILE = "must-compile", "compiled whole and by itself, as jit_compile=True asks"
 
     # A node that could be, but isn't.
-    TOO_SMALL = "too-small", "its group is too small", "Lower --tf_xla_min_cluster_size (here, --min-size)."
+    TOO_SMALL = "too-small", "its group is too small", "Lower --tf_xla_min_cluster_size (graphstat's --min-size)."
     LARGE_CONSTANT = "large-constant", "a large constant that is also used outside its cluster"
     FILL = "fill-used-outside", "a Fill that is used only outside its cluster"
     HOST_COPY = "host-copy", "taken out to save a device-to-host copy"

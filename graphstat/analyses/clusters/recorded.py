@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from graphstat.analyses.clusters.clustering import Cluster, Clustering, Unclustered, cluster_order
+from graphstat.diagnostics import diagnostic
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import FunctionRef, text
 from graphstat.ir.graph import Node
@@ -67,7 +68,7 @@ def read_clusters(flow: Dataflow) -> Clustering:
     library = flow.graph.function_by_name
     clusters: dict[str, Cluster] = {}
     owner: dict[int, str] = {}
-    notes = []
+    diagnostics = []
     for number, node in enumerate(body):
         if launch := _launch(node):
             name, kind, function = launch
@@ -76,7 +77,7 @@ def read_clusters(flow: Dataflow) -> Clustering:
                 clusters[name] = Cluster.of(name, kind, _working(library[function].nodes), function)
             else:
                 clusters[name] = Cluster.of(name, kind, [node])
-                notes.append(f"The file lacks the body of {name}, so its size is unknown and it counts as one node.")
+                diagnostics.append(diagnostic("no-cluster-body", name))
     owner |= _launch_helpers(flow, owner)
     marked = defaultdict(list)
     for number, node in enumerate(body):
@@ -91,7 +92,7 @@ def read_clusters(flow: Dataflow) -> Clustering:
         unclustered=tuple(Unclustered(node.name, node.op) for node in _working(outside)),
         cluster_of={body[number].name: name for number, name in owner.items()},
         function=flow.name,
-        notes=tuple(notes),
+        diagnostics=tuple(diagnostics),
     )
 
 

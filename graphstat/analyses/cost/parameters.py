@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from graphstat.analyses.shapes.facts import HandleData
 from graphstat.analyses.shapes.sizes import to_dims
 from graphstat.analyses.shapes.variables import find_variables, storage
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.selection import Part
 from graphstat.ir.dtypes import element_size
@@ -44,8 +45,8 @@ class Total(NamedTuple):
     unknown: int
     """How many parts it leaves out."""
 
-    def notes(self, what: str) -> list[str]:
-        return [f"{what} are left out of the total: {self.unknown:,}."] if self.unknown else []
+    def diagnostics(self, what: str) -> list[Diagnostic]:
+        return [diagnostic("left-out", what, self.unknown)] if self.unknown else []
 
 
 def total(parts: Iterable[int | None]) -> Total:

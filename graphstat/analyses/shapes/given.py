@@ -7,6 +7,7 @@ from graphstat.analyses.shapes.facts import Fact, HandleData, InputChange, with_
 from graphstat.analyses.shapes.recorded import recorded_dims
 from graphstat.analyses.shapes.sizes import Contradiction, format_sizes, merge
 from graphstat.analyses.shapes.variables import shape_as_read
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
@@ -26,7 +27,7 @@ class GivenShapes:
         """The function, node and port of each tensor whose shape the user set."""
         self.batched: set[tuple[str | None, int]] = set()
         """The function and the node of each input that took the batch size."""
-        self.notes: dict[str, None] = {}
+        self.diagnostics: dict[Diagnostic, None] = {}
         for written, shape in options.inputs.items():
             for flow, number, port in map(self._find, self._tensors_meant(written, signature)):
                 self._shapes.setdefault((flow.name, number), {})[port] = tuple(shape)
@@ -85,7 +86,7 @@ class GivenShapes:
             return fact._replace(shape=merge(fact.shape, shape), input_change=change)
         except Contradiction:
             stated, given = format_sizes(fact.shape), format_sizes(shape)
-            self.notes[f"{shorten(name)} is {stated} in the file, and is taken as {given}."] = None
+            self.diagnostics[diagnostic("overridden-shape", name, stated, given)] = None
             return Fact(shape, input_change=InputChange.OVERRIDDEN)
 
 

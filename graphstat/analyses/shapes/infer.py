@@ -12,6 +12,7 @@ from graphstat.analyses.shapes.rule import Context, Rule
 from graphstat.analyses.shapes.rules import control, find_rule
 from graphstat.analyses.shapes.sizes import Contradiction, Sizes, relax, to_dims
 from graphstat.analyses.shapes.stacks import popped_shapes
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.calls import CALLING_OPS, Call, Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.signatures import Needed, default_signature
@@ -45,17 +46,17 @@ class Inference:
         uncached_ops = CALLING_OPS.union(APPLY_REGIONS, options.rules, flows.graph.function_by_name)
         self._engine = Engine(self._find_rule, self.run_call, uncached_ops)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], BodyShapes] = {}
-        self._limits: dict[str, None] = {}
+        self._limits: dict[Diagnostic, None] = {}
         self._active: list[Dataflow] = []
         self._visits_left = _SPARE_VISITS + _VISITS_PER_NODE * sum(len(nodes) for _, nodes in flows.graph.bodies())
 
     @property
-    def notes(self) -> list[str]:
+    def diagnostics(self) -> list[Diagnostic]:
         """About what has been inferred so far."""
-        notes = [*self.given.notes, *self._limits]
+        diagnostics = [*self.given.diagnostics, *self._limits]
         if any(flow.missing for flow, _ in self._runs):
-            notes.append("Some inputs name no node, so shapes after them are unknown. graphstat check lists them.")
-        return notes
+            diagnostics.append(diagnostic("no-input"))
+        return diagnostics
 
     @property
     def batch(self) -> int | None:
@@ -160,11 +161,11 @@ class Inference:
     def run_call(self, call: Call, arguments: Sequence[Fact]) -> BodyShapes | None:
         flow = self._flows.called(call)
         if flow in self._active or len(self._active) > MAX_CALL_DEPTH:
-            self._limits[f"Calls that are recursive, or nested over {MAX_CALL_DEPTH} deep, aren't followed."] = None
+            self._limits[diagnostic("calls-too-deep", MAX_CALL_DEPTH)] = None
             return None
         is_affordable = self._visits_left > 0 or (flow, tuple(arguments)) in self._runs
         if not is_affordable:
-            self._limits["Calls multiply so much that some are followed without their arguments' shapes."] = None
+            self._limits[diagnostic("calls-too-many")] = None
         return self._run(flow, tuple(arguments) if is_affordable and len(arguments) == len(flow.arguments) else ())
 
     def _find_rule(self, op: str) -> Rule | None:

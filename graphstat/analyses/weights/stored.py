@@ -45,7 +45,9 @@ def stored_at(path: str | os.PathLike[str], load: Callable[[str], Graph]) -> Sto
         flows = Dataflows(load(str(file)))
         stored = checkpoint_variables(checkpoint, flows, wanted_tensors(flows))
         stored = stored._replace(least_variance=partial(least_variance, flows))
-    return stored._replace(notes=[named.note, *stored.notes] if named.note else stored.notes)
+    return stored._replace(
+        diagnostics=[named.diagnostic, *stored.diagnostics] if named.diagnostic else stored.diagnostics
+    )
 
 
 def stored_with(graph: Graph) -> Stored:
@@ -54,7 +56,9 @@ def stored_with(graph: Graph) -> Stored:
     if graph.container == "tfjs" and any(tensor.pieces is None for tensor in constants):
         raise GraphstatError(f"{graph.file}: {' '.join(graph.notes) or 'Its weight shards are not beside it.'}")
     variables = _variables(flows)
-    stored = variables._replace(notes=[*graph.notes, *variables.notes], least_variance=partial(least_variance, flows))
+    stored = variables._replace(
+        diagnostics=[*graph.diagnostics, *variables.diagnostics], least_variance=partial(least_variance, flows)
+    )
     if not variables.tensors:
         return stored._replace(tensors=constants, faults=[*stored.faults, *_compiled_in(graph)])
     floats = [tensor for tensor in constants if "float" in (tensor.dtype or "") and not tensor.is_one_value]

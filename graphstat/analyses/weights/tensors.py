@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from graphstat.diagnostics import Diagnostic
 from graphstat.formats.checkpoint.entries import Chunk, Piece, in_chunks
 from graphstat.ir.dtypes import element_size
 from graphstat.ir.tensor import Tensor, as_run, stored_values
@@ -63,7 +64,7 @@ class Fault(NamedTuple):
 
 class Stored(NamedTuple):
     tensors: list[StoredTensor]
-    notes: list[str]
+    diagnostics: list[Diagnostic]
     faults: Sequence[Fault] = ()
     lacks_variables: bool = False
     """The graph has variables, and no checkpoint belongs to its file."""

@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from graphstat.analyses.weights.restoring import Wanted, misfit
 from graphstat.analyses.weights.roles import node_roles
 from graphstat.analyses.weights.tensors import Stored, StoredTensor
+from graphstat.diagnostics import diagnostic
 from graphstat.formats.checkpoint.entries import Checkpoint
 from graphstat.formats.tensorflow.object_graph import attribute_path
 from graphstat.graph.calls import Dataflows
 from graphstat.ir.graph import Graph, SavedVariable, TensorRef
 from graphstat.ops.variable_names import is_named_as_untrained, optimizer_names, without_partition
-
-_GUESSED = "A checkpoint doesn't say what is trained, so the roles are guessed from names and from its optimizers."
 
 
 def checkpoint_variables(checkpoint: Checkpoint, flows: Dataflows | None, wanted: Mapping[str, Wanted]) -> Stored:
@@ -44,10 +43,10 @@ def checkpoint_variables(checkpoint: Checkpoint, flows: Dataflows | None, wanted
         tensors.append(StoredTensor(name, key, role, dtype, shape, nbytes, pieces if dtype else None, node))
     entries = {entry.key: entry for entry in checkpoint.entries}
     faults = [fault for key, own in wanted.items() if (fault := misfit(own, entries.get(key)))]
-    notes = [_GUESSED] if is_guessed else []
+    diagnostics = [diagnostic("guessed-roles")] if is_guessed else []
     if wanted and entries.keys().isdisjoint(wanted):
-        notes.append("The checkpoint has none of the graph's variables. Is it another model's?")
-    return Stored(_with_distinct_names(tensors), notes, faults)
+        diagnostics.append(diagnostic("foreign-checkpoint"))
+    return Stored(_with_distinct_names(tensors), diagnostics, faults)
 
 
 def _name(key: str, checkpoint: Checkpoint, saved: Mapping[str | None, SavedVariable]) -> str:

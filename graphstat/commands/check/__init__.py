@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from graphstat.analyses.targets.signatures import DEFAULT_KEY
 from graphstat.commands.check import faults, targets
 from graphstat.commands.findings import CODES, Finding, Findings
+from graphstat.commands.views import as_chosen, small_model_hint
+from graphstat.diagnostics import Diagnostic, diagnostic
+from graphstat.formats.containers import container_of
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report, Table
@@ -19,21 +22,21 @@ def answer(program: Program, target: str | None = None, opset: int | None = None
     return examine(program, target, opset)[0]
 
 
-def examine(program: Program, target: str | None, opset: int | None) -> tuple[Findings, list[str]]:
+def examine(program: Program, target: str | None, opset: int | None) -> tuple[Findings, list[Diagnostic]]:
     """The findings, and notes on what they cover. It chooses the view, since a target may need one for each signature.
 
     With a target, only what bears on it: its own findings, and the errors that would stop any tool.
     """
     opset = targets.chosen_opset(target, opset)
-    findings, notes = targets.examine(program, target, opset) if target else _without_target(program.as_chosen)
-    return Findings(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity))), notes
+    findings, diagnostics = targets.examine(program, target, opset) if target else _without_target(as_chosen(program))
+    return Findings(sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity))), diagnostics
 
 
-def _without_target(program: Program) -> tuple[list[Finding], list[str]]:
-    findings, notes = faults.of_file(program), [*program.notes, *program.small_model_notes()]
-    if program.graph.container == "mlir":
-        return findings, [*notes, faults.MLIR_NOTE]
-    return [*findings, *targets.must_compile_findings(program)], notes
+def _without_target(program: Program) -> tuple[list[Finding], list[Diagnostic]]:
+    findings, diagnostics = faults.of_file(program), [*program.diagnostics, *small_model_hint(program)]
+    if not (container := container_of(program.graph)).holds_graph_def:
+        return findings, [*diagnostics, diagnostic("partly-checked", container.title)]
+    return [*findings, *targets.must_compile_findings(program)], diagnostics
 
 
 class _Row(NamedTuple):
@@ -46,7 +49,11 @@ def _column(key: str, **looks: Any) -> Column:
 
 
 def report(
-    files: Sequence[tuple[str, Sequence[Finding]]], notes: Sequence[str], *, strict: bool, target: str | None = None
+    files: Sequence[tuple[str, Sequence[Finding]]],
+    diagnostics: Sequence[Diagnostic],
+    *,
+    strict: bool,
+    target: str | None = None,
 ) -> Report:
     rows = [_Row(file, finding) for file, findings in files for finding in findings]
     file = Column("file", readers="all" if len(files) > 1 else "programs")
@@ -59,7 +66,7 @@ def report(
     facts = {"errors": counts["error"], "warnings": counts["warning"]}
     says_no = bool(counts["error"] or (strict and counts["warning"]))
     is_incomplete = any(row.finding.code == "unreadable" for row in rows)
-    return Report("check", facts, [("", line)], tables, notes, says_no=says_no, is_incomplete=is_incomplete)
+    return Report("check", facts, [("", line)], tables, diagnostics, says_no=says_no, is_incomplete=is_incomplete)
 
 
 def _plain_columns() -> list[Column]:

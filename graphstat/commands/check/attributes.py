@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
+from graphstat.formats.containers import container_of
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import AttrRef, AttrValue, FunctionRef, text
 from graphstat.ir.dtypes import DType
@@ -27,8 +28,8 @@ def unknown_ops(flow: Dataflow) -> Iterator[Finding]:
     """One finding for each op, at its first node."""
     uses = defaultdict(list)
     for number, node in enumerate(flow.nodes):
-        is_tfjs_op = flow.graph.container == "tfjs" and flow.operations[number].spec
-        if op_spec(node.op) is None and node.op not in flow.graph.function_by_name and not is_tfjs_op:
+        is_of_its_runtime = not container_of(flow.graph).is_for_tensorflow and flow.operations[number].spec
+        if op_spec(node.op) is None and node.op not in flow.graph.function_by_name and not is_of_its_runtime:
             uses[node.op].append(number)
     for number in uses.pop("", ()):
         yield finding("missing-op", flow, number, "It has no op.")
@@ -43,7 +44,7 @@ def unknown_ops(flow: Dataflow) -> Iterator[Finding]:
 def _faults(flow: Dataflow, number: int) -> list[tuple[str, str]]:
     """A code and a message for each."""
     node, spec, producer = flow.nodes[number], flow.operations[number].spec, flow.graph.producer or 0
-    if spec is None or (flow.graph.container == "tfjs" and not op_spec(node.op)):
+    if spec is None or not (container_of(flow.graph).is_for_tensorflow or op_spec(node.op)):
         return []
     faults = []
     if spec.removed_in is not None and producer >= spec.removed_in:

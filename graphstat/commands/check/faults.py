@@ -9,6 +9,7 @@ from graphstat.analyses.targets.live_nodes import Simplifications
 from graphstat.analyses.targets.model import Model
 from graphstat.commands.check import attributes, devices, functions, risks, sharding, structure
 from graphstat.commands.findings import Finding, finding, shape_findings
+from graphstat.formats.containers import container_of
 from graphstat.graph import walks
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.selection import Part, called_parts
@@ -20,23 +21,22 @@ BODY_CHECKS = (
     *(structure.names, structure.edges, structure.inputs, structure.function_references, structure.colocations),
     *(functions.returns, functions.input_names, devices.devices, attributes.attributes, attributes.unknown_ops),
 )
-MLIR_CHECKS = (structure.edges, structure.mlir_callees)
-MLIR_NOTE = "Of MLIR, the edges, the callees and the shardings are checked. Each op's types, shapes and attrs are not."
+GENERAL_CHECKS = (structure.edges, structure.mlir_callees)
 
 
 def of_file(program: Program) -> list[Finding]:
     is_whole_graph = program.selection.function is None
     findings = _of_graph(program.graph) if is_whole_graph else []
-    is_mlir = program.graph.container == "mlir"
-    imported = set() if is_mlir else _always_called(program.graph)
+    is_imported = container_of(program.graph).holds_graph_def
+    imported = _always_called(program.graph) if is_imported else set()
     parts = program.bodies if is_whole_graph else [program.root]
     for part in parts:
         for own in _of_body(program, part):
             is_deferred = (
-                part.function and not is_mlir and (part.name not in imported or own.code == "missing-function")
+                part.function and is_imported and (part.name not in imported or own.code == "missing-function")
             )
             findings.append(_deferred(own) if is_deferred and own.severity == "error" else own)
-    if not is_mlir:
+    if is_imported:
         findings += (own for part in parts for own in _risks(program, part))
         findings += devices.cpu_kernels(program, parts)
         findings += _unfollowed(program, parts)
@@ -82,8 +82,8 @@ def _of_body(program: Program, part: Part) -> list[Finding]:
 
 def _in_structure(program: Program, part: Part) -> list[Finding]:
     flow = program.flows.of(part.function)
-    if program.graph.container == "mlir":  # whose ops follow other rules than TensorFlow's importer has
-        return [own for run in MLIR_CHECKS for own in run(flow)]
+    if not container_of(program.graph).holds_graph_def:  # so the rules of TensorFlow's importer don't apply
+        return [own for run in GENERAL_CHECKS for own in run(flow)]
     found = [own for run in BODY_CHECKS for own in run(flow)]
     return [*found, *functions.call_signatures(program.flows, flow)]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from graphstat.commands.check.structure import accepts, spelled
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
+from graphstat.formats.containers import container_of
 from graphstat.graph.calls import Dataflows, calls
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.ir.dtypes import DType
@@ -49,9 +50,8 @@ def input_names(flow: Dataflow) -> Iterator[Finding]:
 
 def _lacks_output_name(flow: Dataflow, written: str, output: Output) -> bool:
     """In a function, a name alone can only be an argument's."""
-    is_for_tensorflow = flow.graph.container != "tfjs"
     return (
-        is_for_tensorflow
+        container_of(flow.graph).is_for_tensorflow
         and output[0] not in flow.arguments
         and TensorRef.parse(written).node in flow.index
         and (TensorRef.parse(written).output is None)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from graphstat.analyses.targets import TARGETS
 from graphstat.analyses.targets.model import Model, find_outputs, function_model
 from graphstat.analyses.targets.signatures import function_of
-from graphstat.errors import shorten
+from graphstat.commands.views import as_chosen
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.signatures import find_signature, public_signatures, shapes_for
 from graphstat.ir.graph import Graph, Signature
 from graphstat.ops.families import IDENTITIES, PARTITIONED_CALLS
@@ -38,14 +39,14 @@ def entries(program: Program, target: str) -> list[Entry]:
     return [Entry(_for_signature(program, group[0], firsts), group) for group in alike.values()] or [Entry(program)]
 
 
-def signature_notes(graph: Graph, examined: Sequence[str], *, is_chosen: bool) -> list[str]:
+def signature_diagnostics(graph: Graph, examined: Sequence[str], *, is_chosen: bool) -> list[Diagnostic]:
     public = [] if is_chosen or not examined else public_signatures(graph)
     done = {_work_of(graph, own) for own in public if own.key in examined}
     others = [own.key for own in public if own.outputs and _work_of(graph, own) not in done]
-    notes = [f"This is what the signatures {shorten(', '.join(examined), 300)} need."] if len(examined) > 1 else []
+    diagnostics = [diagnostic("signatures", list(examined))] if len(examined) > 1 else []
     if others:
-        notes.append(f"The tool converts one signature. Check {shorten(', '.join(others), 300)} with --signature.")
-    return notes
+        diagnostics.append(diagnostic("other-signatures", others))
+    return diagnostics
 
 
 def _work_of(graph: Graph, signature: Signature) -> object:
@@ -69,11 +70,11 @@ def _for_signature(program: Program, signature: Signature, taken: Sequence[Signa
     return Program(program.graph, selection, replace(program.shape_options, inputs=inputs))
 
 
-def in_view(program: Program) -> Program:
+def in_model_view(program: Program) -> Program:
     """Raises TooLarge where other commands would answer for the file, which says nothing of the model."""
     selection = program.selection
     if program.view or (selection.function and not selection.fetch):
-        return program.as_chosen
+        return as_chosen(program)
     return program.as_view(selection.view or "model")
 
 

@@ -11,7 +11,10 @@ from graphstat.analyses.targets.model import Model, function_model
 from graphstat.analyses.targets.site import Obstacle
 from graphstat.commands.check import faults, models, structure
 from graphstat.commands.findings import CODES, Finding, finding
+from graphstat.commands.views import small_model_hint
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, TooLarge, require_choice, shorten
+from graphstat.formats.containers import container_of
 from graphstat.ops.support import tool_version
 from graphstat.program import Program
 
@@ -27,42 +30,44 @@ def chosen_opset(target: str | None, opset: int | None) -> int:
     return opsets[-1] if opset is None else opset
 
 
-def note(target: str, opset: int) -> str:
+def checked_against(target: str, opset: int) -> Diagnostic:
     row = TARGETS[target]
-    return f"Checked against {row.tool.format(tool_version(row.facts))}{f', at opset {opset}' if opset else ''}."
+    return diagnostic(
+        "checked-against", row.tool.format(tool_version(row.facts)) + (f", at opset {opset}" if opset else "")
+    )
 
 
-def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], list[str]]:
-    if program.graph.container == "mlir":
-        raise GraphstatError("--for is for a GraphDef or a SavedModel, which is what those tools take. This is MLIR.")
+def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], list[Diagnostic]]:
+    if not (container := container_of(program.graph)).holds_graph_def:
+        raise GraphstatError(f"--for is for a GraphDef or a SavedModel, as those tools are. This is {container.title}.")
     found = faults.before_any_target(program)
-    notes: list[str] = []
+    diagnostics: list[Diagnostic] = []
     examined: list[str] = []
     for entry in models.entries(program, target):
         keys = tuple(signature.key for signature in entry.signatures)
-        own_findings, notes = _of_entry(entry, target, opset)
+        own_findings, diagnostics = _of_entry(entry, target, opset)
         found += (replace(own, signatures=keys) for own in own_findings)
         examined += keys
     is_chosen = program.selection.signature is not None
-    notes = [
-        *(notes if len(examined) < 2 else ()),
-        *models.signature_notes(program.graph, examined, is_chosen=is_chosen),
+    diagnostics = [
+        *(diagnostics if len(examined) < 2 else ()),
+        *models.signature_diagnostics(program.graph, examined, is_chosen=is_chosen),
     ]
-    return _merged(found), notes
+    return _merged(found), diagnostics
 
 
-def _of_entry(entry: models.Entry, target: str, opset: int) -> tuple[list[Finding], list[str]]:
+def _of_entry(entry: models.Entry, target: str, opset: int) -> tuple[list[Finding], list[Diagnostic]]:
     if dangling := list(structure.dangling_tensors(entry.program.graph, entry.signatures)):
         return [replace(own, severity="error") for own in dangling], []
     try:
-        program = models.in_view(entry.program)
+        program = models.in_model_view(entry.program)
     except TooLarge as error:
         if entry.program.selection.view:
             raise
         return [replace(finding(NOT_EXAMINED, None, None, str(error)), target=target)], []
     model = models.model_of(program, opset)
     own_findings = (replace(own, target=target) for own in _of_target(program, model, target))
-    return [*faults.of_model(program, model), *own_findings], [*program.notes, *program.small_model_notes()]
+    return [*faults.of_model(program, model), *own_findings], [*program.diagnostics, *small_model_hint(program)]
 
 
 def _of_target(program: Program, model: Model, target: str) -> Iterator[Finding]:

@@ -12,7 +12,9 @@ from graphstat.commands.diff.measures import measure_alike, other_signatures
 from graphstat.commands.diff.scopes import ScopeChange, scope_changes
 from graphstat.commands.diff.totals import MEASURES, Limit, Total
 from graphstat.commands.diff.weight_changes import WeightChange, weight_changes
-from graphstat.errors import GraphstatError, require_choice, shorten
+from graphstat.commands.views import as_chosen
+from graphstat.diagnostics import Diagnostic, diagnostic
+from graphstat.errors import GraphstatError, require_choice
 from graphstat.graph.scopes import without_counters
 from graphstat.ops.families import VARIABLES
 from graphstat.program import Program
@@ -64,28 +66,31 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
     """Each Program is of a whole file."""
     require_choice("match", options.match, MATCHES)
     limits = {measure: Limit.parse(measure, written) for measure, written in (options.limits or {}).items()}
-    before, after = old.as_chosen, new.as_chosen
+    before, after = as_chosen(old), as_chosen(new)
     graphs = compare_graphs(Matcher(before, after, options.match), options.ignored_attrs)
-    notes = [*graphs.notes, *(_renaming_notes(before, after, graphs, options) if options.match == "name" else ())]
+    diagnostics = [
+        *graphs.diagnostics,
+        *(_renaming_diagnostics(before, after, graphs, options) if options.match == "name" else ()),
+    ]
     diff = Diff(**{key: getattr(graphs, key) for key in GraphDiff.__dataclass_fields__})
     if options.weights:
         renamed = {row.old: row.new for row in graphs.renamed}
         changes, more = weight_changes(_stored(old), _stored(new), renamed if options.match == "structure" else None)
-        diff, notes = replace(diff, weights=tuple(changes)), notes + more
+        diff, diagnostics = replace(diff, weights=tuple(changes)), diagnostics + more
     else:
         diff = replace(diff, skips_weights=any(not side.flows[None].ops.isdisjoint(VARIABLES) for side in (old, new)))
     if not (limits or options.totals) and (totals.is_large(old) or totals.is_large(new)):
-        notes.append(
-            f"The totals are left out, as the model has over {totals.MAX_NODES:,} nodes. Add --totals for them."
+        diagnostics.append(diagnostic("no-totals", totals.MAX_NODES))
+        return replace(
+            diff, totals=tuple(Total(measure, None, None) for measure in MEASURES), diagnostics=tuple(diagnostics)
         )
-        return replace(diff, totals=tuple(Total(measure, None, None) for measure in MEASURES), notes=tuple(notes))
-    return _with_totals(replace(diff, notes=tuple(notes)), old, new, limits, options.depth)
+    return _with_totals(replace(diff, diagnostics=tuple(diagnostics)), old, new, limits, options.depth)
 
 
 def of_checkpoints(old: "Stored", new: "Stored") -> Diff:
     """They have no graphs, so only their values can differ."""
-    changes, notes = weight_changes(old, new, None)
-    return Diff((), (), (), (), (), (), tuple(notes), weights=tuple(changes))
+    changes, diagnostics = weight_changes(old, new, None)
+    return Diff((), (), (), (), (), (), tuple(diagnostics), weights=tuple(changes))
 
 
 def _stored(file: Program) -> "Stored":
@@ -99,37 +104,34 @@ def _stored(file: Program) -> "Stored":
 
 
 def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Limit], depth: int | None) -> Diff:
-    before, after, notes = pair = measure_alike(old, new)
+    before, after, diagnostics = pair = measure_alike(old, new)
     others = tuple(totals.compare_other_signatures(old, new, limits))
     diff = replace(diff, totals=tuple(totals.compare_totals(pair, limits)), signature_totals=others)
     if not (before.has_cost and after.has_cost):
         return diff
     scopes = scope_changes(before, after, [(row.old, row.new) for row in diff.renamed], depth)
     if not (diff.differs or limits):
-        notes = []
+        diagnostics = []
     elif batch := after.cost.assumed_batch:
-        notes.append(f"The totals assume a batch size of {batch}. Set another with --batch.")
+        diagnostics.append(diagnostic("assumed-batch", batch, "the totals"))
     if diff.differs and not limits:
-        notes += filter(None, [pair.mismatch("flops")])
-        notes += ["The totals are of one signature. --signature picks another."] if other_signatures(new) else []
+        diagnostics += filter(None, [pair.mismatch("flops")])
+        diagnostics += [diagnostic("one-signature")] if other_signatures(new) else []
     failing = [name for name in after.model.must_compile_functions if new.as_file.compile_errors(name)]
-    notes += [
-        f"In the new model, {shorten(name)} has jit_compile=True and can't compile. See graphstat check."
-        for name in failing
-    ]
-    return replace(diff, scopes=tuple(scopes), notes=(*diff.notes, *notes))
+    diagnostics += [diagnostic("cannot-compile", name)._replace(file=new.graph.file) for name in failing]
+    return replace(diff, scopes=tuple(scopes), diagnostics=(*diff.diagnostics, *diagnostics))
 
 
-def _renaming_notes(old: Program, new: Program, graphs: GraphDiff, options: DiffOptions) -> Iterator[str]:
+def _renaming_diagnostics(old: Program, new: Program, graphs: GraphDiff, options: DiffOptions) -> Iterator[Diagnostic]:
     if not (graphs.added and graphs.removed):
         return
     may_be_all = Counter(row.op for row in graphs.added) == Counter(row.op for row in graphs.removed)
     is_worth_trying = may_be_all and not totals.is_large(new)
     if is_worth_trying and not compare_graphs(Matcher(old, new, "structure"), options.ignored_attrs).graphs_differ:
-        yield "Only names differ: with --match structure there is no change."
+        yield diagnostic("only-names")
         return
     added, removed = (
         Counter((row.op, without_counters(row.name)) for row in rows) for rows in (graphs.added, graphs.removed)
     )
     if may_be_all or added & removed:
-        yield "Some of the added and removed nodes may only have been renamed. Try --match structure."
+        yield diagnostic("maybe-renamed")

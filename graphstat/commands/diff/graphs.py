@@ -11,6 +11,7 @@ from graphstat.commands.diff.functions import needed_functions, pair_functions
 from graphstat.commands.diff.matching import Matcher
 from graphstat.commands.diff.signatures import signature_changes, swapped_endpoints
 from graphstat.commands.diff.structure import NAME_ATTRS
+from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.graph.calls import find_function
 from graphstat.graph.dataflow import Dataflow
 from graphstat.program import Program
@@ -45,14 +46,14 @@ class Renamed:
 
 
 @dataclass(frozen=True, slots=True)
-class GraphDiff:
+class GraphDiff(Diagnosed):
     ops: tuple[OpDelta, ...]
     clusters: tuple[ClusterChange, ...]
     functions: tuple[FunctionChange, ...]
     added: tuple[NodeName, ...]
     removed: tuple[NodeName, ...]
     changed: tuple[Change, ...]
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
     renamed: tuple[Renamed, ...] = ()
 
     @property
@@ -94,20 +95,18 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> GraphDif
             changed += BodyComparer(before, after, attrs, new_name_of, names).changes(pairs.items())
         elif (flow := before or after) and not matcher.leaves_out(flow):
             functions.append(FunctionChange(flow.name or "", "removed" if before else "added"))
-    notes = list(_notes(old, new, old_name_of))
+    diagnostics = list(_diagnostics(old, new, old_name_of))
     if new.selection.function is None:
         signatures = [[side.needed.signature] if side.needed else side.graph.signatures for side in (old, new)]
         changed += signature_changes(signatures[0], signatures[1], main_names)
         changed += swapped_endpoints(old, new, main_names or {})
         keys = [{(own.key, tensor.key) for own in side for tensor in own.inputs + own.outputs} for side in signatures]
         if main_names is not None and all(keys) and keys[0] != keys[1]:
-            notes.append(
-                "The keys of a signature's inputs or outputs differ, so code that calls it may have to change."
-            )
+            diagnostics.append(diagnostic("other-keys"))
     deltas = [OpDelta(op, old_ops[op], new_ops[op]) for op in old_ops | new_ops if old_ops[op] != new_ops[op]]
     deltas.sort(key=lambda delta: (-abs(delta.new - delta.old), delta.op))
     nodes = tuple(added), tuple(removed), tuple(changed)
-    return GraphDiff(tuple(deltas), tuple(clusters), tuple(functions), *nodes, tuple(notes), tuple(renamed))
+    return GraphDiff(tuple(deltas), tuple(clusters), tuple(functions), *nodes, tuple(diagnostics), tuple(renamed))
 
 
 def _new_names(old: Dataflow, new: Dataflow, pairs: Mapping[int, int]) -> dict[str, str]:
@@ -121,13 +120,13 @@ def _renamed(old: Dataflow, new: Dataflow, pairs: Mapping[int, int]) -> list[Ren
     return [Renamed(before, after, new.name) for before, after in names if before != after]
 
 
-def _notes(old: Program, new: Program, old_name_of: Mapping[str, str]) -> Iterator[str]:
+def _diagnostics(old: Program, new: Program, old_name_of: Mapping[str, str]) -> Iterator[Diagnostic]:
     if renamed := sum(new_name != old_name for new_name, old_name in old_name_of.items()):
-        yield f"Functions paired although their names end in different numbers: {renamed:,}."
+        yield diagnostic("paired-functions", renamed)
     if old.flows[None].repeated_names or new.flows[None].repeated_names:
-        yield "Some nodes share a name, and are paired in their order."
+        yield diagnostic("paired-in-order")
     if (before := old.graph.producer) != (after := new.graph.producer):
-        yield f"The producer went from {before} to {after}, which doesn't count as a difference."
+        yield diagnostic("producer", before, after)
 
 
 def _paired_bodies(

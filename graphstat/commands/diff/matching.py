@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from functools import cache
 
 from graphstat.commands.diff.structure import pair_by_structure
+from graphstat.commands.views import in_view
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import without_counters
@@ -52,7 +53,7 @@ class Matcher:
         """In a file, a variable is only an input of a call. What it is for shows once the calls are inlined."""
         if old.function or not (old.graph.functions and old.ops & VARIABLES):
             return {}
-        before, after = (side.in_view("model").flows[None] for side in (self.old, self.new))
+        before, after = (in_view(side, "model").flows[None] for side in (self.old, self.new))
         if before is old or after is new:
             return {}
         pairs = pair_by_structure(before, after, {}).items()

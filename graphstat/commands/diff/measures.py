@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from graphstat.analyses.cost.execution import NOT_FOLLOWED, UNKNOWN_OP
 from graphstat.commands import cost
+from graphstat.commands.views import in_view
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
+from graphstat.formats.containers import container_of
 from graphstat.graph.signatures import default_signature, public_signatures, shapes_for
 from graphstat.ir.graph import Signature
 from graphstat.ir.shape import Dims
@@ -67,17 +70,17 @@ class Measured:
             return Value(self.cost.variable_parameters, self._unseen_weights())
         if measure == "weights":
             return Value((self.cost.variable_parameters or 0) + self.frozen_weights, self._unseen_weights())
-        advice = " ".join(cost.input_advice(self.model, "diff")) or "graphstat cost says what is left out."
+        advice = next((own.in_words() for own in cost.input_advice(self.model, "diff")), "See graphstat cost.")
         if measure == "flops":
             return Value(self.cost.flops, advice if self.cost.flops_are_lower_bound else None)
         return Value(self.cost.peak_bytes, advice if self.cost.peak_is_lower_bound else None)
 
     def _clusters(self) -> Value:
-        optimized = self.file.in_view("optimized")
-        if optimized.fallback_reason:
-            return Value(None, optimized.fallback_reason)
-        if optimized.graph.container == "mlir" and not optimized.clustering.clusters:
-            return Value(None, "It records no clusters, and they can't be predicted for MLIR.")
+        optimized = in_view(self.file, "optimized")
+        if lacking := [own for own in optimized.diagnostics if own.code == "no-view"]:
+            return Value(None, lacking[0].in_words())
+        if not container_of(optimized.graph).holds_graph_def and not optimized.clustering.clusters:
+            return Value(None, "It records no clusters, and they can't be predicted.")
         return Value(len(optimized.clustering.clusters))
 
     def _unseen_weights(self) -> str | None:
@@ -92,18 +95,18 @@ class Measured:
 class Pair(NamedTuple):
     old: Measured
     new: Measured
-    notes: list[str]
+    diagnostics: list[Diagnostic]
 
-    def mismatch(self, measure: str) -> str | None:
+    def mismatch(self, measure: str) -> Diagnostic | None:
         """Why the change in this measure would say nothing of the models."""
         if measure == "clusters":
-            sources = [side.file.in_view("optimized").clustering.source for side in (self.old, self.new)]
+            sources = [in_view(side.file, "optimized").clustering.source for side in (self.old, self.new)]
             if sources[0] != sources[1]:
-                return f"The old clusters are {sources[0]} and the new ones {sources[1]}. Add --predict."
+                return diagnostic("other-clusters", *sources)
         if measure in ("flops", "peak_bytes"):
             olds, news = (_batch_sizes(side) for side in (self.old, self.new))
             if len(olds) == len(news) == 1 and olds != news:
-                return f"The batch size went from {olds.pop()} to {news.pop()}. Give both the same with --input."
+                return diagnostic("other-batch", *olds, *news)
         return None
 
 
@@ -115,22 +118,20 @@ def _batch_sizes(side: Measured) -> set[int | None]:
 def measure_alike(old: Program, new: Program) -> Pair:
     """Each Program is of a whole file."""
     old, new = _without_foreign_inputs(old), _without_foreign_inputs(new)
-    before, after = (Measured(file, file.in_view("model")) for file in (old, new))
-    notes = []
+    before, after = (Measured(file, in_view(file, "model")) for file in (old, new))
+    diagnostics = []
     if before.model.view_name != after.model.view_name:
         before, after = Measured(old, old), Measured(new, new)
-        notes.append("One of the files is taken as written, so the totals of both are those of the file view.")
+        diagnostics.append(diagnostic("both-as-written"))
     if not (before.has_cost and after.has_cost):
-        return Pair(before, after, notes)
-    sizes = _batch_to_take(before, after), _batch_to_take(after, before)
-    for side, size in zip((before, after), sizes, strict=True):
-        if size is not None:
-            notes.append(f"{side.file.graph.file}: its open batch size is taken as {size}, which the other model has.")
-    before, after = (
-        side if size is None else Measured(side.file, side.model.at_batch(size))
-        for side, size in zip((before, after), sizes, strict=True)
-    )
-    return Pair(before, after, notes)
+        return Pair(before, after, diagnostics)
+    sides = []
+    for own, other in ((before, after), (after, before)):
+        if (size := _batch_to_take(own, other)) is not None:
+            diagnostics.append(diagnostic("batch-taken", size)._replace(file=own.file.graph.file))
+        options = replace(own.model.shape_options, batch=size)
+        sides.append(own if size is None else Measured(own.file, replace(own.model, shape_options=options)))
+    return Pair(sides[0], sides[1], diagnostics)
 
 
 def _batch_to_take(own: Measured, other: Measured) -> int | None:
@@ -164,4 +165,4 @@ def for_signature(file: Program, key: str) -> Program | None:
         return None
     inputs = shapes_for(signature, public_signatures(file.graph), file.shape_options.inputs)
     selection, options = replace(file.selection, signature=key), replace(file.shape_options, inputs=inputs)
-    return Program(file.graph, selection, options, file.cluster_options)
+    return replace(file, selection=selection, shape_options=options)

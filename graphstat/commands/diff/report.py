@@ -55,7 +55,7 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
     facts = {"old": old_file, "new": new_file}
     says_no = bool(answer.over_limit or answer.faulty_weights) if answer.has_limits else answer.differs
     return Report(
-        "diff", facts, _headline(answer), tables, answer.notes, says_no=says_no, csv_table="ops", is_brief=True
+        "diff", facts, _headline(answer), tables, answer.diagnostics, says_no=says_no, csv_table="ops", is_brief=True
     )
 
 

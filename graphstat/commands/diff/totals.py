@@ -108,7 +108,7 @@ def _compare(measure: str, pair: Pair, limit: Limit | None) -> Total:
     for side in (pair.old, pair.new) if limit.is_change else (pair.new,):
         _require_known(measure, side)
     if limit.is_change and (mismatch := pair.mismatch(measure)):
-        raise GraphstatError(f"The limit on {measure} can't be checked. {mismatch}")
+        raise GraphstatError(f"The limit on {measure} can't be checked. {mismatch.in_words()}")
     passed = limit.allows(before.number or 0, after.number or 0)
     return Total(measure, before.number, after.number, is_lower_bound, limit.written, passed)
 

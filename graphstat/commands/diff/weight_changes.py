@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from graphstat.analyses.weights.statistics import Statistics
 from graphstat.commands.diff.matching import pair_by_key
-from graphstat.errors import shorten
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.scopes import without_counters
 from graphstat.ir.dtypes import element_size
 from graphstat.ops.variable_names import without_partition
@@ -38,7 +38,7 @@ class WeightChange:
 
 def weight_changes(
     old: "Stored", new: "Stored", new_name_of: Mapping[str, str] | None
-) -> tuple[list[WeightChange], list[str]]:
+) -> tuple[list[WeightChange], list[Diagnostic]]:
     """With notes. `new_name_of` has the renamed nodes, and is None if all is paired by name."""
     olds, news = (
         [own for own in side.tensors if own.role != "constant" or element_size(own.dtype) or own.dtype is None]
@@ -48,8 +48,8 @@ def weight_changes(
     changes = [own for own in _changes(olds, news, _pairs(olds, news, new_name_of)) if own.name not in faults]
     changes += [WeightChange(name, "unread", is_unread=True) for name in faults]
     changes.sort(key=lambda own: (not own.is_fault, own.change == "values", -(own.max_difference or 0)))
-    notes = [f"In the {side} model, {shorten(name)}: {fault.message}" for name, (side, fault) in faults.items()]
-    return changes, notes[:3]
+    diagnostics = [diagnostic("weight-fault", side, name, fault.message) for name, (side, fault) in faults.items()]
+    return changes, diagnostics[:3]
 
 
 def _pairs(

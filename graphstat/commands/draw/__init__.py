@@ -9,6 +9,7 @@ from graphstat.analyses.boxes.labels import ranked_ops, weight_shapes
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.commands.draw.clusters import fold_by_cluster
 from graphstat.commands.draw.scopes import Group, fold_at_depth, fold_to_fit
+from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, require_choice
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.selection import Part
@@ -59,13 +60,13 @@ class Arrow:
 
 
 @dataclass(frozen=True, slots=True)
-class Drawing:
+class Drawing(Diagnosed):
     boxes: tuple[Box, ...]
     arrows: tuple[Arrow, ...]
     arrows_left_out: int
     coloured_by: str | None
     """`cluster` or `device`."""
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def answer(
@@ -78,7 +79,7 @@ def answer(
     require_choice("by", by, ("scope", "cluster", "node"))
     if depth is not None and (depth < 1 or by not in (None, "scope")):
         raise GraphstatError("The depth is 1 or more, and goes with --by scope.")
-    flow, numbers, notes = _selected(program, unwraps=by != "cluster")
+    flow, numbers, diagnostics = _selected(program, unwraps=by != "cluster")
     shapes, cluster_of = program.shapes.body_of(flow.function), program.marks(flow).cluster_of
     selection = program.selection
     is_narrowed = selection.has_tests or selection.upstream_of or selection.downstream_of
@@ -88,7 +89,7 @@ def answer(
     elif by == "cluster":
         analysis = program.clusters_of(flow)
         clustering, prediction = analysis.with_reasons
-        notes = list(dict.fromkeys([*notes, *clustering.notes]))
+        diagnostics = list(dict.fromkeys([*diagnostics, *clustering.diagnostics]))
         cluster_of = clustering.cluster_of
         if prediction and clustering.added_nodes:  # a cloned constant's old edges would join unconnected clusters
             names = {flow.nodes[number].name for number in numbers}
@@ -101,17 +102,17 @@ def answer(
             groups = fold_at_depth(flow.nodes, program.scopes(flow), attachments, depth or 1)
         else:
             groups = fold_to_fit(root, _FOLDED_BOXES)
-        notes += [f"The saver's nodes are left out: {attachments.savers:,}."] if attachments.savers else []
+        diagnostics += [diagnostic("no-saver", attachments.savers)] if attachments.savers else []
     _require_room(len(groups), max_boxes, "boxes")
     bundles = bundle_edges(flow, [group.members for group in groups], attachments)
     kept = bundles if every_arrow or len(groups) == len(numbers) else thinned(bundles)
     _require_room(len(kept), _ARROWS_PER_BOX * max_boxes, "arrows")
     if left_out := len(bundles) - len(kept):
-        notes.append(f"{left_out:,} of {len(bundles):,} arrows are left out to keep it readable. Add --all for them.")
+        diagnostics.append(diagnostic("thinned", left_out, len(bundles)))
     coloured_by, colours = _colours(flow, cluster_of)
     boxes = tuple(_box(flow, group, colours, shapes) for group in groups)
     arrows = tuple(_arrow(*pair, kept[pair], flow, shapes) for pair in sorted(kept))
-    return Drawing(boxes, arrows, left_out, coloured_by, tuple(notes))
+    return Drawing(boxes, arrows, left_out, coloured_by, tuple(diagnostics))
 
 
 def _require_room(count: int, limit: int, what: str) -> None:
@@ -122,18 +123,18 @@ def _require_room(count: int, limit: int, what: str) -> None:
         )
 
 
-def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[int], list[str]]:
+def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[int], list[Diagnostic]]:
     """A drawing shows one body."""
     flows, selection = program.flows, program.selection
     if selection.upstream_of or selection.downstream_of:
-        flow, numbers, notes = flows[program.root.name], program.root.numbers, program.notes
+        flow, numbers, diagnostics = flows[program.root.name], program.root.numbers, list(program.diagnostics)
     else:
-        flow, notes = program.entry
+        flow, diagnostics = program.entry
         is_wrapped = unwraps and selection.function is None and flow.function and not selection.clusters
         if is_wrapped and (inner := past_wrappers(flows, flow)) is not flow:
-            flow, notes = inner, [*notes, f"That only calls {inner.name}, which is drawn."]
+            flow, diagnostics = inner, [*diagnostics, diagnostic("wrapper", inner.name)]
         numbers = range(len(flow.nodes))
-        notes = notes + behind_calls(flows, flow)
+        diagnostics = diagnostics + behind_calls(flows, flow)
     numbers = program.matching(Part(flow.function, flow.nodes, numbers)).numbers
     if not numbers:
         hint = ""
@@ -142,7 +143,11 @@ def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[in
         if program.view:
             hint += " For what the model doesn't need, add --view file."
         raise GraphstatError(f"There is nothing to draw: no node of {flow.name or 'the main graph'} is selected.{hint}")
-    return flow, numbers, list(dict.fromkeys([*notes, *(program.clustering.notes if selection.clusters else ())]))
+    return (
+        flow,
+        numbers,
+        list(dict.fromkeys([*diagnostics, *(program.clustering.diagnostics if selection.clusters else ())])),
+    )
 
 
 def _arrow(source: int, target: int, bundle: Bundle, flow: Dataflow, body: BodyShapes) -> Arrow:

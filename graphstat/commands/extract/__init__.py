@@ -3,7 +3,10 @@
 from dataclasses import replace
 
 from graphstat.commands.extract.strip import Stripper
+from graphstat.commands.views import in_view
+from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError, shorten
+from graphstat.formats.containers import container_of
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor
 from graphstat.ir.dtypes import DType
@@ -19,9 +22,9 @@ from graphstat.reports import words
 
 def answer(file: Program, *, strip: bool = False) -> Graph:
     """Its notes say what was changed so that it stands alone."""
-    if file.graph.container == "mlir":
-        raise GraphstatError("extract writes a GraphDef, and can't make one of MLIR.")
-    program = file.in_view("model")
+    if not (container := container_of(file.graph)).holds_graph_def:
+        raise GraphstatError(f"extract writes a GraphDef, and can't make one of {container.title}.")
+    program = in_view(file, "model")
     if program.view_name == "optimized" and not program.selection.clusters:
         program = file.as_view("optimized", with_values_only=True)
     root = program.matching(program.root)
@@ -31,19 +34,14 @@ def answer(file: Program, *, strip: bool = False) -> Graph:
     called = program.flows.reachable_functions(flow.nodes)
     functions = [function for function in program.graph.functions if function.name in called]
     graph = Graph(flow.body, tuple(functions), program.graph.producer, gradients=program.graph.gradients)
-    notes = [*program.selection_notes(), *([f"Edges that were cut are Placeholders now: {cut:,}."] if cut else [])]
+    diagnostics = [*program.selection_diagnostics(), *([diagnostic("cut-edges", cut)] if cut else [])]
     if lacking := _count_without_values(graph):
-        notes.append(
-            f"The file lacks the values of {words.counted(lacking, 'constant')}, which are zeros here. "
-            "If one is a shape or an axis, TensorFlow may refuse the result."
-        )
+        diagnostics.append(diagnostic("zeros", words.counted(lacking, "constant")))
     if strip:
         stripper = Stripper(graph)
         graph = stripper.graph()
-        notes.append(
-            f"Constants and attrs whose values were dropped, and are zeros or empty now: {stripper.dropped:,}."
-        )
-    return replace(graph, notes=tuple(notes))
+        diagnostics.append(diagnostic("stripped", stripper.dropped))
+    return replace(graph, diagnostics=tuple(diagnostics))
 
 
 def _cut_out(program: Program, flow: Dataflow, selected: set[int]) -> tuple[Dataflow, int]:

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from graphstat.analyses.clusters.clustering import Cluster
@@ -14,7 +14,10 @@ from graphstat.commands.cost import Cost
 from graphstat.commands.ops import OpCount, count_ops, ops_table
 from graphstat.commands.summary.features import Feature, find_features
 from graphstat.commands.summary.variables import distinct_variables, parameters_by_role
-from graphstat.errors import TooLarge, shorten
+from graphstat.commands.views import as_chosen
+from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
+from graphstat.errors import TooLarge
+from graphstat.formats.containers import CONTAINERS, container_of
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.endpoints import Endpoint
 from graphstat.graph.selection import Part, needed_parts
@@ -28,15 +31,6 @@ from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
 
 _FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
-_CONTAINERS = {
-    "graphdef": "GraphDef",
-    "metagraph": "MetaGraph",
-    "savedmodel": "SavedModel",
-    "events": "event file",
-    "tfjs": "TF.js graph model",
-    "function": "function library",
-    "mlir": "MLIR",
-}
 _FACTS = (
     "container producer tags signatures nodes data_edges control_edges depth functions function_nodes "
     "variable_parameters constant_elements constant_bytes folded benchmark_flags "
@@ -89,7 +83,7 @@ class ModelSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class Summary(Diagnosed):
     container: str
     producer: int | None
     tags: tuple[str, ...]
@@ -115,7 +109,7 @@ class Summary:
     missing_inputs: tuple[MissingInput, ...]
     benchmark_flags: str | None
     """The flags that TensorFlow's benchmark_model needs for this graph."""
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
     tensorflow_version: str | None = None
     trainable_parameters: int | None = None
     optimizer_parameters: int | None = None
@@ -125,27 +119,29 @@ class Summary:
 
 
 def answer(file: Program) -> Summary:
-    program = file.as_chosen
+    program = as_chosen(file)
     graph, flow = program.graph, program.flows[program.selection.function]
     parts = [Part.whole(graph, flow.function)] if flow.function else needed_parts(graph, None)
     try:
-        model, notes = program if program.view or flow.function else file.as_view("model"), [*program.notes]
+        model, diagnostics = program if program.view or flow.function else file.as_view("model"), [*program.diagnostics]
     except TooLarge as error:
-        model, notes = None, [f"{error} So this is only about the file."]
+        model, diagnostics = None, [diagnostic("no-view", str(error))]
     variables = distinct_variables(program, flow)
     trainable, optimizer = parameters_by_role(program, flow, variables)
     described = program
     if model and model.graph.signatures and model.view and not public_signatures(graph):
-        described, notes = model, [*model.notes]  # which has the inputs and outputs of a saved function
+        described, diagnostics = model, [*model.diagnostics]  # which has the inputs and outputs of a saved function
     inputs, outputs, folded = _terminals(described)
     parameters = total(variable.parameters for variable in variables)
     elements, nbytes = constant_totals(node for part in parts for node in part.nodes)
     control_edges = sum(written.startswith("^") for node in flow.body for written in node.inputs)
     devices = sorted(Counter(node.device for node in flow.body).items(), key=lambda item: (-item[1], item[0]))
     ops = count_ops(parts)
-    notes += parameters.notes("Variables of unknown shape") + nbytes.notes("Constants of unknown size")
+    diagnostics += parameters.diagnostics("Variables of unknown shape") + nbytes.diagnostics(
+        "Constants of unknown size"
+    )
     of_model = _model_summary(model, graph) if model else None
-    notes += [note for note in cost.input_advice(model) if note in of_model.cost.notes] if model and of_model else []
+    diagnostics += [own for own in of_model.cost.diagnostics if own.code == "open-input"] if of_model else []
     return Summary(
         container=graph.container,
         producer=graph.producer,
@@ -166,10 +162,10 @@ def answer(file: Program) -> Summary:
         variables=tuple(sorted(variables, key=lambda variable: (-(variable.parameters or 0), variable.name))),
         devices=tuple(DeviceCount(name or None, nodes) for name, nodes in devices),
         ops=ops,
-        clusters=program.marks(program.entry[0] if graph.container == "mlir" else flow).clusters,
+        clusters=program.marks(program.entry[0] if graph.mlir_entry else flow).clusters,
         missing_inputs=tuple(MissingInput(flow.nodes[number].name, written) for number, written in flow.missing),
         benchmark_flags=_benchmark_flags(inputs, outputs) if graph.container == "graphdef" and not flow.name else None,
-        notes=(*notes, *_faults(flow, ops)),
+        diagnostics=(*diagnostics, *_faults(flow, ops)),
         tensorflow_version=graph.tensorflow_version,
         trainable_parameters=trainable,
         optimizer_parameters=optimizer,
@@ -200,7 +196,7 @@ def _terminals(program: Program) -> tuple[list[Terminal], list[Terminal], dict[s
     inputs = [_declared(flow, own.key, tensor) for own in signatures for tensor in own.inputs if not flow.function]
     outputs = [_declared(flow, own.key, tensor) for own in signatures for tensor in own.outputs if not flow.function]
     roles: Mapping[int, str] = {}
-    if not outputs or (not inputs and flow.graph.container == "tfjs"):  # TF.js converters may leave the inputs out
+    if not outputs or (not inputs and not container_of(flow.graph).is_for_tensorflow):  # whose converter may omit them
         roles, fed, fetched, _ = program.endpoints(flow)
         inputs = inputs or [_guessed(flow, endpoint) for endpoint in fed]
         outputs = outputs or [_guessed(flow, endpoint) for endpoint in fetched]
@@ -247,19 +243,16 @@ def _benchmark_flags(inputs: list[Terminal], outputs: list[Terminal]) -> str | N
     return shlex.join(f"--{flag}={value}" for flag, value in flags.items())
 
 
-def _faults(flow: Dataflow, ops: tuple[OpCount, ...]) -> list[str]:
-    notes = []
-    if repeated := len(flow.repeated_names):
-        notes.append(f"Duplicate names: {repeated:,} nodes repeat the name of an earlier one.")
+def _faults(flow: Dataflow, ops: tuple[OpCount, ...]) -> Iterator[Diagnostic]:
+    if flow.repeated_names:
+        yield diagnostic("repeated-names", len(flow.repeated_names))
     if flow.missing:
-        notes.append(f"Missing inputs: {len(flow.missing):,} name no node, such as {shorten(flow.missing[0][1])}.")
-    if unknown := [
-        row.op or "(none)" for row in ops if flow.catalog.spec(row.op) is None and flow.graph.container != "mlir"
-    ]:
-        notes.append(f"Ops that TensorFlow 2.22 lacks: {shorten(', '.join(unknown))}.")
+        yield diagnostic("missing-inputs", len(flow.missing), flow.missing[0][1])
+    unknown = [row.op or "(none)" for row in ops if flow.catalog.spec(row.op) is None]
+    if unknown and container_of(flow.graph).holds_graph_def:
+        yield diagnostic("unknown-ops", unknown)
     if flow.cycles:
-        notes.append(f"A cycle runs through {shorten(flow.nodes[flow.cycles[0][0]].name)}, so the depth is a guess.")
-    return notes
+        yield diagnostic("cycle", flow.nodes[flow.cycles[0][0]].name)
 
 
 def report(answer: Summary) -> Report:
@@ -285,7 +278,7 @@ def report(answer: Summary) -> Report:
     ]
     facts = facts_of(answer, _FACTS)
     facts["model"] = answer.model and facts_of(answer.model, "signature nodes parameters flops flops_are_lower_bound")
-    return Report("summary", facts, _model_lines(answer), tables, answer.notes, footer=_file_lines(answer))
+    return Report("summary", facts, _model_lines(answer), tables, answer.diagnostics, footer=_file_lines(answer))
 
 
 def _terminal_table(key: str, title: str, rows: Sequence[Terminal]) -> Table:
@@ -316,7 +309,7 @@ def _model_lines(answer: Summary) -> list[tuple[str, str]]:
 
 def _file_lines(answer: Summary) -> list[tuple[str, str]]:
     counted = words.counted
-    kind = [_CONTAINERS[answer.container]]
+    kind = [CONTAINERS[answer.container].title]
     kind += [f"written by TensorFlow {answer.tensorflow_version}"] if answer.tensorflow_version else []
     kind += [f"producer {answer.producer}"] if answer.producer else []
     kind += [f"tagged {','.join(answer.tags)}"] if answer.tags else []

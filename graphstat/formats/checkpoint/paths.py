@@ -6,6 +6,7 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats.checkpoint.table import MAGIC, read_bytes, reading
 from graphstat.formats.folders import MODEL_FILES
@@ -17,7 +18,7 @@ _V1_SHARD = re.compile(r"-(?:\d{5}|\?{5})-of-(\d{5}|\?{5})$")
 
 class Named(NamedTuple):
     prefix: str
-    note: str | None = None
+    diagnostic: Diagnostic | None = None
     """Which checkpoint it is, where the path alone doesn't say."""
 
 
@@ -83,7 +84,7 @@ def _in_folder(folder: Path) -> Named | None:
 
 
 def _chosen(prefix: str, reason: str = "") -> Named:
-    return Named(prefix, f"This is the checkpoint {prefix}{reason}.")
+    return Named(prefix, diagnostic("checkpoint", prefix, reason))
 
 
 def _latest(state: Path) -> Named:

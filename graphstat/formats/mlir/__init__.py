@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from graphstat.errors import shorten
+from graphstat.diagnostics import diagnostic
 from graphstat.formats.mlir.body import Body, Names
 from graphstat.formats.mlir.locations import LocationNames
 from graphstat.formats.mlir.parser import Parser
@@ -23,7 +23,7 @@ def read(source: Source, section: int | str | None) -> Graph:
         content = source.read(0, source.size).decode()
     except UnicodeDecodeError as error:
         raise Refused("the text is not UTF-8; save it as UTF-8", error.start) from None
-    parts, notes = choose(find_parts(content), section)
+    parts, diagnostics = choose(find_parts(content), section)
     program = _Program()
     sections, unread = [], set()
     for part in parts:
@@ -36,9 +36,9 @@ def read(source: Source, section: int | str | None) -> Graph:
         sections.append(Section(part.number, part.title, names, frozenset(own.function_by_name)))
         unread |= parser.unread
     if unread:
-        notes.append(f"The result types of these ops' custom forms are unknown: {shorten(', '.join(sorted(unread)))}.")
+        diagnostics.append(diagnostic("unknown-types", sorted(unread)))
     graph = Graph(tuple(program.nodes), tuple(program.functions), program.producer, "mlir", sections=tuple(sections))
-    return replace(graph, notes=tuple(notes), saved_functions=_entry_functions(graph))
+    return replace(graph, diagnostics=tuple(diagnostics), saved_functions=_entry_functions(graph))
 
 
 class _Program:

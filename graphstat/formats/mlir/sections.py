@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.formats.mlir.scanner import GAP
 from graphstat.formats.reading import Refused, Unreadable
 
@@ -33,7 +34,7 @@ def _starts_line(text: str, position: int) -> bool:
     return not text[max(position - 80, 0) : position].rpartition("\n")[2].strip(" \t\ufeff")
 
 
-def choose(parts: list[Part], section: int | str | None) -> tuple[list[Part], list[str]]:
+def choose(parts: list[Part], section: int | str | None) -> tuple[list[Part], list[Diagnostic]]:
     """With a note on what was chosen. A log repeats the program, so by default only its last dump is read."""
     if not parts:
         raise Unreadable("is empty: it has only comments")
@@ -44,5 +45,5 @@ def choose(parts: list[Part], section: int | str | None) -> tuple[list[Part], li
     if section or len(parts) == 1:
         return parts, []
     if title := parts[-1].title:
-        return parts[-1:], [f"Of {len(parts):,} IR dumps, this is the last: {title}. Pick with --section N or all."]
-    return parts, [f"The file has {len(parts):,} sections, and this is all of them. Pick one with --section N."]
+        return parts[-1:], [diagnostic("last-section", len(parts), title)]
+    return parts, [diagnostic("all-sections", len(parts))]

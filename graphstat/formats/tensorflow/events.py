@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import IO
 
+from graphstat.diagnostics import diagnostic
 from graphstat.formats.checksum import masked
 from graphstat.formats.reading import Parsed, Unreadable
 from graphstat.formats.source import Source
@@ -44,17 +45,17 @@ def read(source: Source) -> Parsed:
                 break
             graphs += _graphs(file, event)
             position = end + _FOOTER
-    notes = []
+    diagnostics = []
     if position < source.size:
-        notes.append(f"The record at byte {position:,} is unfinished or damaged; read those before it.")
+        diagnostics.append(diagnostic("damaged-record", position))
     if not graphs:
         advice = "is an event file, or another file of TFRecords, with no graph. Try the run's other event files."
-        raise Unreadable(" ".join([advice, *notes]))
+        raise Unreadable(" ".join([advice, *(own.in_words() for own in diagnostics)]))
     if len(graphs) > 1:
-        notes.append(f"The file has {len(graphs)} graphs; this is the last, and of a trace's the largest.")
+        diagnostics.append(diagnostic("last-graph", len(graphs)))
     message_name, last = graphs[-1]
     parsed = binary.read_message(source, last.value, last.end, message_name)
-    return parsed._replace(container="events", notes=tuple(notes))
+    return parsed._replace(container="events", diagnostics=tuple(diagnostics))
 
 
 def _graphs(file: IO[bytes], event: list[wire.Field]) -> Iterator[tuple[str, wire.Field]]:

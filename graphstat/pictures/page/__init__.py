@@ -10,6 +10,7 @@ from string import Template
 from typing import Any
 
 from graphstat.commands import check, cost, summary
+from graphstat.commands.views import as_chosen, in_view
 from graphstat.pictures.page.boxes import Boxes
 from graphstat.pictures.page.clusters import Clusters
 from graphstat.pictures.page.nodes import Rows
@@ -37,15 +38,15 @@ def html_page(file: Program) -> str:
 
 def page_data(file: Program) -> dict[str, Any]:
     """It is about the model view. Clusters are of the optimized view, and findings of the file unless that is large."""
-    model = file.in_view("model")
-    costs = cost.answer(model)  # first, so that its notes are about its own shapes
+    model = in_view(file, "model")
+    costs = cost.answer(model)  # first, so that its diagnostics are about its own shapes
     boxes = Boxes(model)
     rows = Rows(model, boxes.order)
     clusters = Clusters(file, rows)
     is_large = sum(len(nodes) for _, nodes in file.graph.bodies()) > _MOST_CHECKED
-    checked = model if is_large else file.as_chosen
+    checked = model if is_large else as_chosen(file)
     return {
-        "overview": overview_section(summary.answer(file), costs, rows, clusters, boxes.notes),
+        "overview": overview_section(summary.answer(file), costs, rows, clusters, boxes.diagnostics),
         "cost": cost_section(costs),
         "findings": findings_section(check.answer(checked), checked.view_name),
         "clusters": clusters.data,

@@ -8,6 +8,7 @@ from graphstat.analyses.boxes.attachments import Attachments
 from graphstat.analyses.boxes.build import Fold
 from graphstat.analyses.boxes.labels import arrow_text, ranked_ops, weight_shapes
 from graphstat.analyses.shapes.engine import BodyShapes
+from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.shape import format_dims
 from graphstat.pictures.dot import can_lay_out
@@ -52,11 +53,9 @@ class Boxes:
         }
 
     @property
-    def notes(self) -> list[str]:
-        notes = [f"The picture leaves out the saver's nodes: {self._savers:,}."] if self._savers else []
-        if not can_lay_out():
-            notes.append("This page was made without pygraphviz, so its boxes are in plain rows.")
-        return notes
+    def diagnostics(self) -> list[Diagnostic]:
+        savers = [diagnostic("no-saver", self._savers)] if self._savers else []
+        return savers if can_lay_out() else [*savers, diagnostic("plain-rows", "")]
 
     def _start(self, parent: int) -> int:
         for key, value in (("parent", parent), ("start", len(self.order)), ("end", 0)):

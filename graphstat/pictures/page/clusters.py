@@ -8,18 +8,23 @@ from graphstat.analyses.clusters.explain import reason_apart
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Exclusion
 from graphstat.commands import clusters as clusters_command
-from graphstat.errors import GraphstatError, TooLarge
+from graphstat.commands.views import in_view
+from graphstat.diagnostics import Diagnostic, diagnostic
+from graphstat.errors import GraphstatError
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lookup import REWRITES, rewrite_of
 from graphstat.ir.shape import format_dims
 from graphstat.pictures.page.nodes import Pool, Rows
-from graphstat.pictures.page.wording import for_a_reader, notes_for_a_reader
 from graphstat.program import Program
-from graphstat.render.cells import printable
+from graphstat.render.cells import printable, without_advice
 
 _NONE = -1
 _MAX_BORDER = 200
-_NOT_FOR_THE_PAGE = ("The passes add nodes", "The marks can't be explained. Clusters are predicted")
+_NOT_FOR_THE_PAGE = ("added-nodes", "unexplained-marks")
+
+
+def _no_clusters(why: Diagnostic) -> dict[str, Any]:
+    return {"list": [], "of": [], "why": [], "reasons": [], "added": {}, "notes": without_advice([why])}
 
 
 class Clusters:
@@ -29,20 +34,14 @@ class Clusters:
         self._rows = rows
         self._reasons = Pool()
         self.clustering: Clustering | None = None
+        if rows.program.has_multiplying_calls:
+            self.data = _no_clusters(diagnostic("no-clusters"))
+            return
         try:
-            if rows.program.has_multiplying_calls:
-                raise TooLarge("The clusters are left out, as the model's calls multiply. graphstat clusters has them.")
-            self._program = program = file.in_view("optimized")
+            self._program = program = in_view(file, "optimized")
             self.clustering = clusters_command.answer(program, detail=True)
         except GraphstatError as error:
-            self.data = {
-                "list": [],
-                "of": [],
-                "why": [],
-                "reasons": [],
-                "added": {},
-                "notes": [for_a_reader(str(error))],
-            }
+            self.data = _no_clusters(diagnostic("fault", str(error)))
             return
         flow = program.entry[0]
         prediction = program.clusters_of(flow).with_reasons[1]
@@ -100,7 +99,7 @@ class Clusters:
             "why": why,
             "reasons": list(self._reasons),
             "added": added,
-            "notes": notes_for_a_reader(own for own in clustering.notes if not own.startswith(_NOT_FOR_THE_PAGE)),
+            "notes": without_advice(own for own in clustering.diagnostics if own.code not in _NOT_FOR_THE_PAGE),
         }
 
     def _members(self, function: str | None, names: tuple[str, ...]) -> list[int]:
@@ -119,7 +118,7 @@ class Clusters:
         """A reason is a code, a label, a detail, advice, and whether the node is in the clustered graph."""
         if exclusion is None:
             return self._reasons["unmarked", "the file doesn't mark it", "", "", True]
-        detail, advice = printable(exclusion.detail), for_a_reader(exclusion.advice)
+        detail, advice = printable(exclusion.detail), exclusion.advice
         return self._reasons[exclusion.reason.value, exclusion.reason.label, detail, advice, True]
 
     def _absence(

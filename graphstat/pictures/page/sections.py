@@ -9,11 +9,11 @@ from graphstat.commands import cost, summary
 from graphstat.commands.cost import Cost
 from graphstat.commands.findings import Finding
 from graphstat.commands.summary import Summary
+from graphstat.diagnostics import Diagnostic
 from graphstat.pictures.page.clusters import Clusters
 from graphstat.pictures.page.nodes import Rows
-from graphstat.pictures.page.wording import for_a_reader, notes_for_a_reader
 from graphstat.render import cells
-from graphstat.render.cells import Limit, printable
+from graphstat.render.cells import Limit, printable, without_advice
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report
 
@@ -21,7 +21,9 @@ _MAX_ROWS = 500
 _LINKS = {"name": "node", "op": "op"}
 
 
-def overview_section(answer: Summary, costs: Cost, rows: Rows, clusters: Clusters, notes: list[str]) -> dict[str, Any]:
+def overview_section(
+    answer: Summary, costs: Cost, rows: Rows, clusters: Clusters, diagnostics: list[Diagnostic]
+) -> dict[str, Any]:
     """Each count of nodes says which graph it is of."""
     program = rows.program
     if answer.model and answer.model.signature:  # the other signatures aren't in the picture
@@ -34,8 +36,10 @@ def overview_section(answer: Summary, costs: Cost, rows: Rows, clusters: Cluster
     about_file = [(label, text) for label, text in report.footer if label in ("File", "Signatures")]
     tables = [_table(report, key, "key name dtype shape") for key in ("inputs", "outputs")]
     tables.append(_table(report, "features", "name dtype shape", has_links=False))
-    all_notes = notes_for_a_reader([*program.graph.notes, *program.notes, *answer.notes, *notes])
-    return _section([*_cost_facts(costs), *counts, *about_file], tables, all_notes)
+    all_diagnostics = without_advice(
+        [*program.graph.diagnostics, *program.diagnostics, *answer.diagnostics, *diagnostics]
+    )
+    return _section([*_cost_facts(costs), *counts, *about_file], tables, all_diagnostics)
 
 
 def _node_counts(rows: Rows, answer: Summary, clustering: Clustering | None) -> list[tuple[str, str]]:
@@ -66,10 +70,10 @@ def cost_section(costs: Cost) -> dict[str, Any]:
         "peak": "name bytes",
         "constants": "name shape bytes",
     }
-    notes = notes_for_a_reader(costs.notes)
+    sentences = without_advice(costs.diagnostics)
     if any(row.reason == "unknown-shape" for row in costs.uncounted):
-        notes.append("To count what is left out, the page has to be made again with the sizes of the inputs.")
-    return _section(_cost_facts(costs), [_table(report, *table) for table in keys.items()], notes)
+        sentences.append("To count what is left out, the page has to be made again with the sizes of the inputs.")
+    return _section(_cost_facts(costs), [_table(report, *table) for table in keys.items()], sentences)
 
 
 def _cost_facts(costs: Cost) -> list[tuple[str, str]]:
@@ -85,7 +89,7 @@ def findings_section(findings: Sequence[Finding], view: str) -> dict[str, Any]:
             "node": printable(own.node or ""),
             "function": printable(own.function or ""),
             "message": printable(own.message),
-            "remedy": for_a_reader(own.remedy),
+            "remedy": printable(own.remedy),
         }
         for own in findings[:_MAX_ROWS]
     ]
@@ -94,12 +98,12 @@ def findings_section(findings: Sequence[Finding], view: str) -> dict[str, Any]:
 
 
 def _section(
-    facts: Sequence[tuple[str, str]], tables: Sequence[dict[str, Any] | None], notes: list[str]
+    facts: Sequence[tuple[str, str]], tables: Sequence[dict[str, Any] | None], sentences: list[str]
 ) -> dict[str, Any]:
     return {
         "facts": [[label, printable(text)] for label, text in facts],
         "tables": list(filter(None, tables)),
-        "notes": notes,
+        "notes": sentences,
     }
 
 

@@ -1,0 +1,28 @@
+"""What the rest of graphstat may know about each kind of file."""
+
+from typing import NamedTuple
+
+from graphstat.ir.graph import Graph
+
+
+class Container(NamedTuple):
+    title: str
+    holds_graph_def: bool = True
+    """Then TensorFlow's importer, its optimizer, XLA's clustering and the converters all apply to it."""
+    is_for_tensorflow: bool = True
+    """Else another runtime runs it, which has ops of its own and is less strict."""
+
+
+CONTAINERS = {
+    "graphdef": Container("GraphDef"),
+    "metagraph": Container("MetaGraph"),
+    "savedmodel": Container("SavedModel"),
+    "events": Container("event file"),
+    "function": Container("function library"),
+    "tfjs": Container("TF.js graph model", is_for_tensorflow=False),
+    "mlir": Container("MLIR", holds_graph_def=False),
+}
+
+
+def container_of(graph: Graph) -> Container:
+    return CONTAINERS[graph.container]
