@@ -88,9 +88,7 @@ def test_the_json_keys_are_documented(cli, tmp_path, line):
     result = cli(command, *words, "--json").json
     del result["diagnostics"]
     facts, tables = next(row[1:] for row in rows("docs/json.md") if row[0] == command)
-    assert result.keys() - {"schema", "command", "file", "view", "notes"} == set(
-        re.findall(r"`(\w+)`", facts + tables)
-    )
+    assert result.keys() - {"schema", "command", "file", "view", "notes"} == set(re.findall(r"`(\w+)`", facts + tables))
     first_rows = [
         table[0] for table in result.values() if isinstance(table, list) and table and isinstance(table[0], dict)
     ]

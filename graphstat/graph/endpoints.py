@@ -6,9 +6,8 @@ from typing import NamedTuple
 from graphstat.graph import walks
 from graphstat.graph.calls import runs_functions
 from graphstat.graph.dataflow import Dataflow
-from graphstat.graph.monitoring import FINAL_OPS, monitored_predictions, monitoring_nodes
+from graphstat.graph.monitoring import is_final, monitored_predictions, monitoring_nodes
 from graphstat.graph.roles import auxiliary_roles, has_side_effect, is_returned_gradient
-from graphstat.ir.graph import Node
 from graphstat.ops.families import (
     ARGUMENTS,
     CONSTANTS,
@@ -98,15 +97,14 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
     reasons = {n: _reason(read_by) for n, read_by in readers.items() if _is_candidate(flow, n, roles, read_by, fed)}
     fed |= reasons.keys() & roles.keys()  # a loop's gradient gets its values through stacks, and not along edges
     monitoring = monitoring_nodes(flow, reasons, roles)
-    if not any(_is_final(flow.nodes[number]) for number in fed & reasons.keys()):
+    if not any(is_final(flow.nodes[number]) for number in fed.intersection(reasons) - monitoring):
         reasons |= dict.fromkeys(monitored_predictions(flow, roles), "it follows the last layer")
     ranked = []
     for number, reason in reasons.items():
         node = flow.nodes[number]
-        is_final = _is_final(node)
         if fed and number not in fed:
             reason += "; it depends on no input"
-        elif fed and is_final:
+        elif fed and is_final(node):
             reason += f"; {node.op} often ends a model"
         penalties = _Penalties(
             has_no_inputs=not flow.inputs[number],
@@ -114,7 +112,7 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
             has_control_consumers=len(flow.successors[number]) > len(flow.consumers[number]),
             is_by_product=number in monitoring or _is_spare_result(flow, number),
             is_read_for_training=bool(readers[number] - {"summary", "model"}),
-            is_no_final_op=not is_final,
+            is_no_final_op=not is_final(node),
         )
         ports = 1 if node.op in MERGES else _tensor_count(flow, number)
         ranked += [(penalties, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
@@ -127,11 +125,6 @@ def _is_candidate(flow: Dataflow, number: int, roles: Mapping[int, str], read_by
     if "model" in read_by or not _may_be_output(flow, number):
         return False
     return not read_by or (number in fed and flow.nodes[number].op not in _INPUT_REASONS)
-
-
-def _is_final(node: Node) -> bool:
-    """tf.function ends with a top-level Identity, and people use one to name a result."""
-    return node.op in FINAL_OPS or (node.op.startswith("Identity") and "/" not in node.name)
 
 
 def _reason(read_by: set[str]) -> str:
@@ -156,20 +149,18 @@ def _short_list(
     flow: Dataflow, ranked: list[tuple["_Penalties", int, Endpoint]], *, is_training: bool
 ) -> list[Endpoint]:
     """Each test drops those that fail it, unless all do."""
-    tests: list[Callable[[_Penalties, Endpoint], bool]] = [
-        lambda penalties, _: not penalties.has_no_inputs,
-        lambda penalties, _: not penalties.has_control_consumers,
-        lambda penalties, _: not penalties.is_not_fed,
-        lambda penalties, _: not penalties.is_by_product,
-    ]
+
+    def passing(test: Callable[[_Penalties, int], bool]) -> list[tuple[_Penalties, int, Endpoint]]:
+        return [entry for entry in ranked if test(entry[0], entry[2].node)] or ranked
+
+    ranked = passing(lambda penalties, _: not penalties.has_no_inputs)
+    ranked = passing(lambda penalties, _: not penalties.has_control_consumers)
+    ranked = passing(lambda penalties, _: not penalties.is_not_fed)
+    ranked = passing(lambda penalties, _: not penalties.is_by_product)
     if is_training:  # its forward pass leaves many results behind that only the gradients could want
         deepest = max((flow.depths[endpoint.node] for *_, endpoint in ranked), default=0)
-        tests.append(lambda _, endpoint: flow.nodes[endpoint.node].op not in _LEFT_OVER)
-        tests.append(
-            lambda penalties, endpoint: not penalties.is_no_final_op or 2 * flow.depths[endpoint.node] >= deepest
-        )
-    for test in tests:
-        ranked = [entry for entry in ranked if test(entry[0], entry[2])] or ranked
+        ranked = passing(lambda _, number: flow.nodes[number].op not in _LEFT_OVER)
+        ranked = passing(lambda penalties, number: not penalties.is_no_final_op or 2 * flow.depths[number] >= deepest)
     return [endpoint for *_, endpoint in ranked]
 
 

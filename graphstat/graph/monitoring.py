@@ -5,22 +5,36 @@ from collections.abc import Collection, Mapping
 
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
+from graphstat.ir.graph import Node
 
-FINAL_OPS = frozenset({"Softmax", "LogSoftmax", "Sigmoid", "ArgMax", "TopKV2"})
+_FINAL_OPS = frozenset({"Softmax", "LogSoftmax", "Sigmoid", "ArgMax", "TopKV2"})
 _LAYER_OPS = ("MatMul", "BatchMatMul", "Einsum", "Conv", "DepthwiseConv")
 _ACCUMULATIONS = {"AssignAdd", "AssignAddVariableOp"}
 _SCALAR_SUMMARIES = {"ScalarSummary", "WriteScalarSummary"}
-_ASSERTION_SCOPE = re.compile(r"(?:^|/)(?:assert_\w+|Assert(?:_\d+)?)/")
+_ASSERTION_SCOPE = re.compile(r"(?:^|/)(?:assert_\w+|(?:Assert|VerifyFinite)(?:_\d+)?)/")
 _LOSS = re.compile(r"loss|cost|xent|cross_?entropy", re.IGNORECASE)
 _DIFFERENTIATED = re.compile(r"gradients(?:_\d+)?/(.+?)_grad/")
+
+
+def is_final(node: Node) -> bool:
+    """tf.function ends with a top-level Identity, and people use one to name a result."""
+    return node.op in _FINAL_OPS or (node.op.startswith("Identity") and "/" not in node.name)
 
 
 def monitoring_nodes(flow: Dataflow, candidates: Collection[int], roles: Mapping[int, str]) -> set[int]:
     """Among nodes that the model doesn't read."""
     in_assertions = {number for number in candidates if _ASSERTION_SCOPE.search(flow.nodes[number].name)}
-    accumulations = flow.numbers_of(_ACCUMULATIONS)
-    metric_updates = walks.descendants(flow.data_digraph, accumulations) if accumulations else set()
-    return in_assertions | metric_updates | _statistics(flow, candidates, roles)
+    return in_assertions | _metric_updates(flow) | _statistics(flow, candidates, roles)
+
+
+def _metric_updates(flow: Dataflow) -> set[int]:
+    """What is computed from a running total. If a layer comes between, that total is the model's own state."""
+    if flow.ops.isdisjoint(_ACCUMULATIONS):
+        return set()
+    following = walks.descendants(flow.data_digraph, flow.numbers_of(_ACCUMULATIONS))
+    layers = [number for number in following if flow.nodes[number].op.startswith(_LAYER_OPS)]
+    of_the_model = walks.descendants(flow.data_digraph, layers)
+    return {number for number in following - of_the_model if not is_final(flow.nodes[number])}
 
 
 def _statistics(flow: Dataflow, candidates: Collection[int], roles: Mapping[int, str]) -> set[int]:
@@ -34,9 +48,11 @@ def _statistics(flow: Dataflow, candidates: Collection[int], roles: Mapping[int,
 
 def monitored_predictions(flow: Dataflow, roles: Mapping[int, str]) -> list[int]:
     """A prediction has readers if a metric scores it. It is then the first Softmax or the like after the last layer."""
-    finals = {number for number in flow.numbers_of(FINAL_OPS) if number not in roles}
-    if not finals or flow.ops.isdisjoint(_ACCUMULATIONS | _SCALAR_SUMMARIES):
+    if flow.ops.isdisjoint(_ACCUMULATIONS | _SCALAR_SUMMARIES):
         return []
+    metrics = {flow.nodes[number].name.rpartition("/")[0] for number in flow.numbers_of(_ACCUMULATIONS)} - {""}
+    finals = {number for number, node in enumerate(flow.nodes) if is_final(node) and number not in roles}
+    finals = {number for number in finals if flow.nodes[number].name.rpartition("/")[0] not in metrics}
     graph = flow.data_digraph
     layers = [n for n, node in enumerate(flow.nodes) if node.op.startswith(_LAYER_OPS) and n not in roles]
     last = (finals & walks.descendants(graph, layers)) - walks.ancestors(graph, layers)

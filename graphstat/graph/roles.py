@@ -21,6 +21,7 @@ _ROLE_BY_SCOPE = re.compile(
     r"/(?:(?:(?P<gradient>gradients|gradient_tape)|(?P<initializer>Initializer|report_uninitialized_[a-z]+))(?:_\d+)?/"
     r"|(?<=\A/)(?P<saver>save(?:_\d+)?/|saver_filename$))"
 )
+_ACCUMULATOR = "EmptyTensorList"  # the gradient adds these to the inputs of the forward loop, which fills them
 
 
 def auxiliary_roles(flow: Dataflow) -> dict[int, str]:
@@ -32,7 +33,7 @@ def auxiliary_roles(flow: Dataflow) -> dict[int, str]:
             roles[number] = role
         elif roles and node.op not in RETURNS:
             for output in flow.inputs[number]:
-                if output and roles.get(output[0]) == "gradient":
+                if output and roles.get(output[0]) == "gradient" and flow.nodes[output[0]].op != _ACCUMULATOR:
                     roles[number] = "gradient"
     return roles
 

@@ -13,7 +13,7 @@ INDEX_DTYPES = ("int32", "int64")
 _SETTING_KEYS = re.compile(
     r"_class|(\w*_)?(name|key|device)s?|container|token|api_implements|_gradient_op_type"  # names
     r"|[\w.]*[sS]harding\w*|topology|device_assignment|config_proto"  # placement
-    r"|\w*dimension_numbers|precision_config|pooling_ratio|area_range|aspect_ratio_range"
+    r"|\w*dimension_numbers|precision_config|template|placeholder|pooling_ratio|area_range|aspect_ratio_range"
 )
 _SHORT_TEXT = re.compile(rb"[ -~\t\n]{0,200}")
 _WORD = re.compile(rb"[A-Za-z]{0,30}[0-9]{0,9}[A-Za-z]{0,30}")

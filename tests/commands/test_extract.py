@@ -118,3 +118,12 @@ def test_it_never_writes_over_its_input_and_leaves_nothing_when_it_fails(cli, sa
     assert cli("extract", path, "-o", path).code == 2
     assert cli("extract", path, "--op", "Nothing", "-o", tmp_path / "out.pb").code == 2
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
+
+
+def test_strip_drops_a_table_that_a_shape_is_only_computed_from():
+    lookup = ints("table", list(range(100, 199))), placeholder("ids", [1], INT32), ints("axis", 0)
+    size = node("size", "GatherV2", "table", "ids", "axis", Tparams=INT32, Tindices=INT32, Taxis=INT32)
+    text = node("text", "StringFormat", "y", T=[FLOAT], template="v={} 0.5", placeholder="{}")
+    model = graph(*lookup, size, placeholder("x", [4]), unary("y", "Tile", "x", "size"), text)
+    nodes = {node.name: node for node in rewritten(graphstat.extract(model, FILE, strip=True)).nodes}
+    assert (nodes["table"].attrs["value"].values(2), nodes["text"].attrs["template"]) == ([0, 0], b"v={} 0.5")

@@ -3,7 +3,7 @@
 import pytest
 
 import graphstat
-from tests.build import BOOL, FLOAT, RESOURCE, floats, graph, node, placeholder, shape, unary
+from tests.build import BOOL, FLOAT, RESOURCE, dtype, floats, graph, node, placeholder, shape, unary
 
 X = placeholder("x", [2, 4])
 FORWARD = X, node("w", "VariableV2", dtype=FLOAT, shape=shape([4, 4])), unary("logits", "MatMul", "x", "w")
@@ -55,3 +55,25 @@ def test_a_prediction_is_found_behind_its_metrics_and_their_assertions():
     guard = unary("auc/assert_less/Assert/AssertGuard/Identity", "Identity", "auc/assert_less/Less", T=BOOL)
     parts = *FORWARD, *attention, unary("probs", "Softmax", "scores"), *metric, *update, check, guard
     assert outputs(*parts) == ["probs:0"]
+
+
+def test_a_forward_loop_is_no_gradient_although_it_fills_the_gradients_lists():
+    accumulator = node("gradients/while/Tanh_0/accumulator", "EmptyTensorList")
+    loop = node("while", "While", "logits", "gradients/while/Tanh_0/accumulator", T=[FLOAT, dtype("VARIANT")])
+    assert outputs(*FORWARD, accumulator, loop, unary("probs", "Softmax", "while")) == ["probs:0"]
+
+
+def test_a_running_state_that_layers_read_is_no_metric():
+    state = node("state", "VariableV2", dtype=FLOAT, shape=shape([2, 4])), unary("add", "AssignAdd", "state", "x")
+    heads = unary("probs", "Softmax", "logits"), unary("head/scores", "MatMul", "add", "w")
+    assert set(outputs(*FORWARD, *state, *heads)) == {"probs:0", "head/scores:0"}
+
+
+def test_a_named_prediction_is_found_and_a_metrics_own_ranking_is_not():
+    ranking = unary("top/TopKV2", "TopKV2", "logits"), unary("top/hits", "L2Loss", "top/TopKV2")
+    total = (
+        node("total", "VariableV2", dtype=FLOAT, shape=shape([])),
+        unary("top/add", "AssignAdd", "total", "top/hits"),
+    )
+    scored = unary("prediction", "Identity", "logits"), unary("error", "L2Loss", "prediction")
+    assert set(outputs(*FORWARD, *ranking, *total, *scored)) == {"prediction:0", "error:0"}

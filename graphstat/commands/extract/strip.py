@@ -1,14 +1,18 @@
 """Takes the data out of a graph. A value stays only if it is known to be a setting, or decides a shape."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from graphstat.analyses.clusters.constant_inputs import ConstantInputs
-from graphstat.graph.calls import Dataflows
+from graphstat.graph.calls import Dataflows, runs_functions
+from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import AttrItem, Attrs, AttrValue, FunctionRef
 from graphstat.ir.graph import Function, Graph, Node
 from graphstat.ir.tensor import Tensor
 from graphstat.ops.ops import constant_of
 from graphstat.ops.settings import INDEX_DTYPES, MAX_INTEGERS, is_setting
+
+_ONLY_MOVE = ("Identity", "Cast", "Reshape", "ConcatV2")
 
 
 class Stripper:
@@ -30,11 +34,9 @@ class Stripper:
 
     def _body(self, function: Function | None) -> tuple[Node, ...]:
         flow = self._flows.of(function)
-        decide_shapes = self._constant_inputs.needed(flow)
-        return tuple(
-            self._node(node, keeps_value=_may_stay(constant_of(node), decides_shape=number in decide_shapes))
-            for number, node in enumerate(function.nodes if function else flow.body)
-        )
+        needed = self._constant_inputs.needed(flow)
+        nodes = function.nodes if function else flow.body
+        return tuple(self._node(node, keeps_value=_may_stay(flow, n, needed)) for n, node in enumerate(nodes))
 
     def _node(self, node: Node, *, keeps_value: bool = False) -> Node:
         kept = {"value": node.attrs["value"]} if keeps_value else {}
@@ -63,8 +65,28 @@ class Stripper:
         return type(item)() if isinstance(item, bytes | int | float) else item
 
 
-def _may_stay(constant: Tensor | None, *, decides_shape: bool) -> bool:
-    """A single number does, such as an epsilon. So do the sizes of a split, and the factors that scale a size."""
+def _may_stay(flow: Dataflow, number: int, needed: Mapping[int, int]) -> bool:
+    """A single number does, such as an epsilon. So do the sizes of a split, and the factors that scale a size.
+
+    `needed` leads from each node that a shape depends on, which may be a learned table, to the node with that shape.
+    """
+    constant = constant_of(flow.nodes[number])
     if constant is None or constant.size is None or constant.dtype in ("string", "variant", "resource"):
         return False
-    return constant.size <= 1 or (decides_shape and (constant.dtype in INDEX_DTYPES or constant.size <= MAX_INTEGERS))
+    if constant.size <= 1 or number not in needed:
+        return constant.size <= 1
+    if constant.dtype in INDEX_DTYPES:
+        return _is_operand(flow, number, needed[number])
+    others = (source for reader, _ in flow.consumers[number] for source, _ in flow.data_inputs(reader))
+    return constant.size <= MAX_INTEGERS and {flow.nodes[source].op for source in others} == {"Const", "Cast"}
+
+
+def _is_operand(flow: Dataflow, constant: int, user: int) -> bool:
+    """Whether its values reach that op as they are. A function might compute with them first."""
+    carriers = [constant]
+    for carrier in carriers:  # which grow
+        readers = {reader for reader, _ in flow.consumers[carrier]}
+        if user in readers:
+            return not runs_functions(flow.graph, flow.nodes[user])
+        carriers += (own for own in readers if flow.nodes[own].op in _ONLY_MOVE and own not in carriers)
+    return False
