@@ -116,7 +116,7 @@ class Program:
     def is_dump(self) -> bool:
         from graphstat.analyses.clusters.recorded import has_marks
 
-        has_arguments = not self.flows[None].ops.isdisjoint(ARGUMENTS | RETURNS)
+        has_arguments = not self.flows[None].kinds.isdisjoint(ARGUMENTS | RETURNS)
         return has_arguments or self._once(has_marks, None, lambda: has_marks(self.graph.nodes))
 
     def _find_start(self) -> "Start":
@@ -226,7 +226,7 @@ class Program:
     def entry_function(self) -> str | None:
         if self.selection.function is not None or self.view:
             return self.selection.function
-        return self.graph.mlir_entry
+        return self.graph.entry_function
 
     # Shapes.
 
@@ -366,7 +366,7 @@ class Program:
         called = sorted(self.flows.reachable_functions(root.nodes) - {root.name})
         parts = [root, *(Part.whole(self.graph, self.graph.function_by_name[name]) for name in called)]
         weights = find_weights(self.flows, list(map(self.matching, parts)), lambda: self.execution.root)
-        if tables := [node for part in parts for node in part.nodes if node.op in TABLES]:
+        if tables := [node for part in parts for node in part.nodes if node.kind in TABLES]:
             counted = {(weight.function, weight.node.name) for weight in weights}
             for function, node in table_constants(self.view.file if self.view else self.flows, tables):
                 if (function, node.name) not in counted and all(test(function, node) for test in self._tests):

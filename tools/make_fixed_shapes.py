@@ -9,7 +9,7 @@ from functools import partial
 from make_op_facts import write
 from oracle import import_shapes, isolated
 
-from graphstat.analyses.shapes.sizes import relax
+from graphstat.ir.sizes import relax
 from graphstat.ops import table
 from graphstat.ops.ops import item_kind, op_spec
 from tests.analyses.shapes.one_op import Op

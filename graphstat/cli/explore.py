@@ -14,7 +14,7 @@ from graphstat.program import Program
 from graphstat.reports.report import Report
 
 Match = StrEnum("Match", ["name", "structure"])
-_LIMIT_HELP = "The most that nodes, parameters, flops, peak_bytes or clusters may grow by, or be."
+_LIMIT_HELP = "The most that nodes, parameters, flops, multiply_adds, peak_bytes or clusters may grow by, or be."
 _TARGET_HELP = "What keeps the model from xla, cpu, gpu, tflite, onnx or tfjs?"
 
 

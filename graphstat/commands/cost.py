@@ -42,6 +42,7 @@ class CostRow:
     parameters: int | None
     constant_elements: int | None
     output_bytes: int | None
+    multiply_adds: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,9 @@ class Cost(Diagnosed):
     parameters_are_lower_bound: bool = False
     open_input: str | None = None
     """An input whose unknown size keeps FLOPs from being counted."""
+    multiply_adds: int | None = None
+    """Those of convolutions and matrix products, without biases and activations."""
+    multiply_adds_are_lower_bound: bool = False
 
     @property
     def flops_are_lower_bound(self) -> bool:
@@ -88,6 +92,7 @@ class _Tally(NamedTuple):
 
     nodes: int = 0
     flops: int | None = 0
+    multiply_adds: int | None = 0
     parameters: tuple[int | None, ...] = ()
     constant_elements: tuple[int | None, ...] = ()
     output_bytes: tuple[int | None, ...] = ()
@@ -125,6 +130,8 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
     )
     rows = tallies.rows()
     flops = _known_flops([tally.flops for tally in every_tally])
+    multiply_adds = [tally.multiply_adds for tally in every_tally]
+    lacks_turns = any(loop.turns is None for loop in program.execution.loops)
     if (
         by == "scope"
         and flops
@@ -137,6 +144,8 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
     return Cost(
         by=by,
         flops=flops,
+        multiply_adds=_known_flops(multiply_adds),
+        multiply_adds_are_lower_bound=lacks_turns or None in multiply_adds,
         variable_parameters=parameters.known,
         constant_elements=elements.known,
         constant_bytes=nbytes.known,
@@ -188,7 +197,7 @@ class Tallies:
                     if number not in selected:
                         continue
                     key = group, flow.name if self.by == "node" else None
-                    self.groups[key].append(tally_of(step.flops, step.output_bytes, times, turns))
+                    self.groups[key].append(tally_of(step.flops, step.multiply_adds, step.output_bytes, times, turns))
                     if isinstance(step.flops, str):
                         self.uncounted[node.op, step.flops] += times
 
@@ -198,15 +207,18 @@ class Tallies:
         return tuple(sorted(rows, key=_largest_first))
 
 
-def _tally_of_run(flops: int | str, output_bytes: tuple[int | None, ...], times: int, turns: int) -> _Tally:
+def _tally_of_run(
+    flops: int | str, multiply_adds: int | None, output_bytes: tuple[int | None, ...], times: int, turns: int
+) -> _Tally:
     sizes = tuple(size and size * times * turns for size in output_bytes)
-    return _Tally(times, None if isinstance(flops, str) else flops * times * turns, output_bytes=sizes)
+    all_flops = None if isinstance(flops, str) else flops * times * turns
+    return _Tally(times, all_flops, multiply_adds and multiply_adds * times * turns, output_bytes=sizes)
 
 
-def _sums(tallies: tuple[_Tally, ...]) -> tuple[int, int | None, int | None, int | None, int | None]:
-    nodes, flops, *sizes = zip(*tallies, strict=True)
+def _sums(tallies: tuple[_Tally, ...]) -> tuple[int, int | None, int | None, int | None, int | None, int | None]:
+    nodes, flops, multiply_adds, *sizes = zip(*tallies, strict=True)
     parameters, elements, output_bytes = (total(chain.from_iterable(column)).known for column in sizes)
-    return sum(nodes), _known_flops(flops), parameters, elements, output_bytes
+    return sum(nodes), _known_flops(flops), parameters, elements, output_bytes, _known_flops(multiply_adds)
 
 
 def _known_flops(parts: Sequence[int | None]) -> int | None:
@@ -282,6 +294,7 @@ def report(answer: Cost) -> Report:
         *([FUNCTION] if answer.by == "node" else []),
         *(Column(key, "bytes" if "bytes" in key else "count") for key in sums),
     ]
+    columns.append(Column("multiply_adds", "count", readers="programs"))
     if flops := answer.flops:
         columns.append(Column("share", "share", lambda row: None if row.flops is None else row.flops / flops, "people"))
     loops = [NAME, FUNCTION, Column("turns", "count", missing="? (counted as 1)"), Column("flops_per_turn", "count")]
@@ -316,6 +329,7 @@ def report(answer: Cost) -> Report:
     variables = f"{words.counted(answer.variable_parameters, 'parameter')}, {words.size(answer.variable_bytes)}"
     headline = [
         ("FLOPs", flops_in_words(answer)),
+        ("Multiply-adds", _at_least(answer.multiply_adds, answer.multiply_adds_are_lower_bound)),
         ("Peak memory", peak_in_words(answer)),
         ("Variables", parameters_prefix(answer) + variables),
         ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
@@ -323,6 +337,7 @@ def report(answer: Cost) -> Report:
     facts = facts_of(answer, "flops variable_parameters constant_elements constant_bytes")
     facts |= facts_of(answer, "variable_bytes peak_bytes peak_is_lower_bound")
     facts |= facts_of(answer, "flops_are_lower_bound parameters_are_lower_bound")
+    facts |= facts_of(answer, "multiply_adds multiply_adds_are_lower_bound")
     return Report("cost", facts, headline, tables, answer.diagnostics)
 
 
@@ -331,7 +346,11 @@ def parameters_prefix(answer: Cost) -> str:
 
 
 def flops_in_words(answer: Cost) -> str:
-    return ("at least " if answer.flops_are_lower_bound and answer.flops else "") + words.count(answer.flops)
+    return _at_least(answer.flops, answer.flops_are_lower_bound)
+
+
+def _at_least(count: int | None, is_lower_bound: bool) -> str:
+    return ("at least " if is_lower_bound and count else "") + words.count(count)
 
 
 def peak_in_words(answer: Cost) -> str:

@@ -50,7 +50,8 @@ def answer(program: Program) -> Functions:
         for callee in callees:
             callers[callee].append(caller)
     # A file whose model is a function has no node that calls those that it exports.
-    exported = [own for own in program.graph.functions if _is_exported(program, own) and root.name is None]
+    has_exports = program.entry_function and root.name is None
+    exported = [program.graph.function_by_name[own.name] for own in program.graph.saved_functions if has_exports]
     reachable = flows.reachable_functions([*root.nodes, *(node for own in exported for node in own.nodes)])
     reachable.update(own.name for own in (*exported, root.function) if own)
 
@@ -71,11 +72,6 @@ def answer(program: Program) -> Functions:
     tree = _tree({row.name: row for row in reversed(rows)}, flows.callees, tops)
     rows = rows[: len(program.graph.functions)]  # a region is in the tree, and is no function of the library
     return Functions(tuple(sorted(rows, key=lambda row: (not row.reachable, -row.nodes, row.name))), tuple(tree))
-
-
-def _is_exported(program: Program, function: Function) -> bool:
-    is_public = function.attrs.get("sym_visibility") != b"private"
-    return is_public and program.graph.mlir_entry is not None and not program.view
 
 
 def _spelled(arg: ArgSpec) -> str:

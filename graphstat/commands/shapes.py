@@ -5,15 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from graphstat.analyses.shapes.recorded import AttrShape, attr_shapes, recorded_contents, recorded_shapes
-from graphstat.analyses.shapes.sharding import is_sharded, output_sharding
-from graphstat.analyses.shapes.sizes import to_dims
 from graphstat.commands.findings import Finding, shape_findings
 from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.errors import GraphstatError
+from graphstat.formats.shardings.attrs import is_sharded, output_sharding
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.dtypes import LAYOUTS
-from graphstat.ir.graph import HOLD_NOTHING
 from graphstat.ir.shape import Dims, format_dims
+from graphstat.ir.sizes import to_dims
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, OP, SHAPE, Column, Report, Table, facts_of
@@ -32,6 +31,7 @@ class TensorShape:
     """As an MLIR file spells it."""
     sharding: str | None = None
     shard_shape: Dims = None
+    holds_data: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ def answer(program: Program, *, recorded: bool = False) -> Shapes:
         lost_at.update(_losses(flow, part.numbers, shapes))
         findings += shape_findings(program.shapes.runs_of(part.function), part.numbers)
     ranked = [tensor.shape for tensor in tensors if tensor.shape is not None]
-    total -= sum(tensor.type in HOLD_NOTHING for tensor in tensors)
+    total -= sum(not tensor.holds_data for tensor in tensors)
     coverage = Coverage(total, len(ranked), sum(None not in shape for shape in ranked))
     losses = dict(sorted(lost_at.items(), key=lambda item: (-item[1], item[0])))
     diagnostics = (*program.selection_diagnostics(), *program.shapes.diagnostics)
@@ -90,7 +90,8 @@ def _with_statements(flow: Dataflow, numbers: Sequence[int], tensors: Iterator[T
         name, _, written_port = tensor.name.rpartition(":")
         if name in nodes:
             node, port = flow.nodes[nodes[name]], int(written_port)
-            tensor = replace(tensor, type=node.result_types[port].written) if node.result_types else tensor
+            if types := node.result_types:
+                tensor = replace(tensor, type=types[port].written, holds_data=types[port].holds_data)
             if sharding := output_sharding(node, port):
                 held = recorded_contents(flow, nodes[name]) if tensor.dtype == "resource" else None
                 shape = tensor.shape if tensor.dtype != "resource" else held and to_dims(held.shapes[0])
@@ -141,7 +142,7 @@ def report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
     stated.append(Column("shard_shape", "shape", readers="programs"))
     stated.append(Column("shard", value=_shard, readers="people", optional=True))
     tensors = [FUNCTION, NAME, OP, *typed, source, *stated]
-    with_data = [row for row in answer.tensors if row.type not in HOLD_NOTHING]
+    with_data = [row for row in answer.tensors if row.holds_data]
     attrs = [FUNCTION, Column("node", missing=""), Column("attr"), Column("index", "count"), *typed]
     findings = [Column("severity"), Column("code"), FUNCTION, Column("node", missing=""), Column("message")]
     tables = [

@@ -4,9 +4,9 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 from graphstat.analyses.shapes.engine import BodyShapes
-from graphstat.analyses.shapes.sharding import readable_attrs
 from graphstat.commands.findings import shape_findings
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
+from graphstat.formats.shardings.attrs import readable_attrs
 from graphstat.graph.dataflow import Output
 from graphstat.graph.edit import origin_of
 from graphstat.graph.lookup import find_nodes, rewrite_in_words, rewrite_of

@@ -11,9 +11,8 @@ from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import with_single_arguments
 from graphstat.ir.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef, one
-from graphstat.ir.graph import Function, Graph, Node
-from graphstat.ops.dialects import BLOCK, MANUAL_COMPUTATION
-from graphstat.ops.families import CASES, IFS, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
+from graphstat.ir.graph import BLOCK, Function, Graph, Node
+from graphstat.ops.families import CASES, IFS, MANUAL_COMPUTATION, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
 from graphstat.ops.ports import OpCatalog
 
 if TYPE_CHECKING:
@@ -22,10 +21,10 @@ if TYPE_CHECKING:
 # The attrs that name the functions, and the first input that is passed on.
 _CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
     **dict.fromkeys(PARTITIONED_CALLS | {"TPUPartitionedCall", "BatchFunction"}, (("f",), 0)),
-    "func.call": (("callee",), 0),
-    **dict.fromkeys(("tf_device.cluster_func", "tf_device.launch_func"), (("func",), 0)),
-    "stablehlo.composite": (("decomposition",), 0),
-    **dict.fromkeys((MANUAL_COMPUTATION, "mhlo.fusion"), ((), 0)),
+    "Call": (("callee",), 0),
+    **dict.fromkeys(("ClusterCall", "DeviceCall"), (("func",), 0)),
+    "HloComposite": (("decomposition",), 0),
+    **dict.fromkeys((MANUAL_COMPUTATION, "HloFusion"), ((), 0)),
     **dict.fromkeys(XLA_LAUNCHES, (("function",), 0)),
     **dict.fromkeys(IFS, (("then_branch", "else_branch"), 1)),
     **dict.fromkeys(CASES, (("branches",), 1)),
@@ -47,7 +46,7 @@ class Call(NamedTuple):
 
 def is_plain_call(graph: Graph, node: Node) -> bool:
     """One in a body of several blocks is not: once inlined, its nodes would be in no block."""
-    return (node.op in PARTITIONED_CALLS and BLOCK not in node.attrs) or node.op in graph.function_by_name
+    return (node.kind in PARTITIONED_CALLS and BLOCK not in node.attrs) or node.op in graph.function_by_name
 
 
 def is_marked(graph: Graph, call: Node, key: str) -> bool:
@@ -64,7 +63,7 @@ def must_compile_callee(graph: Graph, node: Node) -> str | None:
 
 def runs_functions(graph: Graph, node: Node) -> bool:
     """Whether the node is a plain call, a conditional or a loop."""
-    return node.op in _CALLS_CONDITIONALS_AND_LOOPS or node.op in graph.function_by_name
+    return node.kind in _CALLS_CONDITIONALS_AND_LOOPS or node.op in graph.function_by_name
 
 
 def calls(graph: Graph, node: Node) -> list[Call]:
@@ -72,9 +71,9 @@ def calls(graph: Graph, node: Node) -> list[Call]:
     library = graph.function_by_name
     if node.op in library:
         return [Call(library[node.op], node.attrs, 0)]
-    if node.op not in _CALLERS:
+    if node.kind not in _CALLERS:
         return []
-    keys, first_input = _CALLERS[node.op]
+    keys, first_input = _CALLERS[node.kind]
     if node.regions:
         return [Call(region, NO_ATTRS, first_input, position) for position, region in enumerate(node.regions)]
     values = [node.attrs.get(key) for key in keys]

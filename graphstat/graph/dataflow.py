@@ -120,11 +120,22 @@ class Dataflow:
 
     @cached_property
     def ops(self) -> set[str]:
+        """As the file spells them."""
         return set(map(attrgetter("op"), self.nodes))
 
-    def numbers_of(self, ops: Collection[str]) -> list[int]:
-        """The nodes with one of these ops."""
-        return [] if self.ops.isdisjoint(ops) else [number for number, node in enumerate(self.nodes) if node.op in ops]
+    @cached_property
+    def kinds(self) -> set[str]:
+        return set(self._kinds_by_number)
+
+    @cached_property
+    def _kinds_by_number(self) -> list[str]:
+        return [node.kind for node in self.nodes]
+
+    def numbers_of(self, kinds: Collection[str]) -> list[int]:
+        """The nodes of these kinds."""
+        if self.kinds.isdisjoint(kinds):
+            return []
+        return [number for number, kind in enumerate(self._kinds_by_number) if kind in kinds]
 
     @cached_property
     def returns(self) -> list[Output | None]:
@@ -165,7 +176,7 @@ class Dataflow:
 
     def is_back_edge(self, source: int, target: int) -> bool:
         """The one kind of edge that may close a cycle: into the next turn of a loop."""
-        return self.nodes[target].op in MERGES and self.nodes[source].op in NEXT_ITERATIONS
+        return self.nodes[target].kind in MERGES and self.nodes[source].kind in NEXT_ITERATIONS
 
     @cached_property
     def back_edges(self) -> list[tuple[int, int]]:

@@ -84,7 +84,7 @@ class Editor:
     def control_anchor(self, output: Output) -> int:
         """A node that runs just when this output is alive. To wait for a Switch would say nothing of the branch."""
         source, port = output
-        if self.nodes[source].op not in SWITCHES:
+        if self.nodes[source].kind not in SWITCHES:
             return source
         return self.add_beside(source, f"output_{port}", "Identity", [output], T=self.dtype(output))
 
@@ -218,9 +218,8 @@ class Editor:
     def _finished(self, number: int, *, in_function: bool) -> Node:
         """Several times quicker than `replace`."""
         node, inputs = self.nodes[number], self._spelled_inputs(number, in_function=in_function)
-        return Node(
-            node.name, node.op, inputs, node.device, node.attrs, node.result_types, node.regions, self.origin(number)
-        )
+        unchanged = node.device, node.attrs, node.result_types, node.regions
+        return Node(node.name, node.op, inputs, *unchanged, self.origin(number), node.common)
 
     def _spelled_inputs(self, number: int, *, in_function: bool) -> tuple[str, ...]:
         outputs, own = self.inputs[number], self.nodes[number].inputs

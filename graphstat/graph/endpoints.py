@@ -59,7 +59,7 @@ def find_endpoints(flow: Dataflow, variables: Collection[int]) -> Endpoints:
     inputs = _find_inputs(flow, roles, variables)
     outputs, updates = _find_outputs(flow, roles, inputs), _find_updates(flow)
     if updates and "gradient" in roles.values():  # a training step, which may return nothing
-        outputs = [own for own in outputs if own.reason == "returned" or flow.nodes[own.node].op == "Identity"]
+        outputs = [own for own in outputs if own.reason == "returned" or flow.nodes[own.node].kind == "Identity"]
     needed = walks.ancestors(flow.digraph, [output.node for output in outputs]) if updates else set()
     return Endpoints(roles, inputs, outputs, sorted(updates - needed))
 
@@ -79,7 +79,7 @@ def _find_inputs(flow: Dataflow, roles: Mapping[int, str], variables: Collection
         read_by = {roles.get(consumer) for consumer, _ in flow.consumers[number]}
         if read_by == {"saver"}:
             continue
-        reason = _INPUT_REASONS[flow.nodes[number].op]
+        reason = _INPUT_REASONS[flow.nodes[number].kind]
         for port, dtype in enumerate(flow.output_dtypes(number)[: _tensor_count(flow, number)]):
             penalties = dtype.name == "resource", not read_by, read_by == {"initializer"}
             endpoint = Endpoint(number, port, reason if read_by else f"{reason}, unused")
@@ -114,7 +114,7 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
             is_read_for_training=bool(readers[number] - {"summary", "model"}),
             is_no_final_op=not is_final(node),
         )
-        ports = 1 if node.op in MERGES else _tensor_count(flow, number)
+        ports = 1 if node.kind in MERGES else _tensor_count(flow, number)
         ranked += [(penalties, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
     return _short_list(flow, sorted(ranked), is_training="gradient" in roles.values())
 
@@ -124,7 +124,7 @@ def _is_candidate(flow: Dataflow, number: int, roles: Mapping[int, str], read_by
         return is_returned_gradient(flow, number, roles)
     if "model" in read_by or not _may_be_output(flow, number):
         return False
-    return not read_by or (number in fed and flow.nodes[number].op not in _INPUT_REASONS)
+    return not read_by or (number in fed and flow.nodes[number].kind not in _INPUT_REASONS)
 
 
 def _reason(read_by: set[str]) -> str:
@@ -134,7 +134,7 @@ def _reason(read_by: set[str]) -> str:
 def _is_spare_result(flow: Dataflow, number: int) -> bool:
     """TensorFlow puts an Identity after each result of a conditional or a loop, also those kept for its gradient."""
     source = flow.index.get(flow.nodes[number].name.rpartition("/")[0])
-    if source is None or flow.nodes[number].op != "Identity" or not runs_functions(flow.graph, flow.nodes[source]):
+    if source is None or flow.nodes[number].kind != "Identity" or not runs_functions(flow.graph, flow.nodes[source]):
         return False
     return any(flow.consumers[sibling] for sibling, _ in flow.consumers[source])
 
@@ -159,7 +159,7 @@ def _short_list(
     ranked = passing(lambda penalties, _: not penalties.is_by_product)
     if is_training:  # its forward pass leaves many results behind that only the gradients could want
         deepest = max((flow.depths[endpoint.node] for *_, endpoint in ranked), default=0)
-        ranked = passing(lambda _, number: flow.nodes[number].op not in _LEFT_OVER)
+        ranked = passing(lambda _, number: flow.nodes[number].kind not in _LEFT_OVER)
         ranked = passing(lambda penalties, number: not penalties.is_no_final_op or 2 * flow.depths[number] >= deepest)
     return [endpoint for *_, endpoint in ranked]
 
@@ -185,12 +185,12 @@ def _return_nodes(flow: Dataflow) -> list[int]:
 
 def _may_be_output(flow: Dataflow, number: int) -> bool:
     node = flow.nodes[number]
-    if node.op in _NEVER_OUTPUTS or node.op.startswith(_SIDE_EFFECTS):
+    if node.kind in _NEVER_OUTPUTS or node.kind.startswith(_SIDE_EFFECTS):
         return False
-    if node.op in CONSTANTS and flow.controls[number]:
+    if node.kind in CONSTANTS and flow.controls[number]:
         return False
-    if node.op not in ("Identity", "ReadVariableOp"):
+    if node.kind not in ("Identity", "ReadVariableOp"):
         return True
     # The pivots of a conditional, and the reads that come with every variable.
-    sources = {flow.nodes[output[0]].op for output in flow.inputs[number] if output}
+    sources = {flow.nodes[output[0]].kind for output in flow.inputs[number] if output}
     return sources.isdisjoint(_ONLY_PASSED_ON) and not node.name.endswith("/pred_id")

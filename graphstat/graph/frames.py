@@ -31,15 +31,15 @@ def find_frames(flow: Dataflow) -> dict[int, Frame]:
 
     def frame_after(source: int) -> Frame | None:
         frame = frames.get(source)
-        return frame.parent if frame and flow.nodes[source].op in EXITS else frame
+        return frame.parent if frame and flow.nodes[source].kind in EXITS else frame
 
-    for number in flow.order if flow.ops & ENTERS else ():
+    for number in flow.order if flow.kinds & ENTERS else ():
         node = flow.nodes[number]
         around = set(map(frame_after, flow.forward_predecessors[number]))
         if len(around) > 1:
             raise GraphstatError(f"{shorten(node.name)} has inputs from different loop frames")
         frame = around.pop() if around else None
-        if node.op in ENTERS:
+        if node.kind in ENTERS:
             name = text(node.attrs.get("frame_name"))
             if not name:
                 raise GraphstatError(f"{shorten(node.name)} has no frame_name")

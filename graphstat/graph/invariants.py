@@ -24,7 +24,7 @@ class Invariants:
 
     def _source_of_result(self, flow: Dataflow, slot: int, depth: int) -> int | None:
         output = flow.returns[slot]
-        while output and flow.nodes[output[0]].op in PASS_THROUGH:
+        while output and flow.nodes[output[0]].kind in PASS_THROUGH:
             number, port = output[0], output[1] or 0
             inner = calls(flow.graph, flow.nodes[number])
             if port >= len(flow.inputs[number]) or (inner and not self.is_invariant(inner[-1], port, depth + 1)):

@@ -38,8 +38,8 @@ def find_nodes(
             needed.require_call(function)
         bodies = {function: bodies[function]}
     holders = [body for body, names in bodies.items() if all(name_among(one, names) is not None for one in written)]
-    if flows.graph.mlir_entry in holders and None not in holders:  # every function has a %0
-        holders = [flows.graph.mlir_entry]
+    if flows.graph.entry_function in holders and None not in holders:  # every function has a %0
+        holders = [flows.graph.entry_function]
     if None in holders or len(holders) == 1:
         bodies = {holders[0]: bodies[holders[0]]}
     found = [_find(one, bodies) for one in written]

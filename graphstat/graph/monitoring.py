@@ -18,7 +18,7 @@ _DIFFERENTIATED = re.compile(r"gradients(?:_\d+)?/(.+?)_grad/")
 
 def is_final(node: Node) -> bool:
     """tf.function ends with a top-level Identity, and people use one to name a result."""
-    return node.op in _FINAL_OPS or (node.op.startswith("Identity") and "/" not in node.name)
+    return node.kind in _FINAL_OPS or (node.kind.startswith("Identity") and "/" not in node.name)
 
 
 def monitoring_nodes(flow: Dataflow, candidates: Collection[int], roles: Mapping[int, str]) -> set[int]:
@@ -29,10 +29,10 @@ def monitoring_nodes(flow: Dataflow, candidates: Collection[int], roles: Mapping
 
 def _metric_updates(flow: Dataflow) -> set[int]:
     """What is computed from a running total. If a layer comes between, that total is the model's own state."""
-    if flow.ops.isdisjoint(_ACCUMULATIONS):
+    if flow.kinds.isdisjoint(_ACCUMULATIONS):
         return set()
     following = walks.descendants(flow.data_digraph, flow.numbers_of(_ACCUMULATIONS))
-    layers = [number for number in following if flow.nodes[number].op.startswith(_LAYER_OPS)]
+    layers = [number for number in following if flow.nodes[number].kind.startswith(_LAYER_OPS)]
     of_the_model = walks.descendants(flow.data_digraph, layers)
     return {number for number in following - of_the_model if not is_final(flow.nodes[number])}
 
@@ -48,13 +48,13 @@ def _statistics(flow: Dataflow, candidates: Collection[int], roles: Mapping[int,
 
 def monitored_predictions(flow: Dataflow, roles: Mapping[int, str]) -> list[int]:
     """A prediction has readers if a metric scores it. It is then the first Softmax or the like after the last layer."""
-    if flow.ops.isdisjoint(_ACCUMULATIONS | _SCALAR_SUMMARIES):
+    if flow.kinds.isdisjoint(_ACCUMULATIONS | _SCALAR_SUMMARIES):
         return []
     metrics = {flow.nodes[number].name.rpartition("/")[0] for number in flow.numbers_of(_ACCUMULATIONS)} - {""}
     finals = {number for number, node in enumerate(flow.nodes) if is_final(node) and number not in roles}
     finals = {number for number in finals if flow.nodes[number].name.rpartition("/")[0] not in metrics}
     graph = flow.data_digraph
-    layers = [n for n, node in enumerate(flow.nodes) if node.op.startswith(_LAYER_OPS) and n not in roles]
+    layers = [n for n, node in enumerate(flow.nodes) if node.kind.startswith(_LAYER_OPS) and n not in roles]
     last = (finals & walks.descendants(graph, layers)) - walks.ancestors(graph, layers)
     later = walks.descendants(graph, [consumer for number in last for consumer, _ in flow.consumers[number]])
     return sorted(last - later)

@@ -31,7 +31,7 @@ def auxiliary_roles(flow: Dataflow) -> dict[int, str]:
         node = flow.nodes[number]
         if role := _own_role(node):
             roles[number] = role
-        elif roles and node.op not in RETURNS:
+        elif roles and node.kind not in RETURNS:
             for output in flow.inputs[number]:
                 if output and roles.get(output[0]) == "gradient" and flow.nodes[output[0]].op != _ACCUMULATOR:
                     roles[number] = "gradient"
@@ -42,7 +42,7 @@ def is_returned_gradient(flow: Dataflow, number: int, roles: Mapping[int, str]) 
     """A gradient that ends in a top-level Identity is a result, as a saliency map is, and no step towards an update."""
     node = flow.nodes[number]
     return (
-        roles[number] == "gradient" and node.op == "Identity" and "/" not in node.name and not flow.successors[number]
+        roles[number] == "gradient" and node.kind == "Identity" and "/" not in node.name and not flow.successors[number]
     )
 
 
@@ -50,7 +50,7 @@ def has_side_effect(flow: Dataflow, number: int) -> bool:
     spec = flow.operations[number].spec
     if flow.nodes[number].result_types is not None:  # an MLIR function lists its side effects
         return False
-    return spec is None or (spec.is_stateful and flow.nodes[number].op not in VARIABLE_READS)
+    return spec is None or (spec.is_stateful and flow.nodes[number].kind not in VARIABLE_READS)
 
 
 def _own_role(node: Node) -> str | None:
@@ -59,7 +59,7 @@ def _own_role(node: Node) -> str | None:
     called = node.attrs.get("f")
     if isinstance(called, FunctionRef) and called.name.startswith(SAVER_FUNCTIONS):
         return "saver"
-    return _role_of_op(node.op)
+    return _role_of_op(node.kind)
 
 
 @lru_cache(4096)

@@ -25,7 +25,7 @@ def node_scopes(flow: Dataflow) -> list[str]:
     in the scope of the layer that uses it, since Keras names the two apart.
     """
     scopes = [node.name.rpartition("/")[0] for node in flow.nodes]
-    roles = auxiliary_roles(flow) if flow.ops & VARIABLES else {}
+    roles = auxiliary_roles(flow) if flow.kinds & VARIABLES else {}
     for variable in flow.numbers_of(VARIABLES):
         user = _first_user(flow, variable, roles)
         if user is not None and scopes[user] and not f"{scopes[user]}/".startswith(f"{scopes[variable]}/".lstrip("/")):
@@ -46,11 +46,11 @@ def _owner(flow: Dataflow, scope: str) -> int | None:
 
 def _first_user(flow: Dataflow, variable: int, roles: dict[int, str]) -> int | None:
     consumers = [consumer for consumer, _ in flow.consumers[variable]]
-    consumers += [user for read in consumers if flow.nodes[read].op in _READS for user, _ in flow.consumers[read]]
-    computing = (number for number in consumers if number not in roles and flow.nodes[number].op not in _READS)
+    consumers += [user for read in consumers if flow.nodes[read].kind in _READS for user, _ in flow.consumers[read]]
+    computing = (number for number in consumers if number not in roles and flow.nodes[number].kind not in _READS)
     users = [number for number in computing if not is_plain_call(flow.graph, flow.nodes[number])]
     users = [number for number in users if not is_regularizer(flow.nodes[number])]
-    updates = [number for number in users if flow.nodes[number].op.startswith(_UPDATES)]
+    updates = [number for number in users if flow.nodes[number].kind.startswith(_UPDATES)]
     # An optimizer also reads what it updates, to decay it.
     updating = {flow.nodes[number].name.rpartition("/")[0] for number in updates}
     return min(users, key=lambda number: flow.nodes[number].name.rpartition("/")[0] in updating, default=None)
@@ -58,7 +58,7 @@ def _first_user(flow: Dataflow, variable: int, roles: dict[int, str]) -> int | N
 
 def is_regularizer(node: Node) -> bool:
     """It reads a layer's weights, and is no part of that layer."""
-    return node.op == "L2Loss" or "egularizer" in node.name
+    return node.kind == "L2Loss" or "egularizer" in node.name
 
 
 def outer_scope(scope: str, depth: int) -> str | None:

@@ -103,7 +103,7 @@ def past_wrappers(flows: Dataflows, flow: Dataflow) -> Dataflow:
 
 
 def _only_callee(flow: Dataflow) -> str | None:
-    work = [node for node in flow.nodes if node.op not in _AROUND_A_CALL]
+    work = [node for node in flow.nodes if node.kind not in _AROUND_A_CALL]
     if len(work) != 1 or not is_plain_call(flow.graph, work[0]):
         return None
     return next((call.function.name for call in calls(flow.graph, work[0])), None)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graphstat.diagnostics import Diagnosed, Diagnostic
-from graphstat.ir.attrs import Attrs, AttrValue, FunctionRef
+from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
 from graphstat.ir.dtypes import DType
 from graphstat.ir.op import OpSpec
 from graphstat.ir.shape import Dims, Shape
@@ -14,9 +14,16 @@ from graphstat.ir.tensor import Tensor
 
 INITIALIZER = "modelInitializer"
 """A TF.js model's second graph, which fills its tables, is the function of this name."""
-CONTROL_TYPES = {"!tf_executor.control", "!tf_type.control", "!tfl.control"}
-HOLD_NOTHING = CONTROL_TYPES | {"!tf_executor.token", "none"}
-"""Types of MLIR results that are no tensors."""
+
+# The attrs that a reader adds.
+BLOCK = "_block"
+"""In a body of several blocks: the body's name, and the label of the node's block."""
+SUCCESSORS = "_successors"
+"""The labels of the blocks that a branch may lead to."""
+MESHES = "_meshes"
+"""The definition of each mesh that the node's shardings name, as in `@mesh = <["x"=2]>`."""
+RESULT_SHARDINGS = "_result_shardings"
+"""For each output, the sharding with which its function returns it. Empty where that is not stated."""
 
 
 class TensorType(NamedTuple):
@@ -26,11 +33,9 @@ class TensorType(NamedTuple):
     """As the file spells it."""
     contents: "TensorType | None" = None
     """What a resource holds."""
-
-    @property
-    def is_control(self) -> bool:
-        """It only orders ops, and holds nothing."""
-        return self.written in CONTROL_TYPES
+    is_control: bool = False
+    """It only orders ops."""
+    holds_data: bool = True
 
 
 class Origin(NamedTuple):
@@ -50,10 +55,19 @@ class Rewrite(NamedTuple):
     """The node that gives its result now."""
 
 
+class CommonForm(NamedTuple):
+    """What a node does, in the terms of `ops/`, where its file has other terms."""
+
+    kind: str
+    attrs: Attrs = NO_ATTRS
+    """Those that the file spells in another way. They come before the node's own."""
+
+
 @dataclass(frozen=True, slots=True)
 class Node:
     name: str
     op: str
+    """As the file spells it, for people. An analysis asks for `kind`."""
     inputs: tuple[str, ...]
     """As written: `x`, `x:1`, `^x`, and in a function body `x:output_name:0`."""
     device: str
@@ -65,6 +79,12 @@ class Node:
     """Bodies nested in the node. Each has a name that is unique in the graph, and gets outer values as arguments."""
     origin: Origin | None = field(default=None, repr=False, compare=False)
     """None for a node that is where the file has it."""
+    common: CommonForm | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def kind(self) -> str:
+        """What it does, whatever the format: the name of a TensorFlow op, or of one that `ops/rows/` adds."""
+        return self.op if self.common is None else self.common.kind
 
     @property
     def name_before_clustering(self) -> str:
@@ -164,6 +184,8 @@ class Graph(Diagnosed):
     tensorflow_version: str | None = None
     saved_variables: tuple[SavedVariable, ...] = field(default=(), repr=False)
     saved_functions: tuple[SavedFunction, ...] = field(default=(), repr=False)
+    entry_function: str | None = field(default=None, repr=False)
+    """The one that stands for the file, if its main graph only defines functions."""
     trainable_nodes: frozenset[str] | None = field(default=None, repr=False)
     """The variables that a TF1 MetaGraph lists as trainable."""
     restore_node: str | None = field(default=None, repr=False)
@@ -189,11 +211,6 @@ class Graph(Diagnosed):
     @cached_property
     def function_by_name(self) -> Mapping[str, Function]:
         return {function.name: function for function in reversed(self.all_functions)}
-
-    @property
-    def mlir_entry(self) -> str | None:
-        """The function that stands for an MLIR file, whose main graph only defines functions."""
-        return self.saved_functions[0].name if self.container == "mlir" and self.saved_functions else None
 
     def bodies(self) -> Iterator[tuple[str | None, tuple[Node, ...]]]:
         """The main graph's nodes under None, then each function's under its name."""

@@ -1,1 +1,1 @@
-"""Facts about TensorFlow 2.22's ops. tools/make_op_facts.py writes the tables."""
+"""What each op is and does: its row in `rows/`, and the tables that tools/make_op_facts.py writes from TensorFlow."""

@@ -1,38 +1,38 @@
-"""Groups of ops that more than one analysis must recognise."""
+"""Groups of ops that more than one analysis must recognise. Each holds kinds, so it serves every format."""
 
 
-def _in_mlir_too(*ops: str) -> frozenset[str]:
-    return frozenset(f"{dialect}{op}" for op in ops for dialect in ("", "tf.", "tfg.", "tf_executor."))
+def _ops(names: str) -> frozenset[str]:
+    return frozenset(names.split())
 
 
-def _in_hlo(op: str) -> set[str]:
-    return {f"mhlo.{op}", f"stablehlo.{op}"}
-
-
-CONSTANTS = _in_mlir_too("Const", "HostConst") | _in_hlo("constant")
-CONSTANTS |= {"arith.constant", "chlo.constant", "sdy.constant", "tfl.pseudo_const", "tfl.pseudo_qconst"}
-PLACEHOLDERS = _in_mlir_too("Placeholder", "PlaceholderV2")
+CONSTANTS = _ops("Const HostConst")
+PLACEHOLDERS = _ops("Placeholder PlaceholderV2")
 ARGUMENTS = frozenset({"_Arg", "_DeviceArg"})
 RETURNS = frozenset({"_Retval", "_DeviceRetval"})
-REF_VARIABLES = _in_mlir_too("Variable", "VariableV2")
-VARIABLES = REF_VARIABLES | _in_mlir_too("VarHandleOp")
+REF_VARIABLES = _ops("Variable VariableV2")
+VARIABLES = REF_VARIABLES | _ops("VarHandleOp")
 VARIABLE_READS = VARIABLES | {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
 
-SWITCHES = _in_mlir_too("Switch", "RefSwitch", "_SwitchN")
-MERGES = _in_mlir_too("Merge", "RefMerge", "_XlaMerge")
-ENTERS = _in_mlir_too("Enter", "RefEnter")
-EXITS = _in_mlir_too("Exit", "RefExit")
-NEXT_ITERATIONS = _in_mlir_too("NextIteration", "RefNextIteration", "NextIteration.Source")
-LOOP_CONDS = _in_mlir_too("LoopCond")
+SWITCHES = _ops("Switch RefSwitch _SwitchN")
+MERGES = _ops("Merge RefMerge _XlaMerge")
+ENTERS = _ops("Enter RefEnter")
+EXITS = _ops("Exit RefExit")
+NEXT_ITERATIONS = _ops("NextIteration RefNextIteration")
+LOOP_CONDS = _ops("LoopCond")
 V1_CONTROL_FLOW = SWITCHES | MERGES | ENTERS | EXITS | NEXT_ITERATIONS | LOOP_CONDS
-IDENTITIES = _in_mlir_too("Identity", "RefIdentity")
+IDENTITIES = _ops("Identity RefIdentity")
+STACK_PUSHES = _ops("StackPush StackPushV2")
+STACK_POPS = _ops("StackPop StackPopV2")
 SHAPE_READERS = frozenset({"Shape", "Rank", "Size"})
 
-PARTITIONED_CALLS = _in_mlir_too("PartitionedCall", "StatefulPartitionedCall") | {"tf.LegacyCall", "func.call"}
-IFS = _in_mlir_too("If", "StatelessIf", "_If", "IfRegion", "StatelessIfRegion") | _in_hlo("if") | {"tfl.if"}
-CASES = _in_mlir_too("Case", "StatelessCase", "CaseRegion", "StatelessCaseRegion") | _in_hlo("case")
-WHILES = _in_mlir_too("While", "StatelessWhile", "_While", "WhileRegion", "StatelessWhileRegion")
-WHILES |= _in_hlo("while") | {"tfl.while"}
+PARTITIONED_CALLS = _ops("PartitionedCall StatefulPartitionedCall Call")
+IFS = _ops("If StatelessIf _If")
+CASES = _ops("Case StatelessCase")
+WHILES = _ops("While StatelessWhile _While SequentialWhile")
+MANUAL_COMPUTATION = "ManualComputation"
+"""Its region runs on each shard of its inputs."""
+STRUCTURE = _ops("Structure Region")
+"""What a format only writes around its ops, such as a function's definition or a return."""
 XLA_LAUNCHES = frozenset({"XlaLaunch", "XlaLaunchV2", "_XlaLaunch"})
 SAVER_FUNCTIONS = ("__inference__traced_save", "__inference__traced_restore")  # how their names start
 TABLES = frozenset({"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"})
@@ -46,10 +46,6 @@ INPUTS = (
     | ITERATOR_READS
     | {"PlaceholderWithDefault", "InfeedDequeue", "InfeedDequeueTuple", "_Recv", "_HostRecv"}
 )
-
-
-def _ops(names: str) -> frozenset[str]:
-    return frozenset(names.split())
 
 
 # Arithmetic on each element: of one tensor, of two that are broadcast, and of a gradient and a tensor of its shape.

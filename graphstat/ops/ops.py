@@ -49,15 +49,17 @@ def op_spec(op: str) -> OpSpec | None:
 
 
 def attr(node: Node, name: str) -> AttrValue:
-    """The node's attr, else its op's default."""
+    """The node's attr in the common form, else its op's default."""
+    if node.common and name in node.common.attrs:
+        return node.common.attrs[name]
     if name in node.attrs:
         return node.attrs[name]
-    spec = op_spec(node.op)
+    spec = op_spec(node.kind)
     return spec.defaults.get(name) if spec else None
 
 
 def constant_of(node: Node) -> Tensor | None:
-    return one(node.attrs.get("value"), Tensor) if node.op in CONSTANTS else None
+    return one(node.attrs.get("value"), Tensor) if node.kind in CONSTANTS else None
 
 
 def _arg(facts: dict[str, Any]) -> ArgSpec:

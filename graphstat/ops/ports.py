@@ -1,7 +1,7 @@
 """From an op's signature and a node's attrs to the node's flat inputs and outputs."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from graphstat.errors import GraphstatError
@@ -9,7 +9,6 @@ from graphstat.ir.attrs import Attrs, LoadedAttrs, many, one
 from graphstat.ir.dtypes import DType
 from graphstat.ir.graph import Graph, Node
 from graphstat.ir.op import ArgSpec, OpSpec
-from graphstat.ops.dialects import tensorflow_op
 from graphstat.ops.ops import op_spec
 
 MAX_PORTS = 100_000
@@ -51,8 +50,6 @@ class Operation:
     """One of those nodes."""
     spec: OpSpec | None
     ports: Ports
-    in_tensorflow: "Operation | None" = None
-    """For an op of an MLIR dialect: as the TensorFlow op that does the same work."""
 
 
 class OpCatalog:
@@ -88,11 +85,9 @@ class OpCatalog:
             inputs, outputs = _expand(spec.inputs, attrs), _expand(spec.outputs, attrs)
         if node.result_types is not None:
             outputs = Side(tuple(result.dtype for result in node.result_types), outputs.ranges)
-            if same_work := spec is None and op_spec(tensorflow_op(node)):
-                # MLIR leaves out the attrs that follow from the types, so only the inputs' names are of use.
-                ports = Ports(Side(None, _expand(same_work.inputs, node.attrs).ranges), outputs)
-                plain = Operation(replace(node, op=same_work.name, result_types=None), same_work, ports)
-                return Operation(node, None, Ports(inputs, outputs), plain)
+            if same_work := spec is None and op_spec(node.kind):
+                # Such a format leaves out the attrs that follow from the types, so only the inputs' names are of use.
+                inputs = Side(None, _expand(same_work.inputs, node.attrs).ranges)
         if self._unchecked and len(outputs.dtypes or ()) > _FEW:
             self._require_few_outputs(self._unchecked)
             self._unchecked = None

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
 
 from graphstat.analyses.shapes.engine import BodyShapes
-from graphstat.analyses.shapes.sizes import Sizes
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor, Redirect
 from graphstat.ir.attrs import AttrValue
 from graphstat.ir.dtypes import DType, Element
 from graphstat.ir.graph import Node
+from graphstat.ir.sizes import Sizes
 from graphstat.ops.families import REDUCTIONS
 from graphstat.ops.ops import attr, constant_of
 from graphstat.passes.fold import tensor_of

@@ -1,6 +1,5 @@
 """Which function is the model, in a file with no signature."""
 
-from graphstat.formats.containers import container_of
 from graphstat.graph.calls import find_function
 from graphstat.ir.graph import Graph, SavedFunction
 
@@ -26,7 +25,7 @@ def other_functions(graph: Graph, chosen: SavedFunction) -> list[str]:
 def _candidates(graph: Graph) -> list[SavedFunction]:
     """The likeliest first."""
     library = graph.function_by_name
-    if not container_of(graph).holds_graph_def:  # its reader has ranked them
+    if graph.entry_function:  # its reader has ranked them
         return list(graph.saved_functions)
     if not graph.nodes:  # a library on its own
         called = {callee for function in graph.functions for node in function.nodes for callee in graph.callees(node)}

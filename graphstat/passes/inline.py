@@ -26,13 +26,13 @@ def inline_calls(flows: Dataflows, flow: Dataflow, keep: Collection[str] = (), s
         return flow
     require_room(flows, flow, lambda node: _is_inlined(flow.graph, node, shared))
     editor, ambiguous, keep = Editor(flow), ambiguous_names(flows, flow), frozenset(keep)
-    has_frames = not flow.ops.isdisjoint(V1_CONTROL_FLOW)
+    has_frames = not flow.kinds.isdisjoint(V1_CONTROL_FLOW)
     for number, node in enumerate(editor.nodes):  # which grow, so that nested calls come too
         if not _is_inlined(flow.graph, node, shared) or not (call := sound_call(flows, editor, number)):
             continue
         editor.update(number)
         body, waits = flows.called(call), [*editor.controls[number]]
-        has_frames |= not body.ops.isdisjoint(V1_CONTROL_FLOW)
+        has_frames |= not body.kinds.isdisjoint(V1_CONTROL_FLOW)
         if has_frames and editor.inputs[number]:  # the body's constants must run in the call's loop or branch
             first = editor.inputs[number][0]
             waits.append(editor.add_beside(number, "input", "Identity", [first], T=editor.dtype(first)))
@@ -90,7 +90,7 @@ def paste(
         attrs = node.attrs
         if "frame_name" in attrs:  # each copy of a loop is a loop of its own
             attrs = {**attrs, "frame_name": f"{caller.name}/{attrs['frame_name']!s}".encode()}
-        copy = Node(name, node.op, node.inputs, node.device or caller.device, attrs, node.result_types, node.regions)
+        copy = replace(node, name=name, device=node.device or caller.device, attrs=attrs, origin=None)
         controls = [*map(new.__getitem__, body.controls[number]), *waits.get(number, ())]
         editor.add(copy, origin_of(body, number), list(map(moved, body.inputs[number])), controls)
         if name != node.name:
@@ -106,7 +106,9 @@ def replace_call(editor: Editor, number: int, redirect: Redirect, keep: Collecti
         attrs = {"T": tuple(editor.dtype((number, port)) for port in range(len(outputs)))} if outputs else {}
         attrs |= {key: value for key, value in node.attrs.items() if key == "_output_shapes" and outputs}  # type: ignore[misc]
         waits = [source for source in redirect.done if all(not output or output[0] != source for output in outputs)]
-        editor.put(number, replace(node, op="IdentityN" if outputs else "NoOp", attrs=attrs), outputs, waits)
+        editor.put(
+            number, replace(node, op="IdentityN" if outputs else "NoOp", attrs=attrs, common=None), outputs, waits
+        )
     else:
         editor.record(number, reason, outputs[0][0] if outputs and outputs[0] else None)
         editor.redirect(number, redirect)

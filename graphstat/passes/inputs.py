@@ -26,7 +26,7 @@ def feed(flow: Dataflow, fed: Mapping[Output, Dims]) -> tuple[Dataflow, dict[Out
         node, dtype = flow.nodes[number], flow.output_dtype((number, port))
         is_only_output = len(flow.output_dtypes(number)) == 1
         names[number, port] = name = node.name if is_only_output else editor.unused_name(f"{node.name}/output_{port}")
-        if is_only_output and node.op not in PLACEHOLDERS:
+        if is_only_output and node.kind not in PLACEHOLDERS:
             editor.put(number, placeholder(name, dtype, dims))
         elif not is_only_output:
             added = editor.add(placeholder(name, dtype, dims), editor.origin(number))

@@ -22,7 +22,7 @@ def table_constants(file: Dataflows, tables: Collection[Node]) -> list[tuple[str
     flow = file[INITIALIZER] if is_tfjs else _initializers(file)
     fills = [number for number in flow.numbers_of(_FILLS) if _fills(flow, number) & wanted]
     for number in sorted(walks.ancestors(flow.digraph, fills)):
-        if flow.nodes[number].op in CONSTANTS:
+        if flow.nodes[number].kind in CONSTANTS:
             found.append((flow.name, flow.nodes[number]))
     return found
 
@@ -34,7 +34,7 @@ def _initializers(file: Dataflows) -> Dataflow:
     def may_fill(node: Node) -> bool:
         called = [name for name in file.graph.callees(node) if not name.startswith(SAVER_FUNCTIONS)]
         is_saver = node.name.startswith("save")
-        return not is_saver and (node.op in _FILLS or any(file[name].ops & _FILLS for name in called))
+        return not is_saver and (node.kind in _FILLS or any(file[name].kinds & _FILLS for name in called))
 
     flow = prune(main, names := [node.name for node in main.nodes if may_fill(node)])
     try:
@@ -45,7 +45,7 @@ def _initializers(file: Dataflows) -> Dataflow:
 
 def _fills(flow: Dataflow, number: int) -> set[str]:
     return {
-        _table_name(flow.nodes[source]) for source, _ in flow.data_inputs(number) if flow.nodes[source].op in TABLES
+        _table_name(flow.nodes[source]) for source, _ in flow.data_inputs(number) if flow.nodes[source].kind in TABLES
     }
 
 

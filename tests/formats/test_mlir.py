@@ -7,7 +7,6 @@ import pytest
 
 import graphstat
 from graphstat import GraphstatError, Selection, ShapeOptions
-from tests.build import SAMPLES
 from tests.mlir_texts import ALL, BLOCKS, DEVICE, EXECUTOR, LOOP, TFG, TFLITE, respaced
 
 
@@ -191,12 +190,6 @@ def test_a_batch_size_reaches_the_cost(view):
         "tfl.add": 2 * 2 * 5,
     }
     assert graphstat.count_cost(read(EXECUTOR)).variable_parameters == 6
-
-
-@pytest.mark.parametrize("name", ["convnet.pbtxt", "convnet_tf.mlir", "convnet_stablehlo.mlir"])
-def test_one_model_has_the_same_products_in_three_forms(name):
-    products = Selection(ops=["*Conv2D", "*MatMul", "*.convolution", "*.dot*"])
-    assert graphstat.count_cost(SAMPLES / name, products).flops == 2 * (784 * 8 * 9 + 196 * 16 * 72 + 784 * 10)
 
 
 @pytest.mark.parametrize("view", ["file", None])

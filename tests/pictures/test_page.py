@@ -370,7 +370,7 @@ def test_without_graphviz_the_boxes_are_in_rows(opened, monkeypatch):
     page = opened(SCORER)
     tops = [box(page, name).bounding_box()["y"] for name in ("Tanh", "AsString", "add")]
     assert tops == sorted(set(tops))
-    expect(page.locator("#panel")).to_contain_text("without pygraphviz")
+    expect(page.locator("#panel")).to_contain_text("needs pygraphviz")
 
 
 def test_back_opens_no_box_and_a_link_to_the_selection_shows_it_again(opened):

@@ -55,7 +55,7 @@ def entering_edges(flow: Dataflow, boxes: Sequence[Sequence[int]], attachments: 
 
 
 def _hands_on_a_result(flow: Dataflow, number: int, attachments: Attachments) -> bool:
-    op = flow.nodes[number].op
+    op = flow.nodes[number].kind
     return op in PLUMBING and (op != "NoOp" or number not in attachments.members)
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import is_regularizer
-from graphstat.ops.dialects import tensorflow_op
 from graphstat.ops.families import CONSTANTS, ENTERS, IDENTITIES
 
 _READS = IDENTITIES | ENTERS | {"ReadVariableOp", "Cast", "Dequantize", "Reshape", "Squeeze", "ExpandDims", "Fill"}
@@ -50,8 +49,8 @@ def _weights(flow: Dataflow, order: list[int], variables: Container[int], roles:
     unfed = set(weights)
     for number in order:
         node, sources = flow.nodes[number], [output[0] for output in flow.inputs[number] if output]
-        is_read = sources and tensorflow_op(node) in _READS and weights.issuperset(sources)
-        if node.op in CONSTANTS or number in variables or is_read:
+        is_read = sources and node.kind in _READS and weights.issuperset(sources)
+        if node.kind in CONSTANTS or number in variables or is_read:
             weights.add(number)
         elif not sources or not unfed.issuperset(sources):
             continue
@@ -89,11 +88,11 @@ def _user(
         is_variable = flow.output_dtype((number, 0)).is_ref or flow.output_dtype((number, 0)).name == "resource"
         is_slot = is_variable and not forward and _named_after(flow, number) is not None
         return None if is_slot else next(iter(forward or users), None)
-    if flow.nodes[number].op not in PLUMBING:
+    if flow.nodes[number].kind not in PLUMBING:
         return None
     after = [other for other in flow.successors[number] if other in shown and other not in weights]
     hosts = {host_of.get(other, other) for other in after}
-    return hosts.pop() if len(hosts) == 1 and all(flow.nodes[other].op in PLUMBING for other in after) else None
+    return hosts.pop() if len(hosts) == 1 and all(flow.nodes[other].kind in PLUMBING for other in after) else None
 
 
 def _named_after(flow: Dataflow, number: int) -> int | None:

@@ -105,7 +105,7 @@ class Grouper:
         return [Fold.of_run(self._in_stretches(own, scope), scope) for own in stretches]
 
     def _is_an_end(self, part: Fold) -> bool:
-        number, op = part.members[0], self._flow.nodes[part.members[0]].op
+        number, op = part.members[0], self._flow.nodes[part.members[0]].kind
         return not part.parts and (op in INPUTS or op in RETURNS or not self._flow.successors[number])
 
     def _widths(self, parts: Sequence[Fold]) -> list[int]:

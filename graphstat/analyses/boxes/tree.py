@@ -39,7 +39,7 @@ def fold_body(flow: Dataflow, numbers: Collection[int], scopes: Sequence[str], v
     for position, (number, members) in enumerate(attachments.members.items()):
         node, own = flow.nodes[number], scopes[number]
         scope = own if node.name.startswith(f"{own}/") else ""  # a variable's may be its user's
-        forward = 0 if number in attachments.gradients else _LAYER_OP if makes_a_layer(node.op) else 1
+        forward = 0 if number in attachments.gradients else _LAYER_OP if makes_a_layer(node.kind) else 1
         fold = Fold(scope, node.name[len(scope) + bool(scope) :], "", members, (), 1, forward, position, hash(node.op))
         readers = [scopes[user] for user, _ in flow.consumers[number] if user not in attachments.gradients]
         leaves.append(_Leaf(levels(own), fold, min([shared(own, other) for other in readers], default=_MAX_DEPTH)))

@@ -8,8 +8,7 @@ from graphstat.diagnostics import diagnostic
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import FunctionRef, text
 from graphstat.ir.graph import Node
-from graphstat.ops.dialects import STRUCTURE
-from graphstat.ops.families import PARTITIONED_CALLS, XLA_LAUNCHES
+from graphstat.ops.families import PARTITIONED_CALLS, STRUCTURE, XLA_LAUNCHES
 
 _MARKS = {"_XlaCluster": "xla", "_xla_compile_id": "xla", "_tpu_replicate": "tpu", "_replication_info": "tpu"}
 # Ops that run a cluster: its kind, and the attrs that may name its function.
@@ -17,7 +16,7 @@ _LAUNCHERS = {
     **dict.fromkeys(XLA_LAUNCHES | {"_XlaCompile"}, ("xla", ("function",))),
     "_TPUReplicate": ("tpu", ("computation",)),
     "TPUCompile": ("tpu", ("function",)),
-    "tf_device.cluster_func": ("xla", ("func",)),
+    "ClusterCall": ("xla", ("func",)),
     "TRTEngineOp": ("tensorrt", ("segment_func", "segment_funcdef_name")),
 }
 _CLUSTER_ATTRS = frozenset({*_MARKS, "_XlaCompiledKernel"})
@@ -35,7 +34,7 @@ _FALLBACK_OPS = PARTITIONED_CALLS | {
 
 
 def has_marks(nodes: Iterable[Node]) -> bool:
-    suspects = (node for node in nodes if node.op in _LAUNCHERS or not _CLUSTER_ATTRS.isdisjoint(node.attrs))
+    suspects = (node for node in nodes if node.kind in _LAUNCHERS or not _CLUSTER_ATTRS.isdisjoint(node.attrs))
     return any(_launch(node) or _mark(node) for node in suspects)
 
 
@@ -46,7 +45,7 @@ def read_marks(flow: Dataflow) -> Clustering:
 
 def _mark(node: Node) -> tuple[str, str] | None:
     """The cluster's name and kind."""
-    for key, kind in () if node.op in STRUCTURE else _MARKS.items():
+    for key, kind in () if node.kind in STRUCTURE else _MARKS.items():
         if key in node.attrs and (name := text(node.attrs[key])):
             return name, kind
     return None
@@ -54,12 +53,12 @@ def _mark(node: Node) -> tuple[str, str] | None:
 
 def _launch(node: Node) -> tuple[str, str, str] | None:
     """The name, kind and function of the cluster that the node runs."""
-    if node.op not in _LAUNCHERS:
+    if node.kind not in _LAUNCHERS:
         return (node.op, "xla", node.op) if node.attrs.get("_XlaCompiledKernel") is True else None
-    kind, keys = _LAUNCHERS[node.op]
+    kind, keys = _LAUNCHERS[node.kind]
     names = (value.name if isinstance(value, FunctionRef) else text(value) for value in map(node.attrs.get, keys))
     function = next(filter(None, names), "")
-    kind = mark[1] if node.op == "tf_device.cluster_func" and (mark := _mark(node)) else kind
+    kind = mark[1] if node.kind == "ClusterCall" and (mark := _mark(node)) else kind
     return function if function and kind != "tensorrt" else node.name, kind, function
 
 
@@ -98,7 +97,7 @@ def read_clusters(flow: Dataflow) -> Clustering:
 
 def _working(nodes: Iterable[Node]) -> list[Node]:
     """Without what MLIR only writes around its ops."""
-    return [node for node in nodes if node.op not in STRUCTURE and not (node.op == "_Arg" and node.result_types)]
+    return [node for node in nodes if node.kind not in STRUCTURE and not (node.op == "_Arg" and node.result_types)]
 
 
 def _launch_helpers(flow: Dataflow, launches: dict[int, str]) -> dict[int, str]:
@@ -119,7 +118,7 @@ def _launch_helpers(flow: Dataflow, launches: dict[int, str]) -> dict[int, str]:
             source = pending.pop()
             for number in flow.successors[source]:
                 node = flow.nodes[number]
-                is_beside = node.op in _FALLBACK_OPS and node.name.startswith(scope)
+                is_beside = node.kind in _FALLBACK_OPS and node.name.startswith(scope)
                 reads_key = any(output and output[0] == compile_number for output in flow.inputs[number])
                 if number not in owner and (is_beside or reads_key or _runs(flow, source, number, cluster)):
                     owner[number] = cluster

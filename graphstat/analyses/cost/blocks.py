@@ -1,4 +1,4 @@
-"""What runs in an MLIR body whose blocks branch to each other."""
+"""What runs in a body whose blocks branch to each other."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import many
-from graphstat.ops.dialects import BLOCK, SUCCESSORS
+from graphstat.ir.graph import BLOCK, SUCCESSORS
 
 
 class Blocks:
@@ -15,7 +15,7 @@ class Blocks:
     def __init__(self, flow: Dataflow) -> None:
         members = defaultdict(list)
         for number, node in enumerate(flow.body):
-            if block := many(node.attrs.get(BLOCK), bytes):
+            if BLOCK in node.attrs and (block := many(node.attrs[BLOCK], bytes)):
                 members[block].append(number)
         position = {block: place for place, block in enumerate(members)}
         self._members = list(members.values())

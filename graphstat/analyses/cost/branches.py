@@ -46,10 +46,10 @@ def _find_branches(flow: Dataflow) -> tuple[list[_Branch], list[tuple[_Branch, d
 
     def after(source: int, port: int) -> _Branch:
         outer = branch_of[source]
-        predicate = next(iter(flow.inputs[source][1:]), None) if flow.nodes[source].op in SWITCHES else None
+        predicate = next(iter(flow.inputs[source][1:]), None) if flow.nodes[source].kind in SWITCHES else None
         if (
             not predicate
-            or flow.nodes[predicate[0]].op in LOOP_CONDS
+            or flow.nodes[predicate[0]].kind in LOOP_CONDS
             or (outer.predicate, outer.side) == (predicate, port)
         ):
             return outer
@@ -57,7 +57,7 @@ def _find_branches(flow: Dataflow) -> tuple[list[_Branch], list[tuple[_Branch, d
 
     for number in flow.order:
         inputs = [after(*output) for output in flow.data_inputs(number) if not flow.is_back_edge(output[0], number)]
-        if flow.nodes[number].op in MERGES and len(set(inputs)) > 1:
+        if flow.nodes[number].kind in MERGES and len(set(inputs)) > 1:
             branch_of[number] = min(inputs, key=attrgetter("depth")).outer or whole
         else:
             inputs += [branch_of[source] for source in flow.controls[number]]

@@ -8,7 +8,6 @@ from graphstat.analyses.cost.execution import Execution
 from graphstat.analyses.cost.parameters import total
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.ir.graph import Node
-from graphstat.ops.dialects import tensorflow_op
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +27,7 @@ def find_casts(
     groups = defaultdict(list)
     for body, steps in execution.steps.items():
         flow, numbers = body.flow, selected(body)
-        for number in (number for number in steps if tensorflow_op(flow.nodes[number]) == "Cast" and number in numbers):
+        for number in (number for number in steps if flow.nodes[number].kind == "Cast" and number in numbers):
             source, target = (
                 flow.output_dtype(own).name for own in (next(iter(flow.inputs[number]), None), (number, 0))
             )

@@ -1,18 +1,15 @@
 """Cost is that of all devices together, so a part that is written for one shard counts once for each."""
 
-from graphstat.analyses.shapes.sharding import output_sharding
+from graphstat.formats.shardings.attrs import output_sharding
 from graphstat.graph.dataflow import Dataflow
-from graphstat.ops.dialects import FROM_SHARDS, TO_SHARDS, in_hlo
-
-_CUSTOM_CALLS = frozenset(in_hlo("custom_call").split())
 
 
 def shard_repeats(flow: Dataflow) -> dict[int, int]:
     """How often each node runs that is between the custom calls with which GSPMD marks such a part."""
-    calls = flow.numbers_of(_CUSTOM_CALLS)
-    borders = {n for n in calls if flow.nodes[n].attrs.get("call_target_name") in (TO_SHARDS, FROM_SHARDS)}
+    borders = set(flow.numbers_of({"ShardBoundary"}))
     if not borders:
         return {}
+    calls = flow.numbers_of({"ShardBoundary", "Identity", "HloCustomCall"})
     shardings = {n: own for n in calls if flow.nodes[n].result_types and (own := output_sharding(flow.nodes[n], 0))}
     devices = max((own.devices for own in shardings.values()), default=1)
     manual = {number: own.manual_devices or devices for number, own in shardings.items()}

@@ -9,22 +9,19 @@ from typing import NamedTuple, TypeAlias
 from graphstat.analyses.cost.blocks import Blocks
 from graphstat.analyses.cost.branches import cheaper_branches
 from graphstat.analyses.cost.devices import shard_repeats
-from graphstat.analyses.cost.dialects import is_free_in_dialect
-from graphstat.analyses.cost.flops import formula_flops, formula_of
-from graphstat.analyses.cost.free import is_free
-from graphstat.analyses.cost.loops import LoopTurns, frame_turns
+from graphstat.analyses.cost.loops import LoopTurns, turns_of_frames
 from graphstat.analyses.shapes.engine import BodyShapes
-from graphstat.analyses.shapes.facts import Fact
-from graphstat.analyses.shapes.rule import Context
-from graphstat.analyses.shapes.sharding import manual_devices
 from graphstat.errors import GraphstatError
 from graphstat.graph.calls import runs_functions
 from graphstat.graph.frames import find_frames
-from graphstat.ir.dtypes import element_size
-from graphstat.ir.graph import HOLD_NOTHING, Node
-from graphstat.ir.shape import element_count
-from graphstat.ops.dialects import APPLY_REGIONS, MANUAL_COMPUTATION
-from graphstat.ops.families import CASES, ENTERS, EXITS, IFS, LOOP_CONDS, SWITCHES, WHILES
+from graphstat.ir.attrs import one
+from graphstat.ir.graph import Node
+from graphstat.ops.apply import count_flops, count_multiply_adds
+from graphstat.ops.families import CASES, ENTERS, EXITS, IFS, LOOP_CONDS, MANUAL_COMPUTATION, SWITCHES, WHILES
+from graphstat.ops.free import seems_free
+from graphstat.ops.ops import attr, op_spec
+from graphstat.ops.row import Row
+from graphstat.ops.rows import OWN_PREFIXES, find_row
 
 UNKNOWN_SHAPE, NO_FORMULA, UNKNOWN_OP, NOT_FOLLOWED = "unknown-shape", "no-formula", "unknown-op", "call-not-followed"
 
@@ -37,6 +34,8 @@ class Step(NamedTuple):
 
     flops: int | str
     """Without those of its callees. A string says why they can't be counted."""
+    multiply_adds: int | None
+    """Without those of its callees. None if it may have some that can't be counted."""
     output_bytes: tuple[int | None, ...]
     callees: Sequence[BodyShapes]
     turns: int | None
@@ -81,22 +80,22 @@ class Execution:
     def _add(self, body: BodyShapes, numbers: Sequence[int]) -> None:
         flow, loops = body.flow, dict[int, Loop]()
         steps, work = self._steps(body, numbers), {}
-        for number, (flops, _, callees, turns, _) in steps.items():
+        for number, (flops, _, _, callees, turns, _) in steps.items():
             work[number] = (0, True) if isinstance(flops, str) else (flops, False)
             if callees:
                 per_turn = _together(self._totals[callee] for callee in callees)
                 work[number] = _together([work[number], (per_turn[0] * counted_turns(turns), per_turn[1])])
-                if flow.nodes[number].op in WHILES:
+                if flow.nodes[number].kind in WHILES:
                     loops[number] = Loop(flow.nodes[number].name, flow.name, turns, _known(per_turn))
-        ops = {flow.nodes[number].op for number in numbers}
+        kinds = {flow.nodes[number].kind for number in numbers}
         costs = {number: flops for number, (flops, _) in work.items()}
-        skipped = cheaper_branches(flow, costs) if ops & SWITCHES else set()
-        if flow.graph.container == "mlir" and (blocks := Blocks(flow)).has_branches:
+        skipped = cheaper_branches(flow, costs) if kinds & SWITCHES else set()
+        if (blocks := Blocks(flow)).has_branches:
             skipped |= blocks.off_costliest_path(costs)
             loops |= {n: Loop(flow.nodes[n].name, flow.name, None, None) for n in blocks.loop_branches()}
-        self.has_branches |= bool(skipped) or not ops.isdisjoint(IFS | CASES)
+        self.has_branches |= bool(skipped) or not kinds.isdisjoint(IFS | CASES)
         work = {number: own for number, own in work.items() if number not in skipped}
-        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if ops & LOOP_CONDS else shard_repeats(flow)
+        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if kinds & LOOP_CONDS else shard_repeats(flow)
         self.steps[body], self._loops[body] = {number: steps[number] for number in work}, loops
         self._totals[body] = _together(
             (flops * repeats.get(n, 1), is_partial) for n, (flops, is_partial) in work.items()
@@ -109,9 +108,9 @@ class Execution:
             key = flow.operation_keys[number], body.inputs(number), body.facts[number]
             step = None if number in body.callees else alike.get(key)
             if step is None:
-                turns = self._turns.of(body, number) if flow.nodes[number].op in WHILES else 1
+                turns = self._turns.of(body, number) if flow.nodes[number].kind in WHILES else 1
                 sizes, callees = dict(_output_bytes(body, number)), self._callees(body, number)
-                step = Step(_flops(body, number), tuple(sizes.values()), callees, turns, tuple(sizes))
+                step = Step(*_work(body, number), tuple(sizes.values()), callees, turns, tuple(sizes))
                 step = self._with_regions(flow.nodes[number], step)
                 if len(body.facts[number]) <= 1 and not step.callees:  # else it depends on the node's consumers
                     alike[key] = step
@@ -120,10 +119,10 @@ class Execution:
 
     def _with_regions(self, node: Node, step: Step) -> Step:
         """A region that runs on each device is a call. The work of one that is applied to scalars is the op's own."""
-        if node.op == MANUAL_COMPUTATION:
-            devices = manual_devices(node)
-            return step._replace(turns=devices) if devices else step._replace(flops=NOT_FOLLOWED)
-        if node.op not in APPLY_REGIONS or not step.callees:
+        if node.kind == MANUAL_COMPUTATION:
+            devices = one(attr(node, "devices"), int)
+            return step._replace(turns=devices) if devices else step._replace(flops=NOT_FOLLOWED, multiply_adds=None)
+        if not find_row(node.kind).applies_regions or not step.callees:
             return step
         works = [self._totals[region] for region in step.callees]
         if isinstance(step.flops, str):
@@ -136,8 +135,8 @@ class Execution:
         for callee in callees:
             if callee not in self.steps:
                 self._add(callee, range(len(callee.flow.body)))
-        op = body.flow.nodes[number].op
-        return [max(callees, key=lambda callee: self._totals[callee][0])] if callees and op in IFS | CASES else callees
+        is_choice = callees and body.flow.nodes[number].kind in IFS | CASES
+        return [max(callees, key=lambda callee: self._totals[callee][0])] if is_choice else callees
 
 
 def counted_turns(turns: int | None) -> int:
@@ -162,11 +161,11 @@ def _frame_repeats(body: BodyShapes, work: dict[int, _Work], loops: dict[int, Lo
     except GraphstatError:
         return {}
     conditions = {frames[number]: number for number in flow.numbers_of(LOOP_CONDS) if number in frames}
-    turns = {frame: frame_turns(body, number) for frame, number in conditions.items()}
+    turns = turns_of_frames(body, conditions)
     repeats, per_turn = {}, defaultdict(list)
     for number in work.keys() & frames.keys():
         # A value enters and leaves a loop once, not in each turn.
-        frame = frames[number].parent if flow.nodes[number].op in ENTERS | EXITS else frames[number]
+        frame = frames[number].parent if flow.nodes[number].kind in ENTERS | EXITS else frames[number]
         repeats[number] = 1
         while frame:
             per_turn[frame].append((work[number][0] * repeats[number], work[number][1]))
@@ -177,27 +176,30 @@ def _frame_repeats(body: BodyShapes, work: dict[int, _Work], loops: dict[int, Lo
     return repeats
 
 
-def _no_call(*_: object) -> list[Fact]:
-    return []
+def _work(body: BodyShapes, number: int) -> tuple[int | str, int | None]:
+    """The node's own FLOPs and multiply-adds, as a Step has them."""
+    row = find_row(body.flow.nodes[number].kind)
+    if row.flops_formula:
+        ctx, output = body.context(number), body.fact((number, 0)).shape
+        flops = count_flops(row, ctx, output)
+        return UNKNOWN_SHAPE if flops is None else flops, count_multiply_adds(row, ctx, output)
+    reason = NO_FORMULA if row.applies_regions else _why_uncounted(body, number, row)
+    may_multiply = reason == NOT_FOLLOWED or (reason and row.has_uncounted_products)
+    return reason or 0, None if may_multiply else 0
 
 
-def _flops(body: BodyShapes, number: int) -> int | str:
-    flow = body.flow
-    node, operation = flow.nodes[number], flow.operations[number].in_tensorflow or flow.operations[number]
-    if formula_of(operation.node.op):
-        ctx = Context(
-            operation.node, body.inputs(number), operation.ports, len(body.facts[number]), flow.graph, _no_call
-        )
-        flops = formula_flops(ctx, body.fact((number, 0)).shape)
-        return UNKNOWN_SHAPE if flops is None else flops
-    if node.op in APPLY_REGIONS:
-        return NO_FORMULA
-    if number in body.callees or is_free_in_dialect(node):
-        return 0
-    if runs_functions(flow.graph, node) or flow.graph.callees(node) or node.op == "XlaCallModule":
+def _why_uncounted(body: BodyShapes, number: int, row: Row) -> str | None:
+    """Of a node without a formula. None if it does no arithmetic of its own."""
+    flow, node = body.flow, body.flow.nodes[number]
+    if number in body.callees or (row.is_free and not node.regions):
+        return None
+    if runs_functions(flow.graph, node) or flow.graph.callees(node) or row.holds_a_program:
         return NOT_FOLLOWED
-    is_known = operation.spec or node.op.startswith(("tfl.", "mhlo.", "stablehlo.", "chlo.", "arith."))
-    return 0 if is_free(operation) else NO_FORMULA if is_known else UNKNOWN_OP
+    operation = flow.operations[number]
+    if not (operation.spec or op_spec(node.kind)):
+        return NO_FORMULA if node.kind.startswith(OWN_PREFIXES) else UNKNOWN_OP
+    inputs = operation.ports.inputs.dtypes or list(map(flow.output_dtype, flow.inputs[number]))
+    return None if seems_free(node.kind, inputs, operation.ports.outputs.dtypes or ()) else NO_FORMULA
 
 
 def _output_bytes(body: BodyShapes, number: int) -> Iterator[tuple[int, int | None]]:
@@ -207,10 +209,8 @@ def _output_bytes(body: BodyShapes, number: int) -> Iterator[tuple[int, int | No
     read_ports = {flow.input_port(*edge) for edge in flow.consumers[number]} if len(dtypes) > 1 else ()
     stated = flow.nodes[number].result_types
     for port, dtype in enumerate(dtypes):
-        if stated and stated[port].written in HOLD_NOTHING:
+        if stated and not stated[port].holds_data:
             continue
-        elements, width = element_count(body.shape((number, port))), element_size(dtype.name)
-        if elements is not None and width is not None:
-            yield port, elements * width
-        elif dtype.name not in ("resource", "variant") and (port == 0 or port in read_ports):
-            yield port, None
+        nbytes, is_handle = body.nbytes((number, port)), dtype.name in ("resource", "variant")
+        if nbytes is not None or (not is_handle and (port == 0 or port in read_ports)):
+            yield port, nbytes

@@ -7,12 +7,12 @@ an earlier loop's ended, which is how a gradient's loop learns its turns.
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.graph.dataflow import Dataflow, Output
-from graphstat.ops.dialects import tensorflow_op
+from graphstat.graph.frames import Frame
 from graphstat.ops.families import ENTERS, EXITS, IDENTITIES, LOOP_CONDS, MERGES, NEXT_ITERATIONS, SWITCHES, WHILES
 
 _HANDS_ON = (
@@ -21,6 +21,7 @@ _HANDS_ON = (
 # Which input must be the larger, and by how much at least.
 _COMPARISONS = {"Less": (1, 1), "LessEqual": (1, 0), "Greater": (0, 1), "GreaterEqual": (0, 0)}
 _GRADIENT_BODY = re.compile(r"(.+?)(?:_rewritten)?_grad_[0-9]+(?:_rewritten)?")
+_GRADIENT_SCOPE = re.compile(r".*gradients(?:_[0-9]+)?/")
 _MAX_DEPTH = 12  # of the arithmetic that is followed
 _MAX_EARLIER_LOOPS = 3  # in a chain of loops that each start where the last ended
 
@@ -74,17 +75,24 @@ def _while_variable(outer: BodyShapes, loop: int, slot: int, depth: int) -> Prog
     return _variable(start, body, body.flow.arguments[slot], body.flow.returns[slot])
 
 
-def frame_turns(body: BodyShapes, loop_cond: int, depth: int = 0) -> int | None:
+def turns_of_frames(body: BodyShapes, conditions: Mapping[Frame, int]) -> dict[Frame, int | None]:
+    """From each frame's LoopCond. An inner loop's gradient pops its count from a stack, and has that loop's name."""
+    by_name = {frame.name: _frame_turns(body, number) for frame, number in conditions.items()}
+    by_name = {name: turns for name, turns in by_name.items() if turns is not None}
+    return {frame: by_name.get(frame.name, by_name.get(_GRADIENT_SCOPE.sub("", frame.name))) for frame in conditions}
+
+
+def _frame_turns(body: BodyShapes, loop_cond: int, depth: int = 0) -> int | None:
     """Of a loop of Switch and Merge nodes."""
     return _finite(_turns(body, (loop_cond, 0), lambda number: _frame_variable(body, number, depth)))
 
 
 def _frame_variable(body: BodyShapes, number: int, depth: int) -> Progression | None:
     flow, inputs = body.flow, list(body.flow.data_inputs(number))
-    if flow.nodes[number].op in EXITS:
+    if flow.nodes[number].kind in EXITS:
         value = _start(body, (number, 0), depth)
         return None if value is None else Progression(value, 0)
-    if flow.nodes[number].op not in MERGES or len(inputs) != 2:
+    if flow.nodes[number].kind not in MERGES or len(inputs) != 2:
         return None
     entering, returning = sorted(inputs, key=lambda output: flow.is_back_edge(output[0], number))
     return _variable(_start(body, entering, depth), body, number, returning)
@@ -96,11 +104,11 @@ def _start(body: BodyShapes, output: Output | None, depth: int) -> int | None:
         return value
     flow = body.flow
     number, port = _origin(flow, output) or (None, 0)
-    if number is not None and flow.nodes[number].op in WHILES and port < len(flow.inputs[number]):
+    if number is not None and flow.nodes[number].kind in WHILES and port < len(flow.inputs[number]):
         turns = _while_turns(body, number, depth + 1)
         variable = None if turns is None else _while_variable(body, number, port, depth + 1)
-    elif number is not None and flow.nodes[number].op in EXITS and (found := _merge_and_condition(flow, number)):
-        turns, variable = frame_turns(body, found[1], depth + 1), _frame_variable(body, found[0], depth + 1)
+    elif number is not None and flow.nodes[number].kind in EXITS and (found := _merge_and_condition(flow, number)):
+        turns, variable = _frame_turns(body, found[1], depth + 1), _frame_variable(body, found[0], depth + 1)
     else:
         return None
     return None if turns is None or variable is None else variable.start + variable.step * turns
@@ -109,7 +117,7 @@ def _start(body: BodyShapes, output: Output | None, depth: int) -> int | None:
 def _merge_and_condition(flow: Dataflow, exit_node: int) -> tuple[int, int] | None:
     """The inputs of the Switch that the value leaves the loop through."""
     inputs = [source for switch, _ in flow.data_inputs(exit_node) for source, _ in flow.data_inputs(switch)]
-    return (inputs[0], inputs[1]) if len(inputs) == 2 and flow.nodes[inputs[1]].op in LOOP_CONDS else None
+    return (inputs[0], inputs[1]) if len(inputs) == 2 and flow.nodes[inputs[1]].kind in LOOP_CONDS else None
 
 
 def _finite(turns: float | None) -> int | None:
@@ -134,7 +142,7 @@ def _origin(flow: Dataflow, output: Output | None) -> tuple[int, int] | None:
         if output is None:
             break
         number, port = output[0], output[1] or 0
-        op = tensorflow_op(flow.nodes[number])
+        op = flow.nodes[number].kind
         slot = port if op == "IdentityN" else 0
         if op not in _HANDS_ON or slot >= len(flow.inputs[number]):
             return number, port
@@ -153,7 +161,7 @@ def _progression(body: BodyShapes, output: Output | None, variables: Variables, 
     number = _source(body, output)
     if number is None or depth > _MAX_DEPTH:
         return None
-    op, inputs = tensorflow_op(body.flow.nodes[number]), body.flow.inputs[number]
+    op, inputs = body.flow.nodes[number].kind, body.flow.inputs[number]
     if op not in ("Add", "AddV2", "Sub") or len(inputs) != 2:
         return variables(number)
     left, right = (_progression(body, side, variables, depth + 1) for side in inputs)
@@ -168,7 +176,7 @@ def _turns(body: BodyShapes, condition: Output | None, variables: Variables, dep
     number = _source(body, condition)
     if number is None or depth > _MAX_DEPTH or len(body.flow.inputs[number]) != 2:
         return None
-    op, inputs = tensorflow_op(body.flow.nodes[number]), body.flow.inputs[number]
+    op, inputs = body.flow.nodes[number].kind, body.flow.inputs[number]
     if op == "LogicalAnd":
         first, second = (_turns(body, side, variables, depth + 1) for side in inputs)
         return None if first is None or second is None else min(first, second)

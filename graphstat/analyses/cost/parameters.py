@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphstat.analyses.shapes.facts import HandleData
-from graphstat.analyses.shapes.sizes import to_dims
 from graphstat.analyses.shapes.variables import find_variables, storage
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.calls import Dataflows
@@ -14,7 +12,9 @@ from graphstat.graph.selection import Part
 from graphstat.ir.dtypes import element_size
 from graphstat.ir.graph import Node
 from graphstat.ir.shape import Dims, element_count
+from graphstat.ir.sizes import to_dims
 from graphstat.ir.tensor import Tensor
+from graphstat.ops.facts import HandleData
 from graphstat.ops.families import CONSTANTS
 from graphstat.ops.ops import constant_of
 
@@ -57,7 +57,7 @@ def total(parts: Iterable[int | None]) -> Total:
 
 def constant_totals(nodes: Iterable[Node]) -> tuple[Total, Total]:
     """Elements and bytes."""
-    tensors = [constant_of(node) for node in nodes if node.op in CONSTANTS]
+    tensors = [constant_of(node) for node in nodes if node.kind in CONSTANTS]
     return total(t.size if t else None for t in tensors), total(t.nbytes if t else None for t in tensors)
 
 
@@ -74,7 +74,7 @@ def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[
         variables = find_variables(flows, flow, with_arguments=is_root)
         for number in part.numbers:
             node = flow.nodes[number]
-            if node.op in CONSTANTS:
+            if node.kind in CONSTANTS:
                 weights.append(constant_weight(flow.name, node))
             elif number in variables and storage(flow, number) not in seen:
                 seen.add(storage(flow, number))

@@ -1,12 +1,12 @@
 """TensorFlow starts several turns of a loop at once, so the work that needs no earlier turn's result runs ahead."""
 
 from graphstat.analyses.cost.execution import counted_turns
-from graphstat.analyses.memory.aliasing import STORED_INPUTS
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.graph.calls import calls
 from graphstat.graph.invariants import Invariants
 from graphstat.ir.attrs import one
 from graphstat.ops.ops import attr
+from graphstat.ops.rows import find_row
 
 
 def turns_at_once(outer: BodyShapes, loop: int, turns: int | None) -> int:
@@ -27,5 +27,6 @@ def waiting_tensors(outer: BodyShapes, loop: int, invariants: Invariants) -> set
         inputs = list(flow.data_inputs(number))
         if any(source in late for source, _ in inputs):
             late.add(number)
-            waiting.update(own for own in inputs if own[0] not in late and flow.nodes[number].op not in STORED_INPUTS)
+            if find_row(flow.nodes[number].kind).aliasing.stored_input is None:
+                waiting.update(own for own in inputs if own[0] not in late)
     return waiting

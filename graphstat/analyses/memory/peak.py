@@ -9,27 +9,18 @@ from itertools import accumulate, compress
 from typing import NamedTuple, TypeAlias
 
 from graphstat.analyses.cost.execution import NOT_FOLLOWED, Execution, Step, counted_turns
-from graphstat.analyses.memory.aliasing import (
-    ALIASED_INPUT,
-    HELD_ELSEWHERE,
-    IN_PLACE,
-    STORED_INPUTS,
-    UNSTACKED_INPUT,
-    transposed_by_einsum,
-)
 from graphstat.analyses.memory.parallel_turns import turns_at_once, waiting_tensors
 from graphstat.analyses.shapes.engine import BodyShapes
-from graphstat.analyses.shapes.facts import Fact, ListData
 from graphstat.errors import GraphstatError
 from graphstat.graph.calls import calls
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.frames import find_frames
 from graphstat.graph.invariants import Invariants
-from graphstat.ir.attrs import text
-from graphstat.ir.dtypes import element_size
-from graphstat.ir.shape import Dims, element_count
-from graphstat.ops.dialects import tensorflow_op
-from graphstat.ops.families import ENTERS, MERGES, WHILES
+from graphstat.ir.shape import Dims
+from graphstat.ops.aliasing import Aliasing
+from graphstat.ops.facts import Fact, ListData
+from graphstat.ops.families import ENTERS, STACK_POPS, STACK_PUSHES, WHILES
+from graphstat.ops.rows import find_row
 
 _Tensor: TypeAlias = tuple[int, int]
 _SCRATCH = -1  # the port of what a node needs only while it runs
@@ -99,19 +90,24 @@ def _stored_in_a_turn(results: list[_Result], port: int, lists: Iterable[int]) -
     return {tensor: nbytes for own in ports for tensor, nbytes in results[own].allocated.items()}
 
 
+def _aliasing(flow: Dataflow, number: int) -> Aliasing:
+    return find_row(flow.nodes[number].kind).aliasing
+
+
 def _allocation(flow: Dataflow, output: Output | None) -> Output | None:
     """The result whose memory this one shares. None if no turn of the loop around it allocates that."""
     seen = set()
     while output and output not in seen:
         seen.add(output)
         number, inputs = output[0], flow.inputs[output[0]]
-        op = tensorflow_op(flow.nodes[number])
-        if op in HELD_ELSEWHERE or op in ENTERS:
+        aliasing = _aliasing(flow, number)
+        shared = aliasing.shared_inputs(output[1] or 0, len(inputs)) if aliasing.shared_inputs else ()
+        if aliasing.is_held_elsewhere or flow.nodes[number].kind in ENTERS:
             return None
         if coming_round := [own for own in inputs if own and flow.is_back_edge(own[0], number)]:
             output = coming_round[0]
-        elif op in ALIASED_INPUT and op not in MERGES:
-            output = next(iter(inputs[ALIASED_INPUT[op] :]), None)
+        elif len(shared) == 1:
+            output = next(iter(inputs[shared[0] :]), None)
         else:
             return output
     return None
@@ -153,30 +149,26 @@ class _Run:
         self._own = {tensor: size for tensor, size in sizes.items() if size}
 
     def _add(self, number: int, step: Step) -> None:
-        node = self._flow.nodes[number]
-        op = tensorflow_op(node)
-        if op in HELD_ELSEWHERE or node.op in HELD_ELSEWHERE:
-            return
+        aliasing, inputs = _aliasing(self._flow, number), len(self._flow.inputs[number])
         self._is_lower_bound |= step.flops == NOT_FOLLOWED
-        ports = range(len(self._body.facts[number]))
+        if aliasing.is_held_elsewhere:
+            return
         if step.callees:
             self._add_call(number, step)
-        elif op in MERGES:
-            self._shares[number, 0] = self._inputs(number, *range(len(self._flow.inputs[number])))
-        elif op in ALIASED_INPUT:
-            self._shares.update(((number, port), self._inputs(number, ALIASED_INPUT[op])) for port in ports)
-        elif op == "IdentityN":
-            self._shares.update(((number, port), self._inputs(number, port)) for port in ports)
-        elif op in STORED_INPUTS:
-            self._shares[number, 0] = self._inputs(number, *STORED_INPUTS[op])
-            self._sizes[number, 0] = self._items_of_earlier_turns(number, STORED_INPUTS[op][1])
-        elif op in UNSTACKED_INPUT:
-            self._sizes[number, 0] = self._input_bytes(number, UNSTACKED_INPUT[op])
+        elif aliasing.shared_inputs:
+            for port in range(len(self._body.facts[number])):
+                self._shares[number, port] = self._inputs(number, *aliasing.shared_inputs(port, inputs))
+            if aliasing.stored_input is not None:
+                self._sizes[number, 0] = self._items_of_earlier_turns(number, aliasing.stored_input)
+        elif aliasing.unstacked_input is not None:
+            self._sizes[number, 0] = self._input_bytes(number, aliasing.unstacked_input)
         elif not self._flow.output_dtype((number, 0)).is_ref:
             for port, size in zip(step.sized_ports, step.output_bytes, strict=True):
                 self._sizes[number, port] = size
-            if op == "Einsum" and len(self._flow.inputs[number]) == 2:
-                self._sizes[number, _SCRATCH] = self._einsum_copies(number)
+            if aliasing.copies:
+                sizes = [*(self._input_bytes(number, slot) for slot in range(inputs)), self._sizes.get((number, 0))]
+                copied = compress(sizes, aliasing.copies(self._flow.nodes[number]))
+                self._sizes[number, _SCRATCH] = sum(filter(None, copied))
 
     def _items_of_earlier_turns(self, store: int, slot: int) -> int | None:
         """In a loop of Switch and Merge nodes. Two lists may hold the same tensor."""
@@ -188,15 +180,10 @@ class _Run:
         item = self._input_bytes(store, slot)
         return item and item * uncounted
 
-    def _einsum_copies(self, number: int) -> int:
-        sizes = self._input_bytes(number, 0), self._input_bytes(number, 1), self._sizes.get((number, 0))
-        are_copied = transposed_by_einsum(text(self._flow.nodes[number].attrs.get("equation")) or "")
-        return sum(filter(None, compress(sizes, are_copied)))
-
     def _add_call(self, number: int, step: Step) -> None:
         node, peaks = self._flow.nodes[number], [self._runs[callee].peak for callee in step.callees]
         self._callees[self._time[number]] = max(peaks, key=lambda peak: peak.nbytes)
-        if node.op in WHILES:
+        if node.kind in WHILES:
             self._add_parallel_turns(number, step)
         self._is_lower_bound |= any(peak.is_lower_bound for peak in peaks)
         first_input = calls(self._flow.graph, node)[0].first_input
@@ -205,7 +192,7 @@ class _Run:
         for port, result in enumerate(results):
             self._sizes[number, port] = sizes[port]
             self._shares[number, port] = self._inputs(number, *(first_input + slot for slot in result.arguments))
-        if node.op in WHILES:
+        if node.kind in WHILES:
             self._add_lists(number, step, results)
 
     def _add_lists(self, loop: int, step: Step, results: list[_Result]) -> None:
@@ -237,14 +224,13 @@ class _Run:
         return [(own[0], own[1] or 0) for own in outputs if own and self._time.get(own[0], -1) < self._time[number]]
 
     def _input_bytes(self, number: int, slot: int) -> int | None:
-        output = next(iter(self._inputs(number, slot)), None)
-        elements, width = element_count(self._body.shape(output)), element_size(self._flow.output_dtype(output).name)
-        return None if elements is None or width is None else elements * width
+        return self._body.nbytes(next(iter(self._inputs(number, slot)), None))
 
     @cached_property
     def peak(self) -> Peak:
         last_use = self._last_uses()
-        for number in self._flow.numbers_of(IN_PLACE):
+        in_place = {kind for kind in self._flow.kinds if find_row(kind).aliasing.is_in_place}
+        for number in self._flow.numbers_of(in_place):
             size = self._own.get((number, 0))
             spent = (tensor for tensor in self._spent(number, range(3), last_use) if self._own[tensor] == size)
             if overwritten := next(spent, None):
@@ -278,13 +264,13 @@ class _Run:
                 yield tensor
 
     def _spent_arguments(self, moment: int, last_use: dict[_Tensor, int]) -> list[int]:
-        is_in_place = moment < len(self._order) and self._flow.nodes[self._order[moment]].op in IN_PLACE
+        is_in_place = moment < len(self._order) and _aliasing(self._flow, self._order[moment]).is_in_place
         uses = (last_use.get((number, 0), -1) for number in self._flow.arguments)
         return [slot for slot, time in enumerate(uses) if time < moment + is_in_place]
 
     def _birth(self, number: int) -> int:
         """A callee's peak has its results in it. A loop holds those of the turn before as well."""
-        is_call = self._time[number] in self._callees and self._flow.nodes[number].op not in WHILES
+        is_call = self._time[number] in self._callees and self._flow.nodes[number].kind not in WHILES
         return self._time[number] + is_call
 
     def _last_uses(self) -> dict[_Tensor, int]:
@@ -320,8 +306,8 @@ class _Run:
         ends = {frames[number]: time for time, number in enumerate(self._order) if number in frames}
         enters = [number for number in flow.numbers_of(ENTERS) if flow.nodes[number].attrs.get("is_constant")]
         uses = {(number, 0): ends[frames[number]] for number in enters if frames.get(number) in ends}
-        last_pop = max((self._time.get(number, 0) for number in flow.numbers_of({"StackPopV2"})), default=0)
-        pushes = (number for number in flow.numbers_of({"StackPushV2"}) if number in self._time)
+        last_pop = max((self._time.get(number, 0) for number in flow.numbers_of(STACK_POPS)), default=0)
+        pushes = (number for number in flow.numbers_of(STACK_PUSHES) if number in self._time)
         return uses | {(number, 0): max(last_pop, self._time[number]) for number in pushes}
 
     def _result(self, output: Output | None) -> _Result:

@@ -3,19 +3,24 @@
 import heapq
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from graphstat.analyses.shapes.apply import apply_rule
-from graphstat.analyses.shapes.facts import UNKNOWN, Fact, InputChange
 from graphstat.analyses.shapes.recorded import annotated_shapes, own_shapes, recorded_contents, recording_fault
-from graphstat.analyses.shapes.rule import Context, Malformed, Rule
-from graphstat.analyses.shapes.sizes import Contradiction, format_sizes, merge, to_dims
-from graphstat.graph.calls import Call
+from graphstat.formats.shardings import parsed
+from graphstat.graph.calls import Call, calls
 from graphstat.graph.dataflow import Dataflow, Output
+from graphstat.ir.attrs import NO_ATTRS
+from graphstat.ir.dtypes import element_size
 from graphstat.ir.graph import Node, TensorType
-from graphstat.ir.shape import Dims
+from graphstat.ir.shape import Dims, element_count
+from graphstat.ir.sizes import Contradiction, format_sizes, merge, to_dims
+from graphstat.ops.apply import apply_rule
+from graphstat.ops.facts import UNKNOWN, Fact, InputChange
 from graphstat.ops.families import PLACEHOLDERS
 from graphstat.ops.ports import Operation
+from graphstat.ops.row import Row
+from graphstat.ops.rule import Context, Malformed
 
 
 class Fault(NamedTuple):
@@ -49,6 +54,15 @@ class BodyShapes:
     def shape(self, output: Output | None) -> Dims:
         return to_dims(self.fact(output).shape)
 
+    def nbytes(self, output: Output | None) -> int | None:
+        elements, width = element_count(self.shape(output)), element_size(self.flow.output_dtype(output).name)
+        return None if elements is None or width is None else elements * width
+
+    def context(self, number: int) -> Context:
+        """For a formula."""
+        ports = self.flow.operations[number].ports
+        return Context(self.flow.nodes[number], self.inputs(number), ports, len(self.facts[number]), parsed)
+
     def value_shape(self, node: Node, port: int | None) -> Dims:
         """For a node of an edited graph. One that a pass added has the shape of its origin."""
         number = self.flow.index.get(node.name_before_clustering)
@@ -58,17 +72,17 @@ class BodyShapes:
 class Engine:
     def __init__(
         self,
-        find_rule: Callable[[str], Rule | None],
+        row_of: Callable[[Node], Row],
         run_call: Callable[[Call, Sequence[Fact]], BodyShapes | None],
-        uncached_ops: Container[str],
+        uncached_ops: Container[str] = (),
         trusts_inputs: bool = True,
     ) -> None:
-        """`uncached_ops` have rules that do more than turn attrs and inputs into outputs.
+        """Without `trusts_inputs`, neither a placeholder's shape nor any shape that a tool noted is used.
 
-        Without `trusts_inputs`, neither a placeholder's shape nor any shape that a tool noted is used.
+        The rules of `uncached_ops` may use more of a node than its attrs and inputs.
         """
         self._trusts_inputs = trusts_inputs
-        self._find_rule = find_rule
+        self._row_of = row_of
         self._run_call = run_call
         self._uncached_ops = uncached_ops
         self._results: dict[tuple[Operation | int, Facts], tuple[Facts, Fault | None]] = {}
@@ -84,11 +98,11 @@ class Engine:
             result = results.get(key)
             if result is None:
                 facts, fault = ((passed[number],), None) if number in passed else self._apply_rule(body, number, inputs)
-                is_trusted = self._trusts_inputs or flow.nodes[number].op not in PLACEHOLDERS
+                is_trusted = self._trusts_inputs or flow.nodes[number].kind not in PLACEHOLDERS
                 result = (
                     _with_recorded(flow, number, facts, fault, self._trusts_inputs) if is_trusted else (facts, None)
                 )
-                if isinstance(key[0], Operation) and flow.nodes[number].op not in self._uncached_ops:
+                if isinstance(key[0], Operation) and not self._is_uncached(flow, number):
                     results[key] = result
             facts, fault = result
             if fault:
@@ -103,25 +117,30 @@ class Engine:
             _repeat_until_stable(body, loop_heads, evaluate)
         return body
 
+    def _is_uncached(self, flow: Dataflow, number: int) -> bool:
+        """Each call must have its callees on record."""
+        node = flow.nodes[number]
+        return bool(node.op in self._uncached_ops or node.regions or calls(flow.graph, node))
+
     def _apply_rule(self, body: BodyShapes, number: int, inputs: Facts) -> tuple[Facts, Fault | None]:
         flow = body.flow
         node, ports = flow.nodes[number], flow.operations[number].ports
-        if (plain := flow.operations[number].in_tensorflow) and not self._find_rule(node.op):
-            node, ports = plain.node, plain.ports
         facts, fault = [UNKNOWN] * len(flow.output_dtypes(number)), None
         callees: dict[int, BodyShapes] = {}
 
         def call(called: Call, arguments: Sequence[Fact]) -> list[Fact]:
-            callee = self._run_call(called, arguments)
+            callee = self._run_call(called, arguments[called.first_input :])
             if callee is None:
                 return [UNKNOWN] * len(called.function.spec.outputs)
             callees[called.position] = callee  # of a loop's runs, the last
             return [callee.fact(output) for output in callee.flow.returns]
 
-        rule = self._find_rule(node.op)
-        if rule and (ports.inputs.dtypes is None or len(ports.inputs.dtypes) == len(inputs)):
+        row, runs = self._row_of(node), [partial(call, called) for called in calls(flow.graph, node)]
+        for position, region in enumerate(node.regions if row.applies_regions else ()):  # for their cost
+            call(Call(region, NO_ATTRS, 0, position), ())
+        if row.shape and (ports.inputs.dtypes is None or len(ports.inputs.dtypes) == len(inputs)):
             try:
-                facts = apply_rule(rule, Context(node, inputs, ports, len(facts), flow.graph, call))
+                facts = apply_rule(row.shape, Context(node, inputs, ports, len(facts), parsed, runs))
             except Contradiction as error:
                 shapes = [format_sizes(fact.shape) for fact in inputs[:8]] + (["..."] if len(inputs) > 8 else [])
                 fault = Fault("shape-contradiction", f"{node.op} can't take {', '.join(shapes)}: {error}.")

@@ -3,9 +3,7 @@
 from functools import partial
 
 from graphstat.analyses.shapes.engine import Adjustment, Facts
-from graphstat.analyses.shapes.facts import Fact, HandleData, InputChange, with_named_sizes
 from graphstat.analyses.shapes.recorded import recorded_dims
-from graphstat.analyses.shapes.sizes import Contradiction, format_sizes, merge
 from graphstat.analyses.shapes.variables import shape_as_read
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
@@ -13,6 +11,8 @@ from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lookup import find_nodes
 from graphstat.ir.graph import Signature, TensorRef
+from graphstat.ir.sizes import Contradiction, format_sizes, merge
+from graphstat.ops.facts import Fact, HandleData, InputChange, with_named_sizes
 from graphstat.ops.families import INPUTS
 from graphstat.options import ShapeOptions
 
@@ -67,7 +67,7 @@ class GivenShapes:
             if (shape := self._shapes.get((flow.name, number), {}).get(port)) is not None:
                 fact = self._with_shape(name, fact, shape)
                 self.changed.add((flow.name, number, port))
-            if takes_batch and self._batch is not None and node.op in INPUTS and fact.shape and fact.shape[0] is None:
+            if takes_batch and self._batch is not None and node.kind in INPUTS and fact.shape and fact.shape[0] is None:
                 fact = self._with_shape(name, fact, (self._batch, *[None] * (len(fact.shape) - 1)))
                 self.changed.add((flow.name, number, port))
                 self.batched.add((flow.name, number))

@@ -6,20 +6,20 @@ from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 
 from graphstat.analyses.shapes.engine import BodyShapes, Engine, Facts
-from graphstat.analyses.shapes.facts import Fact, with_named_sizes
 from graphstat.analyses.shapes.given import GivenShapes
-from graphstat.analyses.shapes.rule import Context, Rule
-from graphstat.analyses.shapes.rules import control, find_rule
-from graphstat.analyses.shapes.sizes import Contradiction, Sizes, relax, to_dims
 from graphstat.analyses.shapes.stacks import popped_shapes
 from graphstat.diagnostics import Diagnostic, diagnostic
-from graphstat.graph.calls import CALLING_OPS, Call, Dataflows
+from graphstat.graph.calls import Call, Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.signatures import Needed, default_signature
-from graphstat.ir.graph import Function
+from graphstat.ir.graph import Function, Node
 from graphstat.ir.shape import Dims
-from graphstat.ops.dialects import APPLY_REGIONS
+from graphstat.ir.sizes import Contradiction, Sizes, relax, to_dims
+from graphstat.ops.facts import Fact, with_named_sizes
 from graphstat.ops.families import INPUTS
+from graphstat.ops.row import Row
+from graphstat.ops.rows import control, find_row
+from graphstat.ops.rule import Context, Rule
 from graphstat.options import FILE_SHAPES, ShapeOptions, ShapeRule
 
 MAX_CALL_DEPTH = 60
@@ -43,8 +43,7 @@ class Inference:
         self.given = GivenShapes(
             flows, options, function, needed.signature if needed else default_signature(flows.graph)
         )
-        uncached_ops = CALLING_OPS.union(APPLY_REGIONS, options.rules, flows.graph.function_by_name)
-        self._engine = Engine(self._find_rule, self.run_call, uncached_ops)
+        self._engine = Engine(self._row_of, self.run_call, options.rules)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], BodyShapes] = {}
         self._limits: dict[Diagnostic, None] = {}
         self._active: list[Dataflow] = []
@@ -118,9 +117,9 @@ class Inference:
         return runs
 
     def _entry_functions(self) -> list[str]:
-        """Those that run without a call. MLIR's main graph calls nothing, so there these are all that nothing calls."""
+        """Those that run without a call. If the main graph only defines functions, all that nothing calls."""
         flows, function = self._flows, self._function
-        if function is None or function != flows.graph.mlir_entry:
+        if function is None or function != flows.graph.entry_function:
             return [function] if function else []
         called = set[str]().union(*flows.callees.values())
         return [function, *(own.name for own in flows.graph.functions if own.name not in called)]
@@ -168,17 +167,18 @@ class Inference:
             self._limits[diagnostic("calls-too-many")] = None
         return self._run(flow, tuple(arguments) if is_affordable and len(arguments) == len(flow.arguments) else ())
 
-    def _find_rule(self, op: str) -> Rule | None:
-        if op in self._options.rules:
-            return _from_user(self._options.rules[op])
-        return control.call if op in self._flows.graph.function_by_name else find_rule(op)
+    def _row_of(self, node: Node) -> Row:
+        if node.op in self._options.rules:
+            return Row(node.op, _from_user(self._options.rules[node.op]))
+        return Row(node.op, control.call) if node.op in self._flows.graph.function_by_name else find_row(node.kind)
 
 
 def shapes_for_any_input(flow: Dataflow) -> BodyShapes:
     """What holds whatever is fed, which is all that TensorFlow's optimizer relies on. Calls aren't followed."""
     # In a loop, a name would stand for different sizes in different turns.
     naming = {} if flow.back_edges else {number: partial(_name_sizes, number) for number in range(len(flow.nodes))}
-    return Engine(find_rule, lambda call, arguments: None, (), trusts_inputs=False).run(flow, (), naming)
+    engine = Engine(lambda node: find_row(node.kind), lambda call, arguments: None, trusts_inputs=False)
+    return engine.run(flow, (), naming)
 
 
 def _name_sizes(number: int, facts: Facts) -> Facts:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from graphstat.analyses.shapes.facts import HandleData
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import AttrValue, dtype_name, many, one
 from graphstat.ir.graph import Node
 from graphstat.ir.shape import Dims, Shape
 from graphstat.ir.tensor import Tensor
+from graphstat.ops.facts import HandleData
 from graphstat.ops.families import CASES, IFS, ITERATOR_READS, PLACEHOLDERS, REF_VARIABLES, WHILES
 from graphstat.ops.ops import constant_of
 
@@ -48,8 +48,8 @@ class AttrShape:
 def declared_shape(flow: Dataflow, node: Node) -> Shape | None:
     """A node's `shape` attr. In old graphs an empty one meant any shape."""
     shape = one(node.attrs.get("shape"), Shape)
-    is_legacy = node.op == "Placeholder" and (flow.graph.producer or 0) <= _LAST_LEGACY_PRODUCER
-    return Shape(None) if shape and shape.dims == () and (is_legacy or node.op == "Variable") else shape
+    is_legacy = node.kind == "Placeholder" and (flow.graph.producer or 0) <= _LAST_LEGACY_PRODUCER
+    return Shape(None) if shape and shape.dims == () and (is_legacy or node.kind == "Variable") else shape
 
 
 def annotated_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
@@ -66,9 +66,9 @@ def own_shapes(flow: Dataflow, number: int) -> tuple[Shape, ...]:
     node = flow.nodes[number]
     if node.result_types is not None:
         return tuple(result.shape for result in node.result_types)
-    if node.op in _SHAPE_IS_OUTPUT and (shape := declared_shape(flow, node)):
+    if node.kind in _SHAPE_IS_OUTPUT and (shape := declared_shape(flow, node)):
         return (shape,)
-    if node.op in _OUTPUT_SHAPES_ARE_OUTPUTS:
+    if node.kind in _OUTPUT_SHAPES_ARE_OUTPUTS:
         return many(node.attrs.get("output_shapes"), Shape) or ()
     return ()
 

@@ -4,11 +4,9 @@ from collections import defaultdict
 from functools import reduce
 
 from graphstat.analyses.shapes.engine import Adjustment, BodyShapes
-from graphstat.analyses.shapes.facts import Fact
 from graphstat.graph.dataflow import Dataflow
-from graphstat.ops.families import ENTERS, IDENTITIES, SWITCHES
-
-_PUSHES, _POPS = {"StackPush", "StackPushV2"}, {"StackPop", "StackPopV2"}
+from graphstat.ops.facts import Fact
+from graphstat.ops.families import ENTERS, IDENTITIES, STACK_POPS, STACK_PUSHES, SWITCHES
 
 
 def popped_shapes(body: BodyShapes) -> dict[int, Adjustment]:
@@ -16,9 +14,9 @@ def popped_shapes(body: BodyShapes) -> dict[int, Adjustment]:
     flow, pushed = body.flow, defaultdict[int, list[Fact]](list)
     if flow.cycles:
         return {}
-    for push in flow.numbers_of(_PUSHES):
+    for push in flow.numbers_of(STACK_PUSHES):
         pushed[_stack_of(flow, push)] += body.inputs(push)[1:2]
-    stacks = {pop: _stack_of(flow, pop) for pop in flow.numbers_of(_POPS)}
+    stacks = {pop: _stack_of(flow, pop) for pop in flow.numbers_of(STACK_POPS)}
     return {pop: _giving(reduce(Fact.relax, pushed[stack])) for pop, stack in stacks.items() if pushed[stack]}
 
 
@@ -29,6 +27,6 @@ def _giving(fact: Fact) -> Adjustment:
 def _stack_of(flow: Dataflow, number: int) -> int:
     while handle := next(flow.data_inputs(number), None):
         number = handle[0]
-        if flow.nodes[number].op not in ENTERS | IDENTITIES | SWITCHES:
+        if flow.nodes[number].kind not in ENTERS | IDENTITIES | SWITCHES:
             break
     return number

@@ -9,10 +9,9 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import dtype_name, many, one, text
 from graphstat.ir.dtypes import DType
 from graphstat.ir.shape import Dims, Shape, element_count
-from graphstat.ops.dialects import tensorflow_op
 from graphstat.ops.families import ARGUMENTS, ENTERS, IDENTITIES, PLACEHOLDERS, SAVER_FUNCTIONS, SWITCHES, VARIABLES
 
-_PASSES_HANDLE_ON = IDENTITIES | ENTERS | SWITCHES | {"Merge", "tf.Cast"}
+_PASSES_HANDLE_ON = IDENTITIES | ENTERS | SWITCHES | {"Merge", "Cast"}
 _OPTIMIZERS = ("ResourceApply", "ResourceSparseApply")
 _VARIABLE_USES = (
     *_OPTIMIZERS,
@@ -40,12 +39,12 @@ def find_variables(flows: Dataflows, flow: Dataflow, *, with_arguments: bool = T
     """By node number. A called function's arguments are its caller's variables, so they can be left out."""
     variables = {}
     for number, node in enumerate(flow.nodes):
-        if node.op in VARIABLES:
+        if node.kind in VARIABLES:
             if _is_traced_copy(flow, number):
                 continue
             stated = declared_shape(flow, node)
             dtype, dims = dtype_name(node.attrs.get("dtype")), stated.dims if stated else None
-            if not node.op.endswith("VarHandleOp"):
+            if node.kind != "VarHandleOp":
                 dims = recorded_dims(flow, number, 0)
                 dtype = dtype or flow.output_dtype((number, 0)).name
             elif element_count(dims) is None:
@@ -82,15 +81,13 @@ def storage(flow: Dataflow, number: int) -> tuple[str | None, ...]:
 def shape_as_read(flows: Dataflows, flow: Dataflow, number: int) -> Dims:
     """The shape behind a handle, from what the file records about its reads."""
     reads = (
-        (body, user)
-        for body, user in handle_uses(flows, flow, number)
-        if tensorflow_op(body.nodes[user]) == "ReadVariableOp"
+        (body, user) for body, user in handle_uses(flows, flow, number) if body.nodes[user].kind == "ReadVariableOp"
     )
     return max((recorded_dims(body, user, 0) for body, user in reads), key=specificity, default=None)
 
 
 def _is_resource_input(flow: Dataflow, number: int) -> bool:
-    op = flow.nodes[number].op
+    op = flow.nodes[number].kind
     return (op in PLACEHOLDERS or op in ARGUMENTS) and flow.output_dtypes(number)[0].name == "resource"
 
 
@@ -100,17 +97,18 @@ def _as_read(flows: Dataflows, flow: Dataflow, number: int) -> tuple[str | None,
     shapes, dtypes = many(attrs.get("_handle_shapes"), Shape) or (), many(attrs.get("_handle_dtypes"), DType) or ()
     dtype, dims = dtypes[0].name if dtypes else None, shapes[0].dims if shapes else None
     uses = list(handle_uses(flows, flow, number))
-    as_variable = [(body, user) for body, user in uses if tensorflow_op(body.nodes[user]).startswith(_VARIABLE_USES)]
+    as_variable = [(body, user) for body, user in uses if body.nodes[user].kind.startswith(_VARIABLE_USES)]
     if not as_variable and (uses or len(shapes) != 1):
         return None
     for body, user in as_variable:
         node = body.nodes[user]
-        if not node.op.startswith("Stateful"):  # a generator's dtype is that of its draws
+        if not node.kind.startswith("Stateful"):  # a generator's dtype is that of its draws
             dtype = dtype or dtype_name(one(node.attrs.get("dtype"), DType) or node.attrs.get("T"))
-        if tensorflow_op(node) == "ReadVariableOp":
+        if node.kind == "ReadVariableOp":
             dtype = dtype or body.output_dtype((user, 0)).name
             dims = max(dims, recorded_dims(body, user, 0), key=specificity)
-        elif node.op in _ASSIGNMENTS and len(body.inputs[user]) > 1 and (value := body.inputs[user][1]):
+        elif node.kind in _ASSIGNMENTS and len(body.inputs[user]) > 1 and (value := body.inputs[user][1]):
+            dtype = dtype or body.output_dtype(value).name
             dims = max(dims, recorded_dims(body, value[0], value[1] or 0), key=specificity)
     return dtype, dims
 
@@ -126,7 +124,7 @@ def handle_uses(flows: Dataflows, flow: Dataflow, number: int) -> Iterator[tuple
         body, holder = pending.pop()
         for consumer, slot in body.consumers[holder]:
             node = body.nodes[consumer]
-            onward = [(body, consumer)] if node.op in _PASSES_HANDLE_ON else []
+            onward = [(body, consumer)] if node.kind in _PASSES_HANDLE_ON else []
             for call in calls(flows.graph, node):
                 callee = flows[call.function.name]
                 if 0 <= slot - call.first_input < len(callee.arguments):
@@ -144,6 +142,6 @@ def _size_optimizer_slots(flow: Dataflow, variables: dict[int, Variable]) -> Non
             continue
         for consumer, _ in flow.consumers[number]:
             trained = flow.inputs[consumer][0]
-            if flow.nodes[consumer].op.startswith(_OPTIMIZERS) and trained and trained[0] in variables:
+            if flow.nodes[consumer].kind.startswith(_OPTIMIZERS) and trained and trained[0] in variables:
                 dims = max(slot.shape, variables[trained[0]].shape, key=specificity)
                 variables[number] = Variable(slot.name, slot.op, slot.function, slot.dtype, dims)

@@ -6,11 +6,11 @@ from functools import reduce
 from operator import or_
 
 from graphstat.analyses.shapes.engine import BodyShapes
-from graphstat.analyses.shapes.sizes import known
 from graphstat.analyses.shapes.variables import handle_uses
 from graphstat.graph.calls import Dataflows, calls
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.invariants import Invariants
+from graphstat.ir.sizes import known
 from graphstat.ops.families import INPUTS, SHAPE_READERS, VARIABLE_READS, VARIABLES, WHILES
 from graphstat.ops.kernels import xla_facts
 from graphstat.ops.support import support

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from graphstat.analyses.shapes.facts import Value
 from graphstat.analyses.targets.converters import varying
 from graphstat.analyses.targets.dependence import Nesting, Source
 from graphstat.analyses.targets.limits import FFT_OF_REAL, FIX_SIZES, Limit
 from graphstat.analyses.targets.site import Site
+from graphstat.ops.facts import Value
 from graphstat.ops.families import WHILES
 
 FFTS = ("RFFT", "RFFT2D", "FFT")

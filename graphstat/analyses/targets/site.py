@@ -4,13 +4,13 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from graphstat.analyses.shapes.facts import UNKNOWN, Fact
-from graphstat.analyses.shapes.sizes import to_dims
 from graphstat.analyses.targets.dependence import Source, Trace
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import AttrValue
 from graphstat.ir.graph import Node
 from graphstat.ir.shape import Dims
+from graphstat.ir.sizes import to_dims
+from graphstat.ops.facts import UNKNOWN, Fact
 from graphstat.ops.ops import attr
 
 # Of several, the first is named.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from graphstat.analyses.targets.limits import FIX_SIZES, Limit
 from graphstat.analyses.targets.site import Site
-from graphstat.ir.attrs import text
+from graphstat.ops.einsum import ELLIPSIS, Equation
 
 _MAX_BATCH_AXES = 3
 _USE_MATMUL = "Write it with tf.matmul, or as a product and tf.reduce_sum."
@@ -24,10 +24,10 @@ class _Equation(NamedTuple):
 
 
 def _equation(einsum: Site) -> _Equation:
-    inputs, _, result = (text(einsum.attr("equation")) or "").replace(" ", "").partition("->")
+    operands, result, _ = Equation.of(einsum.node)
     equation = _Equation([], set(result), set())
-    for written, fact in zip(inputs.split(","), einsum.inputs, strict=False):
-        first, dots, last = written.partition("...")
+    for written, fact in zip(operands, einsum.inputs, strict=False):
+        first, dots, last = written.partition(ELLIPSIS)
         hidden = len(fact.shape or ()) - len(first + last) if dots else 0
         ellipsis = [str(axis) for axis in range(hidden, 0, -1)]
         labels = [*first, *ellipsis, *last]

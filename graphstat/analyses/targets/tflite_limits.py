@@ -1,13 +1,13 @@
 """The forms of builtin ops that TFLite's converter refuses, as found by running it."""
 
-from graphstat.analyses.shapes.facts import Fact, InputChange, ListData
-from graphstat.analyses.shapes.sizes import known
 from graphstat.analyses.targets import tflite_einsum
 from graphstat.analyses.targets.converters import varying
 from graphstat.analyses.targets.dependence import Nesting
 from graphstat.analyses.targets.limits import FFT_OF_REAL, FIX_SIZES, Limit, is_dilated, pools_channels
 from graphstat.analyses.targets.site import Site
 from graphstat.ir.attrs import dtype_name, one
+from graphstat.ir.sizes import known
+from graphstat.ops.facts import Fact, InputChange, ListData
 from graphstat.ops.families import WHILES
 
 _NEW_LISTS = ("TensorListReserve", "EmptyTensorList")

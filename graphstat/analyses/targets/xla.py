@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from graphstat.analyses.shapes.engine import BodyShapes, Facts
-from graphstat.analyses.shapes.sizes import known
 from graphstat.analyses.targets.coverage import NOT_EXAMINED
 from graphstat.analyses.targets.dependence import Source
 from graphstat.analyses.targets.kernels import missing_kernel
@@ -15,6 +14,7 @@ from graphstat.analyses.targets.xla_limits import LIMITS
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.dataflow import Output
 from graphstat.ir.graph import Node
+from graphstat.ir.sizes import known
 from graphstat.ops import families
 from graphstat.ops.kernels import find_kernel, xla_facts
 from graphstat.ops.ops import op_spec

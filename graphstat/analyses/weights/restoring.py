@@ -81,7 +81,7 @@ def _assignments(flow: Dataflow) -> dict[tuple[int, int], tuple[int, bool]]:
         node, inputs = flow.nodes[number], list(flow.data_inputs(number))
         if len(inputs) == 2:
             (target, _), value = inputs
-            if flow.nodes[value[0]].op in IDENTITIES:
+            if flow.nodes[value[0]].kind in IDENTITIES:
                 value = next(flow.data_inputs(value[0]), value)
             found[value] = target, node.op != "Assign" or bool(attr(node, "validate_shape"))
     return found

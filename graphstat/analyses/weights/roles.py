@@ -26,7 +26,7 @@ def node_roles(flow: Dataflow) -> Roles:
     updated, used = set[str](), optimizer_names(names)
     for number in flow.numbers_of(_UPDATES):
         for slot, (source, _) in enumerate(flow.data_inputs(number)):
-            holder = flow.behind(source, lambda node: node.op in _LEADS_TO_A_VARIABLE)
+            holder = flow.behind(source, lambda node: node.kind in _LEADS_TO_A_VARIABLE)
             (used if slot else updated).add(flow.nodes[holder].name)
     # A sparse update may be made of plain ops.
     updated.update(found[1] for found in map(_SLOT.fullmatch, names) if found and found[1] in flow.index)

@@ -24,7 +24,7 @@ from graphstat.ops.ops import constant_of
 __all__ = ["Stored", "is_checkpoint", "stored_at", "stored_in", "stored_with"]
 
 _SMALLEST_BESIDE_VARIABLES = 1024  # bytes
-_USES_A_VARIABLE = VARIABLES | {"ReadVariableOp", "ResourceGather", "tf.ReadVariableOp", "tf.ResourceGather"}
+_USES_A_VARIABLE = VARIABLES | {"ReadVariableOp", "ResourceGather"}
 _HOLD_A_PROGRAM = ("XlaCallModule", "TRTEngineOp")
 _ELSEWHERE = "Give the SavedModel's folder, the .meta file or the checkpoint's prefix."
 
@@ -69,7 +69,7 @@ def stored_with(graph: Graph) -> Stored:
 
 def _compiled_in(graph: Graph) -> list[Fault]:
     """For a model with no variables, whose weights are then likely to be there."""
-    holders = [node for _, nodes in graph.bodies() for node in nodes if node.op in _HOLD_A_PROGRAM]
+    holders = [node for _, nodes in graph.bodies() for node in nodes if node.kind in _HOLD_A_PROGRAM]
     return [Fault("unread", node.name, None, f"Weights inside this {node.op} can't be read.") for node in holders]
 
 
@@ -99,15 +99,15 @@ def _variables(flows: Dataflows) -> Stored:
 
 def _global_tensors(graph: Graph) -> Iterator[StoredTensor]:
     """The MLIR of a SavedModel has the values of its variables in it."""
-    for node in graph.nodes if graph.container == "mlir" else ():
-        if node.op == "tf_saved_model.global_tensor" and (tensor := one(node.attrs.get("value"), Tensor)):
+    for node in graph.nodes:
+        if node.kind == "GlobalVariable" and (tensor := one(node.attrs.get("value"), Tensor)):
             yield of_tensor(node.name, "other", tensor, node.name)
 
 
 def _uses_variables(flows: Dataflows) -> bool:
     """A frozen graph may keep functions that nothing calls."""
     graph = flows.graph
-    users = {name for name, nodes in graph.bodies() if any(node.op in _USES_A_VARIABLE for node in nodes)}
+    users = {name for name, nodes in graph.bodies() if any(node.kind in _USES_A_VARIABLE for node in nodes)}
     if not users or None in users or not graph.nodes or graph.container == "mlir":
         return bool(users)
     return not users.isdisjoint(flows.reachable_functions(graph.nodes))

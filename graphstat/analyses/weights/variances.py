@@ -28,14 +28,16 @@ def _roots(flow: Dataflow, value: int) -> Iterator[float]:
     """For each root that is taken of the value, what is added to it first."""
     for user, slot in _users(flow, value):
         node = flow.nodes[user]
-        if node.op in _BATCH_NORMS and slot == _VARIANCE_SLOT and not attr(node, "is_training"):
+        if node.kind in _BATCH_NORMS and slot == _VARIANCE_SLOT and not attr(node, "is_training"):
             epsilon = attr(node, "epsilon")
             yield epsilon if isinstance(epsilon, float) else 0.0
         elif _is_root(flow, user):
             yield 0.0
         elif node.op in ("Add", "AddV2") and any(_is_root(flow, after) for after, _ in _users(flow, user)):
             others = [source for place, (source, _) in enumerate(flow.data_inputs(user)) if place != slot]
-            added = constant_of(flow.nodes[flow.behind(others[0], lambda own: own.op in _HANDS_ON)]) if others else None
+            added = (
+                constant_of(flow.nodes[flow.behind(others[0], lambda own: own.kind in _HANDS_ON)]) if others else None
+            )
             values = added.values(1) if added and added.size == 1 else None
             yield from (number for number in values or () if isinstance(number, float))
 
@@ -49,7 +51,7 @@ def _users(flow: Dataflow, value: int) -> Iterator[tuple[int, int]]:
     holders, seen = [value], {value}
     for holder in holders:
         for user, slot in flow.consumers[holder]:
-            if flow.nodes[user].op not in _HANDS_ON:
+            if flow.nodes[user].kind not in _HANDS_ON:
                 yield user, slot
             elif slot == 0 and user not in seen:
                 seen.add(user)

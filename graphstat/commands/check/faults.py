@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graphstat.analyses.shapes.sharding import is_sharded
 from graphstat.analyses.targets.coverage import unfollowed_calls
 from graphstat.analyses.targets.live_nodes import Simplifications
 from graphstat.analyses.targets.model import Model
 from graphstat.commands.check import attributes, devices, functions, risks, sharding, structure
 from graphstat.commands.findings import Finding, finding, shape_findings
 from graphstat.formats.containers import container_of
+from graphstat.formats.shardings.attrs import is_sharded
 from graphstat.graph import walks
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.selection import Part, called_parts
@@ -21,7 +21,7 @@ BODY_CHECKS = (
     *(structure.names, structure.edges, structure.inputs, structure.function_references, structure.colocations),
     *(functions.returns, functions.input_names, devices.devices, attributes.attributes, attributes.unknown_ops),
 )
-GENERAL_CHECKS = (structure.edges, structure.mlir_callees)
+GENERAL_CHECKS = (structure.edges, structure.callees)
 
 
 def of_file(program: Program) -> list[Finding]:

@@ -64,7 +64,7 @@ def call_signatures(flows: Dataflows, flow: Dataflow) -> Iterator[Finding]:
         for call in calls(flow.graph, node):
             function = flows.called(call).function or call.function
             takes = ports.inputs.dtypes and ports.inputs.dtypes[call.first_input :]
-            is_condition = node.op in WHILES and call.position == 0
+            is_condition = node.kind in WHILES and call.position == 0
             gives = (DType(None),) if is_condition else ports.outputs.dtypes
             for kind, own, args in (
                 ("argument", takes, function.spec.inputs),

@@ -53,7 +53,7 @@ def _work_of(graph: Graph, signature: Signature) -> object:
     """Equal for signatures that only hand the same inputs to the same function, as the two of a Keras model do."""
     saved = function_of(graph, signature)
     wrapper = graph.function_by_name[saved.name] if saved else None
-    if not saved or not wrapper or any(node.op not in _IN_A_WRAPPER for node in wrapper.nodes):
+    if not saved or not wrapper or any(node.kind not in _IN_A_WRAPPER for node in wrapper.nodes):
         return signature.key
     nodes = tuple((node.name, node.inputs, *graph.callees(node)) for node in wrapper.nodes)
     inputs = frozenset((tensor.key, tensor.dtype, tensor.shape) for tensor in signature.inputs)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from graphstat.analyses.shapes.engine import BodyShapes
-from graphstat.analyses.shapes.sharding import input_sharding, is_sharded, output_sharding
-from graphstat.analyses.shapes.sizes import to_dims
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
+from graphstat.formats.shardings.attrs import input_sharding, is_sharded, output_sharding
 from graphstat.ir.shape import format_dims
+from graphstat.ir.sizes import to_dims
 
 
 def shardings(body: BodyShapes) -> Iterator[Finding]:

@@ -90,9 +90,9 @@ def _lacked_functions(flow: Dataflow, numbers: Sequence[int]) -> Iterator[Findin
             yield finding("missing-function", flow, number, message)
 
 
-def mlir_callees(flow: Dataflow) -> Iterator[Finding]:
+def callees(flow: Dataflow) -> Iterator[Finding]:
     """A symbol in another op's attr may be a mesh or a global."""
-    callers = {op for op in flow.ops if op in CALLING_OPS or op.startswith("tf.")}
+    callers = {kind for kind in flow.kinds if kind in CALLING_OPS or op_spec(kind)}
     return _lacked_functions(flow, flow.numbers_of(callers))
 
 

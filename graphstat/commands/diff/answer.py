@@ -78,7 +78,7 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
         changes, more = weight_changes(_stored(old), _stored(new), renamed if options.match == "structure" else None)
         diff, diagnostics = replace(diff, weights=tuple(changes)), diagnostics + more
     else:
-        diff = replace(diff, skips_weights=any(not side.flows[None].ops.isdisjoint(VARIABLES) for side in (old, new)))
+        diff = replace(diff, skips_weights=any(not side.flows[None].kinds.isdisjoint(VARIABLES) for side in (old, new)))
     if not (limits or options.totals) and (totals.is_large(old) or totals.is_large(new)):
         diagnostics.append(diagnostic("no-totals", totals.MAX_NODES))
         return replace(

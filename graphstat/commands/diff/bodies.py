@@ -6,8 +6,8 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from graphstat.analyses.shapes.sharding import readable_attrs
 from graphstat.commands.diff.structure import RECORDED_SHAPES, holds_names, lists_saved_objects
+from graphstat.formats.shardings.attrs import readable_attrs
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import Attrs, AttrValue, FunctionRef, colocation, dtype_name
 from graphstat.ir.graph import Node

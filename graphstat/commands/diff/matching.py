@@ -51,14 +51,14 @@ class Matcher:
 
     def _variables(self, old: Dataflow, new: Dataflow) -> dict[int, int]:
         """In a file, a variable is only an input of a call. What it is for shows once the calls are inlined."""
-        if old.function or not (old.graph.functions and old.ops & VARIABLES):
+        if old.function or not (old.graph.functions and old.kinds & VARIABLES):
             return {}
         before, after = (in_view(side, "model").flows[None] for side in (self.old, self.new))
         if before is old or after is new:
             return {}
         pairs = pair_by_structure(before, after, {}).items()
         nodes = [(before.nodes[one], after.nodes[other]) for one, other in pairs]
-        names = [(one.name, other.name) for one, other in nodes if one.op == other.op and one.op in VARIABLES]
+        names = [(one.name, other.name) for one, other in nodes if one.op == other.op and one.kind in VARIABLES]
         return {old.index[one]: new.index[other] for one, other in names if one in old.index and other in new.index}
 
 

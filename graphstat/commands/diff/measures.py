@@ -73,6 +73,8 @@ class Measured:
         advice = next((own.in_words() for own in cost.input_advice(self.model, "diff")), "See graphstat cost.")
         if measure == "flops":
             return Value(self.cost.flops, advice if self.cost.flops_are_lower_bound else None)
+        if measure == "multiply_adds":
+            return Value(self.cost.multiply_adds, advice if self.cost.multiply_adds_are_lower_bound else None)
         return Value(self.cost.peak_bytes, advice if self.cost.peak_is_lower_bound else None)
 
     def _clusters(self) -> Value:
@@ -103,7 +105,7 @@ class Pair(NamedTuple):
             sources = [in_view(side.file, "optimized").clustering.source for side in (self.old, self.new)]
             if sources[0] != sources[1]:
                 return diagnostic("other-clusters", *sources)
-        if measure in ("flops", "peak_bytes"):
+        if measure in ("flops", "multiply_adds", "peak_bytes"):
             olds, news = (_batch_sizes(side) for side in (self.old, self.new))
             if len(olds) == len(news) == 1 and olds != news:
                 return diagnostic("other-batch", *olds, *news)

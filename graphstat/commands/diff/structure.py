@@ -39,7 +39,7 @@ def holds_names(flow: Dataflow, number: int) -> bool:
 
 
 def _readers_of_string(flow: Dataflow, number: int) -> list[Node]:
-    is_string = flow.nodes[number].op in CONSTANTS and flow.output_dtype((number, 0)).name == "string"
+    is_string = flow.nodes[number].kind in CONSTANTS and flow.output_dtype((number, 0)).name == "string"
     return [flow.nodes[consumer] for consumer, _ in flow.consumers[number]] if is_string else []
 
 

@@ -11,7 +11,7 @@ from graphstat.errors import GraphstatError, require_choice, shorten
 from graphstat.graph.selection import needed_parts
 from graphstat.program import Program
 
-MEASURES = ("nodes", "parameters", "flops", "peak_bytes", "clusters")
+MEASURES = ("nodes", "parameters", "flops", "multiply_adds", "peak_bytes", "clusters")
 MAX_NODES = 10_000
 """The totals of a larger model take several times as long as its comparison, so they are left out unless asked for."""
 _LIMIT = re.compile(

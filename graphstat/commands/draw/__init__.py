@@ -166,7 +166,7 @@ def _colours(flow: Dataflow, cluster_of: Mapping[str, str]) -> tuple[str | None,
 
 def _box(flow: Dataflow, group: Group, colours: list[str | None], body: BodyShapes) -> Box:
     colour = Counter(colours[number] for number in group.members).most_common(1)[0][0]
-    ops = ranked_ops(flow.nodes[number].op for number in group.members)
+    ops = ranked_ops([flow.nodes[number] for number in group.members])
     box = Box(
         group.title,
         len(group.members),

@@ -162,7 +162,7 @@ def answer(file: Program) -> Summary:
         variables=tuple(sorted(variables, key=lambda variable: (-(variable.parameters or 0), variable.name))),
         devices=tuple(DeviceCount(name or None, nodes) for name, nodes in devices),
         ops=ops,
-        clusters=program.marks(program.entry[0] if graph.mlir_entry else flow).clusters,
+        clusters=program.marks(program.entry[0] if graph.entry_function else flow).clusters,
         missing_inputs=tuple(MissingInput(flow.nodes[number].name, written) for number, written in flow.missing),
         benchmark_flags=_benchmark_flags(inputs, outputs) if graph.container == "graphdef" and not flow.name else None,
         diagnostics=(*diagnostics, *_faults(flow, ops)),

@@ -36,7 +36,7 @@ class Feature:
 def find_features(flow: Dataflow) -> Iterator[Feature]:
     for number in flow.numbers_of(_PARSERS):
         node = flow.nodes[number]
-        for prefix, dense_types in _PARSERS[node.op]:
+        for prefix, dense_types in _PARSERS[node.kind]:
             shapes = many(attr(node, f"{prefix}dense_shapes"), Shape) or ()
             defaults = _constants(flow, number, f"{prefix}dense_defaults")
             for index, (name, dtype) in enumerate(_named(flow, number, f"{prefix}dense_keys", dense_types)):
@@ -66,7 +66,7 @@ def _constants(flow: Dataflow, number: int, argument: str) -> list[Tensor | None
     slots = flow.operations[number].ports.inputs.ranges.get(argument, range(0))
     tensors = []
     for output in flow.inputs[number][slots.start : slots.stop]:
-        while output and flow.nodes[output[0]].op in IDENTITIES | {"Reshape"} and not flow.cycles:
+        while output and flow.nodes[output[0]].kind in IDENTITIES | {"Reshape"} and not flow.cycles:
             output = next(iter(flow.inputs[output[0]]), None)
         tensors.append(constant_of(flow.nodes[output[0]]) if output else None)
     return tensors

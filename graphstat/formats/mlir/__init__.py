@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from graphstat.diagnostics import diagnostic
 from graphstat.formats.mlir.body import Body, Names
+from graphstat.formats.mlir.dialects import DEFINITIONS
 from graphstat.formats.mlir.locations import LocationNames
 from graphstat.formats.mlir.parser import Parser
 from graphstat.formats.mlir.sections import choose, find_parts
@@ -15,7 +16,6 @@ from graphstat.formats.reading import Refused
 from graphstat.formats.source import Source
 from graphstat.ir.attrs import AttrValue, FunctionRef, text
 from graphstat.ir.graph import Function, Graph, Node, SavedFunction, Section, function_names
-from graphstat.ops.dialects import DEFINITIONS
 
 
 def read(source: Source, section: int | str | None) -> Graph:
@@ -38,7 +38,9 @@ def read(source: Source, section: int | str | None) -> Graph:
     if unread:
         diagnostics.append(diagnostic("unknown-types", sorted(unread)))
     graph = Graph(tuple(program.nodes), tuple(program.functions), program.producer, "mlir", sections=tuple(sections))
-    return replace(graph, diagnostics=tuple(diagnostics), saved_functions=_entry_functions(graph))
+    exported = _exported_functions(graph)
+    entry = exported[0].name if exported else None
+    return replace(graph, diagnostics=tuple(diagnostics), saved_functions=exported, entry_function=entry)
 
 
 class _Program:
@@ -70,9 +72,8 @@ class _Program:
                 for region in op.regions[:1]:
                     body.add_region(region)
                 functions.append(body.to_function(op.form.attrs))
-                main.nodes.append(
-                    Node(self._node_names.claim(f"@{body.name}"), op.form.name, (), "", op.form.attrs, ())
-                )
+                name = self._node_names.claim(f"@{body.name}")
+                main.nodes.append(Node(name, op.form.name, (), "", op.form.attrs, (), common=op.form.common))
             else:
                 main.add_ops([op])
         main.resolve_early()
@@ -97,7 +98,7 @@ def _calling(nodes: Sequence[Node], renamed: Mapping[str, str]) -> Iterator[Node
         yield node
 
 
-def _entry_functions(graph: Graph) -> tuple[SavedFunction, ...]:
+def _exported_functions(graph: Graph) -> tuple[SavedFunction, ...]:
     """The likeliest first. A tfg.graph is its own model."""
     if any(node.op == "tfg.graph" for node in graph.nodes):
         return ()
@@ -105,8 +106,12 @@ def _entry_functions(graph: Graph) -> tuple[SavedFunction, ...]:
     def penalties(function: Function) -> tuple[object, ...]:
         attrs = function.attrs
         is_exported = "tf.entry_function" in attrs or "tf_saved_model.exported_names" in attrs
-        is_private = attrs.get("sym_visibility") == b"private"
         is_initializer = "tf_saved_model.initializer_type" in attrs
-        return function.name != "main", is_initializer, not is_exported, is_private, -len(function.nodes)
+        return function.name != "main", is_initializer, not is_exported, _is_private(function), -len(function.nodes)
 
-    return tuple(SavedFunction(own.name, own.name, ()) for own in sorted(graph.functions, key=penalties))
+    ranked = sorted(graph.functions, key=penalties)
+    return tuple(SavedFunction(own.name, own.name, ()) for own in ranked if own is ranked[0] or not _is_private(own))
+
+
+def _is_private(function: Function) -> bool:
+    return function.attrs.get("sym_visibility") == b"private"

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
+from graphstat.formats.mlir.dialects import RUN_IN_PLACE, is_terminator
 from graphstat.formats.mlir.locations import LocationNames
 from graphstat.formats.mlir.result_types import FROM_TERMINATOR
-from graphstat.formats.mlir.shardings import Meshes, with_result_shardings
+from graphstat.formats.mlir.shardings import Meshes, with_manual_tiles, with_result_shardings
 from graphstat.formats.mlir.syntax import Argument, Block, Form, Op, Region, new_form, shared
 from graphstat.formats.mlir.types import UNKNOWN
 from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, many, one, text
 from graphstat.ir.dtypes import DType
-from graphstat.ir.graph import CONTROL_TYPES, Function, Node, TensorType
+from graphstat.ir.graph import BLOCK, SUCCESSORS, Function, Node, TensorType
 from graphstat.ir.op import ArgSpec, OpSpec
 from graphstat.ir.shape import Shape
-from graphstat.ops.dialects import BLOCK, RUN_IN_PLACE, STRUCTURE, SUCCESSORS, is_terminator
-from graphstat.ops.families import MERGES, WHILES
+from graphstat.ops.families import MANUAL_COMPUTATION, MERGES, STRUCTURE, WHILES
 
 _TPU_MARKS = ("_replication_info", "_tpu_replicate")
 
@@ -115,15 +115,17 @@ class Body:
             name = self.node_names.claim(op.results[0])
         regions: tuple[Function, ...] = ()
         if op.regions:
-            regions, captured = self._nested(f"{self.name}/{name}".lstrip("/"), form.name, op.regions)
+            regions, captured = self._nested(f"{self.name}/{name}".lstrip("/"), form.common.kind, op.regions)
             operands = [*operands, *captured]
-        if (marks and form.name not in STRUCTURE) or (types and types[0].contents):
+        if (marks and form.common.kind not in STRUCTURE) or (types and types[0].contents):
             attrs = shared({**marks, **(_handle_attrs(types[0]) if types else {}), **attrs})
         if not types and not is_terminator(form.name):
             self._effects.append(name)
         device = attrs.get("device") or attrs.get("_mlir_device")
         inputs = self._inputs(operands) if operands else ()
-        self.nodes.append(Node(name, form.name, inputs, (text(device) or "") if device else "", attrs, types, regions))
+        placed = (text(device) or "") if device else ""
+        common = with_manual_tiles(attrs) if form.common.kind == MANUAL_COMPUTATION else form.common
+        self.nodes.append(Node(name, form.name, inputs, placed, attrs, types, regions, common=common))
         return name
 
     def _inputs(self, operands: Sequence[str]) -> tuple[str, ...]:
@@ -138,7 +140,7 @@ class Body:
         values, known_types = self._values, self._types
         for port, value in enumerate(results[: len(types)]):
             known_types[value] = kind = types[port]
-            values[value] = "^" + name if kind.written in CONTROL_TYPES else f"{name}:{port}" if port else name
+            values[value] = "^" + name if kind.is_control else f"{name}:{port}" if port else name
 
     def _add_wrapped(self, op: Op, inner: Form, waits: Sequence[str], marks: Attrs) -> None:
         """The island's consumers read the op that it wraps."""
@@ -148,7 +150,7 @@ class Body:
         name = self._add(inner, op, operands, marks)
         self._define(op.results, name, types)
         island = self.node_names.claim(f"{name}/island")
-        self.nodes.append(Node(island, form.name, (f"^{name}",), "", form.attrs, types))
+        self.nodes.append(Node(island, form.name, (f"^{name}",), "", form.attrs, types, common=form.common))
 
     def _add_flattened(self, op: Op, waits: Sequence[str], marks: Attrs) -> None:
         """Its consumers read what its regions yield."""
@@ -175,9 +177,10 @@ class Body:
         if types is None:
             controls = (TensorType(DType(None), Shape(None), own) for own in FROM_TERMINATOR.get(form.name, ()))
             types = (*(self._types.get(value, UNKNOWN) for value in data), *controls)
-        done = [f"^{node.name}" for node in self.nodes[first:] if not node.result_types and node.op not in STRUCTURE]
+        done = [f"^{node.name}" for node in self.nodes[first:] if not node.result_types and node.kind not in STRUCTURE]
         inputs = self._inputs([*data[::copies], *ordering])
-        self.nodes.append(Node(name, form.name, (*inputs, *done), "", self._meshes.added_to(form.attrs), types))
+        attrs = self._meshes.added_to(form.attrs)
+        self.nodes.append(Node(name, form.name, (*inputs, *done), "", attrs, types, common=form.common))
         sources = [self._values.get(value) for value in data]
         self._define(op.results, name, types)
         self._values |= {result: source for result, source in zip(op.results, sources, strict=False) if source}
@@ -190,7 +193,7 @@ class Body:
             if 0 <= slot < len(operands) and operands[slot] in self._values:
                 self._values[argument.value], self._types[argument.value] = self._values[operands[slot]], argument.type
 
-    def _nested(self, scope: str, op: str, regions: Sequence[Region]) -> tuple[tuple[Function, ...], list[str]]:
+    def _nested(self, scope: str, kind: str, regions: Sequence[Region]) -> tuple[tuple[Function, ...], list[str]]:
         """Each gets, as its last arguments, the outer values that any of them reads. Those are returned too."""
         bodies = []
         for position, region in enumerate(regions):
@@ -206,7 +209,7 @@ class Body:
             outer = [body._values[value] for value in captured]
             body._values |= own
             # A loop hands on what it only reads, as one with functions does.
-            body._handed_on = outer if op in WHILES and body is bodies[-1] else []
+            body._handed_on = outer if kind in WHILES and body is bodies[-1] else []
         return tuple(body.to_function(NO_ATTRS) for body in bodies), captured
 
     def undefined(self) -> list[str]:
@@ -254,7 +257,7 @@ def _close_loops(nodes: list[Node]) -> None:
     """tf_executor splits a NextIteration in two, joined by a token. Its first half gets the value that comes round."""
     halves = [node.inputs for node in nodes if node.op == "tf_executor.NextIteration.Sink" and len(node.inputs) > 1]
     rounds = {token.removesuffix(":1"): tuple(inputs) for token, *inputs in halves}
-    merged = {written for node in (nodes if rounds else ()) if node.op in MERGES for written in node.inputs}
+    merged = {written for node in (nodes if rounds else ()) if node.kind in MERGES for written in node.inputs}
     for number, node in enumerate(nodes if rounds else ()):
         if node.name in rounds and node.name in merged:
             nodes[number] = replace(node, inputs=rounds[node.name])

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from graphstat.formats.mlir.attributes import SYMBOL, Attributes
+from graphstat.formats.mlir.dialects import DEFINITIONS
 from graphstat.formats.mlir.result_types import WrittenTypes, result_types
 from graphstat.formats.mlir.scanner import GAP, NAME, STRING, VALUE, Scanner, as_name, respaced, unquoted
-from graphstat.formats.mlir.syntax import Argument, Form, Op, Region, new_form, shared
+from graphstat.formats.mlir.syntax import Argument, Op, Region, new_form
 from graphstat.formats.mlir.types import UNKNOWN, read_type, read_types
 from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, many
-from graphstat.ops.dialects import DEFINITIONS, SUCCESSORS
+from graphstat.ir.graph import SUCCESSORS
 
 LABEL = r"\^[\w$.-]++"
 _RESULT = rf"%[\w$.-]++(?:{GAP}:{GAP}\d++)?"
@@ -81,7 +82,9 @@ class CustomForm:
         if types and UNKNOWN in types:
             self._parser.unread.add(self._name)
         if inner := self._wrapped:
-            form = Form(self._name, shared(self._attrs), types, inner.form, len(self._operands))
+            form = new_form(self._name, self._attrs, types)._replace(
+                wrapped=inner.form, own_operands=len(self._operands)
+            )
             return Op(form, self._results, [*self._operands, *inner.operands], inner.location, inner.regions)
         regions = self._regions
         if self._name in DEFINITIONS:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from graphstat.formats.mlir.attributes import Attributes
 from graphstat.formats.mlir.custom import LABEL, RESULTS, STARTS_OP, CustomForm, successors_in
+from graphstat.formats.mlir.dialects import DEFINITIONS
 from graphstat.formats.mlir.scanner import GAP, NAME, STRING, VALUE, Scanner, as_name
 from graphstat.formats.mlir.syntax import Argument, Block, Form, Op, Region, new_form
 from graphstat.formats.mlir.types import read_type, read_types
 from graphstat.ir.attrs import Attrs, AttrValue, many
-from graphstat.ops.dialects import DEFINITIONS, SUCCESSORS
+from graphstat.ir.graph import SUCCESSORS
 
 _RESULTS = re.compile(rf"({RESULTS}){GAP}=")
 _OP_NAME = re.compile(rf"{NAME}|{STRING}")

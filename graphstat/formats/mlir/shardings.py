@@ -1,15 +1,19 @@
 """Gives a node what the file says elsewhere about its sharding: the mesh, and the attrs of its function's results."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 
 from graphstat.formats.mlir.attributes import SYMBOL
 from graphstat.formats.mlir.scanner import as_name
 from graphstat.formats.mlir.syntax import Op, shared
-from graphstat.ir.attrs import Attrs, one, text
-from graphstat.ir.graph import Node, TensorRef
-from graphstat.ops.dialects import MESHES, RESULT_SHARDINGS
+from graphstat.formats.shardings.named import axis_names, in_shardy, over_mesh
+from graphstat.ir.attrs import Attrs, many, one, text
+from graphstat.ir.graph import MESHES, RESULT_SHARDINGS, CommonForm, Node, TensorRef
+from graphstat.ir.shape import Shape
+from graphstat.ops.families import MANUAL_COMPUTATION
 
 
 class Meshes:
@@ -27,6 +31,26 @@ class Meshes:
         named = {found[0]: self._by_name.get(as_name(found[1])) for own in texts for found in SYMBOL.finditer(own)}
         meshes = [f"{symbol} = {mesh.removeprefix('#sdy.mesh')}".encode() for symbol, mesh in named.items() if mesh]
         return shared({**attrs, MESHES: tuple(meshes)}) if meshes else attrs
+
+
+def with_manual_tiles(attrs: Attrs) -> CommonForm:
+    """How a manual computation's axes cut each input and each output, and on how many devices it runs its region."""
+    axes, meshes = axis_names(text(attrs.get("manual_axes")) or ""), many(attrs.get(MESHES), bytes) or ()
+    inward, outward = (
+        in_shardy(one(attrs.get(key), bytes) or b"", meshes) for key in ("in_shardings", "out_shardings")
+    )
+    mesh = next((sizes for _, sizes in (*inward, *outward)), dict[str, int]())
+
+    def tiles(written: str, sizes: Mapping[str, int]) -> Shape:
+        sharding = over_mesh(written, sizes, axes)
+        return Shape(sharding.tiles or () if sharding.is_understood else None)
+
+    common: Attrs = {
+        "input_tiles": tuple(starmap(tiles, inward)),
+        "output_tiles": tuple(starmap(tiles, outward)),
+        "devices": math.prod(mesh.get(axis, 0) for axis in axes),
+    }
+    return CommonForm(MANUAL_COMPUTATION, common)
 
 
 def with_result_shardings(

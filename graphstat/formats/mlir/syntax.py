@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphstat.formats.mlir.constants import scalar_tensor
+from graphstat.formats.mlir.dialects import common_form
 from graphstat.ir.attrs import Attrs, AttrValue, LoadedAttrs
-from graphstat.ir.graph import TensorType
+from graphstat.ir.graph import CommonForm, TensorType
 from graphstat.ops.families import CONSTANTS
 
 
@@ -16,6 +17,7 @@ class Form(NamedTuple):
     attrs: LoadedAttrs
     types: tuple[TensorType, ...] | None
     """Of its results. None where they follow from the op in its region that ends it."""
+    common: CommonForm
     wrapped: "Form | None" = None
     """The one op that an island holds, where that is written in the same line."""
     own_operands: int = 0
@@ -61,10 +63,10 @@ class Op(NamedTuple):
 
 def new_form(name: str, attrs: Mapping[str, AttrValue], types: tuple[TensorType, ...] | None) -> Form:
     """A constant's value is a tensor, even where it is written as one number."""
-    value = attrs.get("value")
-    if name in CONSTANTS and isinstance(value, int | float) and types and types[0].dtype.name:
+    common, value = common_form(name, attrs, types or ()), attrs.get("value")
+    if common.kind in CONSTANTS and isinstance(value, int | float) and types and types[0].dtype.name:
         attrs = {**attrs, "value": scalar_tensor(value, types[0])}
-    return Form(name, shared(attrs), types)
+    return Form(name, shared(attrs), types, common)
 
 
 def shared(attrs: Mapping[str, AttrValue]) -> LoadedAttrs:

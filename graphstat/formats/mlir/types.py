@@ -17,6 +17,8 @@ _DTYPES = {layout.mlir: name for name, layout in LAYOUTS.items()} | {"index": "i
 _DTYPES |= {f"si{bits}": f"int{bits}" for bits in (8, 16, 32, 64)}
 _QUANTIZED = {"i8": "qint8", "u8": "quint8", "i16": "qint16", "u16": "quint16", "i32": "qint32"}
 _QUANTIZED |= {"i4": "int4", "u4": "uint4", "i2": "int2", "u2": "uint2", "i64": "int64"}
+_CONTROL = ("!tf_executor.control", "!tf_type.control", "!tfl.control")
+_HOLD_NOTHING = (*_CONTROL, "!tf_executor.token", "none")
 
 UNKNOWN = TensorType(DType(None), Shape(None))
 
@@ -71,7 +73,7 @@ class Types(dict[str, TensorType]):
         sizes = re.findall(r"[\d?*]+", shaped[1]) if shaped else []
         is_ranked = "*" not in sizes and len(sizes) <= MAX_RANK and (shaped or dtype.name)
         dims = tuple(None if size == "?" else int(size) for size in sizes) if is_ranked else None
-        self[written] = TensorType(dtype, Shape(dims), printed, contents)
+        self[written] = TensorType(dtype, Shape(dims), printed, contents, meant in _CONTROL, meant not in _HOLD_NOTHING)
         return self[written]
 
     def _element(self, written: str) -> tuple[DType, TensorType | None]:

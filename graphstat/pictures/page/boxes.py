@@ -106,7 +106,7 @@ class Boxes:
             "label": printable(fold.title_within(scope)),
             "path": printable(fold.title_within()),
             "scope": printable(fold.inner_scope),
-            "ops": printable(", ".join(list(ranked_ops(flow.nodes[n].op for n in fold.members))[:_MAIN_OPS])),
+            "ops": printable(", ".join(list(ranked_ops([flow.nodes[n] for n in fold.members]))[:_MAIN_OPS])),
             "repeats": fold.repeats,
             "layout": self._layout(len(fold.parts), tuple(sorted(kept))),
             "arrows": arrows,

@@ -4,17 +4,17 @@ from collections.abc import Hashable, Iterator, Sequence, Sized
 from functools import cache, partial
 from typing import Any, cast
 
-from graphstat.analyses.cost.flops import formula_of
-from graphstat.analyses.shapes.sharding import readable_attrs
 from graphstat.commands.cost import Tallies
 from graphstat.commands.groups import computing_dtype
 from graphstat.commands.summary.variables import optimizer_state
+from graphstat.formats.shardings.attrs import readable_attrs
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import COLOCATION, AttrValue, FunctionRef, colocation
 from graphstat.ir.dtypes import DType
 from graphstat.ir.shape import Dims, format_dims
 from graphstat.ir.tensor import Tensor
 from graphstat.ops.families import VARIABLES
+from graphstat.ops.rows import find_row
 from graphstat.ops.settings import is_setting
 from graphstat.program import Program
 from graphstat.render.cells import printable
@@ -128,11 +128,11 @@ class Rows:
         """The file view draws every node, and its cost is still that of a signature. The rest isn't counted."""
         needed = None if self.program.view else self.program.cost_signature
         for row, (flow, number) in enumerate(self.nodes[: self.in_model] if needed else ()):
-            op = flow.nodes[number].op
+            kind = flow.nodes[number].kind
             if needed and (flow.name not in needed.functions if flow.function else number not in needed.nodes):
-                if formula_of(op):
+                if find_row(kind).flops_formula:
                     yield row, "flops"
-                if op in VARIABLES:
+                if kind in VARIABLES:
                     yield row, "parameters"
 
 

@@ -6,12 +6,13 @@ import re
 import pytest
 
 import graphstat
-from graphstat.analyses.cost.flops import FORMULAS
 from graphstat.formats.tensorflow import schema
 from graphstat.ops import families, table
 from graphstat.ops.ops import op_spec
+from graphstat.ops.rows import ROWS
 from tests.build import FLOAT, INT32, ROOT, STRING, graph, ints, node, placeholder, shape, unary
 
+FORMULAS = {op: row for op, row in ROWS.items() if row.flops_formula and not op.startswith("Quantized")}
 SLIDE = {"strides": [1, 2, 2, 1], "padding": "SAME"}
 POOL = {**SLIDE, "ksize": [1, 3, 3, 1]}
 IMAGE, KERNEL, RESULT, POOLED = [2, 8, 8, 3], [5, 5, 3, 4], [2, 4, 4, 4], [2, 4, 4, 3]
@@ -165,8 +166,12 @@ def test_an_optimizer_counts_the_elements_of_its_gradient(op):
 
 
 def test_every_formula_has_a_case():
-    tested = {FORMULAS.get(op) for op, *_ in CASES}
-    assert [op for op, formula in FORMULAS.items() if formula not in tested and "Apply" not in op] == []
+    def code(formula):
+        return getattr(formula, "func", formula).__code__
+
+    tested = {code(FORMULAS[op].flops or FORMULAS[op].multiply_adds) for op, *_ in CASES if op in FORMULAS}
+    untested = [op for op, row in FORMULAS.items() if code(row.flops or row.multiply_adds) not in tested]
+    assert [op for op in untested if op_spec(op) and "Apply" not in op] == []
 
 
 def test_the_docs_name_the_ops_that_have_a_formula_and_no_others():

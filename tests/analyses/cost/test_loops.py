@@ -100,3 +100,12 @@ def test_a_gradients_loop_is_known_by_the_name_of_its_body():
     back = replace(turning, name="back", inputs=("start", "count", "y"), attrs=attrs)
     model = replace(forward, nodes=(*forward.nodes, back), functions=(*forward.functions, gradient))
     assert [row.turns for row in graphstat.count_cost(model, Selection(fetch="back")).loops] == [6, 6]
+
+
+def test_a_gradients_frame_is_known_by_its_name():
+    forward = loop(ints("start", 0), ints("n", 6), placeholder("count", [], INT32))
+    (turning,) = (own for own in forward.nodes if own.name == "loop")
+    back = replace(turning, name="gradients/loop", inputs=("start", "count", "y"))
+    model = replace(forward, nodes=(*forward.nodes, back))
+    lowered = Selection(fetch="gradients/loop", view="optimized")
+    assert [row.turns for row in graphstat.count_cost(model, lowered).loops] == [6, 6]

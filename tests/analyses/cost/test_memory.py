@@ -80,7 +80,7 @@ def test_a_list_holds_an_item_from_every_turn(turns):
 def test_an_unknown_size_makes_it_a_lower_bound(cli, saved):
     unknown = placeholder("u", [10, None]), product("b", "x", "u")
     result = cli("cost", saved(X, product("a", "x"), *unknown))
-    assert "Peak memory  at least 400 B" in result.out and "--input u=10,N" in result.err
+    assert "Peak memory    at least 400 B" in result.out and "--input u=10,N" in result.err
     assert cli("cost", saved(X, *unknown), "--json").json["peak_bytes"] is None
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import graphstat
-from graphstat.analyses.shapes.constant_values import FOLDS, SHAPE_FOLDS
 from graphstat.analyses.shapes.infer import Inference
-from graphstat.analyses.shapes.sizes import merge
 from graphstat.graph.calls import Dataflows
+from graphstat.ir.sizes import merge
+from graphstat.ops.constant_values import FOLDS, SHAPE_FOLDS
 from tests.analyses.shapes.awkward_values import graph_of
 from tests.build import INT32, dtype, floats, graph, ints, node, placeholder, tensor, unary
 

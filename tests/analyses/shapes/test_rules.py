@@ -11,18 +11,18 @@ from pathlib import Path
 import pytest
 
 import graphstat
-from graphstat.analyses.cost.flops import formula_flops
-from graphstat.analyses.shapes.apply import apply_rule
-from graphstat.analyses.shapes.constant_values import FOLDS, SHAPE_FOLDS
-from graphstat.analyses.shapes.facts import Fact
 from graphstat.analyses.shapes.infer import Inference
-from graphstat.analyses.shapes.rule import Context, Malformed
-from graphstat.analyses.shapes.rules import RULES, client_ops
-from graphstat.analyses.shapes.sizes import Contradiction, merge, to_dims
+from graphstat.formats.shardings import parsed
 from graphstat.graph.calls import Dataflows
+from graphstat.ir.sizes import Contradiction, merge, to_dims
 from graphstat.ops import families
+from graphstat.ops.apply import apply_rule, count_flops, count_multiply_adds
+from graphstat.ops.constant_values import FOLDS, SHAPE_FOLDS
+from graphstat.ops.facts import Fact
 from graphstat.ops.ops import op_spec
 from graphstat.ops.ports import OpCatalog
+from graphstat.ops.rows import ALL_ROWS, ROWS, hlo_products
+from graphstat.ops.rule import Context, Malformed
 from tests.analyses.shapes.random_ops import cases
 
 ANSWERS = dict(map(json.loads, Path(__file__).with_name("answers.jsonl").read_text().splitlines()))
@@ -95,13 +95,18 @@ def test_odd_inputs_and_attrs_give_a_finding_and_no_exception():
             if ports.inputs.dtypes is None or ports.outputs.dtypes is None:
                 continue
             inputs, outputs = [odd_fact() for _ in ports.inputs.dtypes], len(ports.outputs.dtypes)
-            ctx = Context(node, inputs, ports, outputs, graph, None)
+            ctx = Context(node, inputs, ports, outputs, parsed)
             try:
-                assert len(facts := apply_rule(RULES[case.op], ctx)) == outputs
+                assert len(facts := apply_rule(ROWS[case.op].shape, ctx)) == outputs
             except (Contradiction, Malformed):
                 refused, facts = refused + 1, [Fact()]
-            assert (formula_flops(ctx, facts[0].shape if facts else None) or 0) >= 0
+            for count in (count_flops, count_multiply_adds):
+                assert (count(ROWS[case.op], ctx, facts[0].shape if facts else None) or 0) >= 0
     assert refused > 1000
+
+
+def test_no_op_has_two_rows():
+    assert sum(len(row.kinds.split() if isinstance(row.kinds, str) else row.kinds) for row in ALL_ROWS) == len(ROWS)
 
 
 def test_every_rule_has_a_case():
@@ -109,13 +114,15 @@ def test_every_rule_has_a_case():
     elsewhere = families.PARTITIONED_CALLS | families.IFS | families.CASES | families.WHILES | families.XLA_LAUNCHES
     elsewhere |= families.CONSTANTS | {
         "TPUPartitionedCall",
-        *client_ops.RULES,  # their attrs are serialized messages; test_flops.py has them
+        # Their attrs are serialized messages. test_flops.py has them.
+        *(kind for row in hlo_products.ROWS for kind in row.kinds.split()),
+        *("UniformQuantizedDot", "UniformQuantizedDotHybrid", "XlaCallModule"),
         "LookupTableFind",
         "LookupTableFindV2",
         "LookupTableExportV2",
     }
     tested = {key.partition("/")[0] for key in CASES}
-    assert {op for op in RULES if op_spec(op)} - elsewhere - tested == set()
+    assert {op for op, row in ROWS.items() if row.shape and op_spec(op)} - elsewhere - tested == set()
     ran = {
         key.partition("/")[0] for key, draws in ANSWERS.items() if any(run and "values" in run[0] for *_, run in draws)
     }

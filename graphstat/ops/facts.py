@@ -1,0 +1,98 @@
+"""What inference knows about one tensor."""
+
+import math
+from enum import IntEnum
+from typing import NamedTuple, TypeAlias
+
+from graphstat.ir.sizes import Size, Sizes, relax
+
+MAX_VALUES = 256
+"""Values are followed only for tensors this small. They matter where they are shapes, axes or paddings."""
+
+Value: TypeAlias = Size | float
+Values: TypeAlias = tuple[Value, ...] | None
+
+
+def is_ordinary(number: float) -> bool:
+    """Other floats aren't followed. Kernels may flush the tiniest to zero, and Python takes -0.0 to equal 0.0."""
+    return 1e-37 < abs(number) < 1e38 or (number == 0 and math.copysign(1, number) > 0)
+
+
+class HandleData(NamedTuple):
+    """The tensors behind a handle: a variable's value, or an element of a queue or an optional."""
+
+    shapes: tuple[Sizes, ...]
+
+
+class ListData(NamedTuple):
+    """The tensors in a TensorList or a TensorArray."""
+
+    declared: Sizes = None
+    length: Size = None
+    written: Sizes = None
+    """What holds for all that were put in."""
+    is_blank: bool = False
+    """None were."""
+
+    def with_item(self, shape: Sizes) -> "ListData":
+        return self._replace(written=shape if self.is_blank else relax(self.written, shape), is_blank=False)
+
+
+Contents: TypeAlias = HandleData | ListData | None
+
+
+class InputChange(IntEnum):
+    """Whether the user changed a shape upstream, which says how far recorded shapes can still be trusted."""
+
+    NONE = 0
+    REFINED = 1
+    """The user gave an input's shape. A recorded shape that contradicts it gives way."""
+    OVERRIDDEN = 2
+    """One has given way, so those after it may be wrong too."""
+
+
+class Fact(NamedTuple):
+    shape: Sizes = None
+    values: Values = None
+    """Flat. Each may be unknown."""
+    contents: Contents = None
+    input_change: InputChange = InputChange.NONE
+
+    @property
+    def value_shape(self) -> Sizes:
+        """Its shape, or for a variable's handle the variable's."""
+        if isinstance(self.contents, HandleData) and len(self.contents.shapes) == 1:
+            return self.contents.shapes[0]
+        return self.shape
+
+    def relax(self, other: "Fact") -> "Fact":
+        """What holds for a tensor that is this one or the other."""
+        if self == other:
+            return self
+        values = None
+        if self.values is not None and other.values is not None and self.shape == other.shape:
+            values = tuple(a if a == b else None for a, b in zip(self.values, other.values, strict=True))
+        contents = _relax_contents(self.contents, other.contents)
+        return Fact(relax(self.shape, other.shape), values, contents, max(self.input_change, other.input_change))
+
+
+UNKNOWN = Fact()
+
+
+def with_named_sizes(fact: Fact, tensor: str) -> Fact:
+    """Each unknown size gets a name, so that it is known to equal itself wherever it goes."""
+    if not fact.shape or None not in fact.shape:
+        return fact
+    return fact._replace(
+        shape=tuple(f"{tensor}[{axis}]" if size is None else size for axis, size in enumerate(fact.shape))
+    )
+
+
+def _relax_contents(one: Contents, other: Contents) -> Contents:
+    if isinstance(one, HandleData) and isinstance(other, HandleData) and len(one.shapes) == len(other.shapes):
+        return HandleData(tuple(map(relax, one.shapes, other.shapes)))
+    if isinstance(one, ListData) and isinstance(other, ListData):
+        both = one if other.is_blank else one.with_item(other.written)
+        length = one.length if one.length == other.length else None
+        return both._replace(declared=relax(one.declared, other.declared), length=length)
+    return None
