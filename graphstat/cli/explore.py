@@ -96,13 +96,14 @@ def diff(
     graphstat diff old_model/ new_model/ --match structure --weights
     graphstat diff old_model/ new_model/ --limit flops=+5% --limit clusters=+0 --format markdown
     """
-    from graphstat.analyses.weights.stored import is_checkpoint, stored_at
+    from graphstat.analyses.weights.stored import stored_at
     from graphstat.commands.diff.answer import DiffOptions, answer, of_checkpoints
     from graphstat.commands.diff.report import report
+    from graphstat.formats.checkpoint.paths import named_checkpoint
 
     if old == new == "-":
         raise GraphstatError("Only one of the two graphs can come from standard input.")
-    if is_checkpoint(old) or is_checkpoint(new):
+    if named_checkpoint(old) or named_checkpoint(new):
         if limit or not weights:
             raise GraphstatError("A checkpoint has no graph, so only its values can be compared: use --weights alone.")
         return report(of_checkpoints(stored_at(old, reader.read), stored_at(new, reader.read)), old, new)

@@ -1,7 +1,7 @@
 """What is in the weights? Has training blown up?"""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import reduce
@@ -9,17 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 from graphstat.analyses.cost.parameters import total
 from graphstat.analyses.weights.statistics import Statistics
+from graphstat.analyses.weights.variances import least_variance
 from graphstat.commands.groups import group_column
 from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.errors import require_choice, require_depth
 from graphstat.graph.scopes import outer_scope
+from graphstat.ir.shape import Dims
+from graphstat.ir.tensor import Tensor
+from graphstat.ir.weight import Weight, WeightProblem
 from graphstat.ops.variable_names import is_named_as_variance
 from graphstat.reports import words
-from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
+from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table
 from graphstat.reports.values import as_data
 
 if TYPE_CHECKING:
-    from graphstat.analyses.weights.tensors import Fault, Stored, StoredTensor
+    from graphstat.analyses.weights.stored import Stored
 
 GROUPINGS = ("scope", "dtype", "role")
 _LARGEST_FLOAT16 = 65504
@@ -47,7 +51,7 @@ class WeightRow(_Measured):
     key: str | None
     role: str
     dtype: str | None
-    shape: tuple[int, ...]
+    shape: Dims
     histogram: tuple[int, ...] | None = None
     """Counts in equal bins from `min` to `max`."""
 
@@ -56,14 +60,6 @@ class WeightRow(_Measured):
 class WeightTotal(_Measured):
     group: str | None
     tensors: int
-
-
-@dataclass(frozen=True, slots=True)
-class WeightProblem:
-    severity: str
-    code: str
-    name: str
-    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,25 +85,23 @@ def answer(
 
     require_choice("by", by, GROUPINGS)
     require_depth(depth)
-    tensors = [tensor for tensor in stored.tensors if _matches(tensor, names)]
-    small = [tensor for tensor in stored.small_constants if _matches(tensor, names)]
-    tensors += [own for own in small if _has_error(_problems(own, values.statistics(own), stored))]
-    advance = _counter(sum(tensor.nbytes or 0 for tensor in tensors if tensor.has_numbers), progress)
-    problems = [WeightProblem("error", f.code, f.name, f.message) for f in stored.faults if _matches(f, names)]
+    matches = [weight for weight in stored.weights if _matches(weight, names)]
+    weights = [weight for weight in matches if not weight.is_minor or error_codes(weight, stored)]
+    advance = _counter(sum(weight.tensor.size or 0 for weight in weights), progress)
+    problems = [fault for fault in stored.faults if _matches(fault, names)]
     rows, groups = [], defaultdict(list)
-    for tensor in tensors:
-        if not tensor.has_numbers:
-            values.verify(tensor)
-        found = values.statistics(tensor, advance) if tensor.has_numbers else None
+    for weight in weights:
+        tensor, found = weight.tensor, values.statistics(weight.tensor, advance)
         histogram = values.histogram(tensor, found) if found and histograms else None
-        described = {"name": tensor.name, "key": tensor.key, "role": tensor.role, "dtype": tensor.dtype}
-        rows.append(WeightRow(**described, shape=tensor.shape, histogram=histogram, **_measures([(tensor, found)])))  # type: ignore[arg-type]
-        groups[_group(tensor, by, depth)].append((tensor, found))
-        problems += _problems(tensor, found or Statistics(), stored)
+        fields = _measures([(tensor, found)])
+        fields |= {"dtype": tensor.dtype, "shape": tensor.shape, "histogram": histogram}
+        rows.append(WeightRow(name=weight.name, key=weight.key, role=weight.role, **fields))
+        groups[_group(weight, by, depth)].append((tensor, found))
+        problems += _problems(weight, found, stored)
     rows.sort(key=lambda row: (-(row.bytes or 0), row.name))
     totals = [WeightTotal(group=group, tensors=len(own), **_measures(own)) for group, own in groups.items() if by]
     totals.sort(key=lambda row: (-(row.bytes or 0), row.group or ""))
-    if names and not (tensors or small or problems):
+    if names and not (matches or problems):
         message = "No tensor matches. A pattern must match a whole name, as '*kernel' does."
         problems.append(WeightProblem("error", "no-match", " ".join(names), message))
     places = {row.name: place for place, row in enumerate(rows)}
@@ -115,31 +109,31 @@ def answer(
     return Weights(tuple(rows), by, tuple(totals), tuple(problems), tuple(stored.diagnostics))
 
 
-def _matches(tensor: "StoredTensor | Fault", patterns: Collection[str]) -> bool:
-    names = tensor.name, tensor.name.partition(" (")[0], tensor.key
+def _matches(weight: Weight | WeightProblem, patterns: Collection[str]) -> bool:
+    names = weight.name, weight.name.partition(" (")[0], weight.key
     return not patterns or any(fnmatchcase(name, pattern) for pattern in patterns for name in names if name)
 
 
-def _counter(nbytes: int, progress: Callable[[str, float], None] | None) -> Callable[[int], None]:
+def _counter(elements: int, progress: Callable[[str, float], None] | None) -> Callable[[int], None]:
     done = 0
 
     def advance(more: int) -> None:
         nonlocal done
         done += more
         if progress:
-            progress("reading the weights", min(done / nbytes, 1))
+            progress("reading the weights", done / elements)
 
     return advance
 
 
-def _group(tensor: "StoredTensor", by: str | None, depth: int) -> str | None:
+def _group(weight: Weight, by: str | None, depth: int) -> str | None:
     if by == "scope":
-        return outer_scope(tensor.name.rpartition("/")[0], depth)
-    return tensor.dtype if by == "dtype" else tensor.role
+        return outer_scope(weight.name.rpartition("/")[0], depth)
+    return weight.tensor.dtype if by == "dtype" else weight.role
 
 
-def _measures(parts: Sequence[tuple["StoredTensor", Statistics | None]]) -> dict[str, Any]:
-    measures: dict[str, Any] = {"elements": sum(tensor.size for tensor, _ in parts)}
+def _measures(parts: Sequence[tuple[Tensor, Statistics | None]]) -> dict[str, Any]:
+    measures: dict[str, Any] = {"elements": sum(tensor.size or 0 for tensor, _ in parts)}
     measures["bytes"] = total(tensor.nbytes for tensor, _ in parts).known
     if known := [found for _, found in parts if found]:
         whole = reduce(Statistics.merged, known)
@@ -149,25 +143,27 @@ def _measures(parts: Sequence[tuple["StoredTensor", Statistics | None]]) -> dict
     return measures
 
 
-def _problems(tensor: "StoredTensor", found: Statistics, stored: "Stored") -> Iterator[WeightProblem]:
+def _problems(weight: Weight, found: Statistics | None, stored: "Stored") -> Iterator[WeightProblem]:
     """An optimizer's state starts at zero, and may grow large."""
-    name, of_all = tensor.name, f"of its {words.counted(tensor.size, 'value')}"
+    name, tensor, found = weight.name, weight.tensor, found or Statistics()
+    values = words.counted(tensor.size, "value")
     if tensor.pieces is None:
         reason = "Its values aren't in the file." if tensor.dtype else "Its type is unknown, so it wasn't read."
         yield WeightProblem("error", "unread", name, reason)
     if tensor.is_partial:
-        message = f"The checkpoint has only some slices of it, with {words.counted(tensor.size, 'value')}."
-        yield WeightProblem("warning", "partial", name, message)
+        yield WeightProblem("warning", "partial", name, f"The checkpoint has only some slices of it, with {values}.")
     if found.nan:
-        yield WeightProblem(_severity(tensor.may_be_nan), "nan", name, f"NaN in {found.nan:,} {of_all}.")
+        severity = "warning" if weight.may_be_nan else "error"
+        yield WeightProblem(severity, "nan", name, f"NaN in {found.nan:,} of its {values}.")
     if found.inf:
-        yield WeightProblem(_severity(tensor.may_be_infinite), "infinity", name, f"Infinity in {found.inf:,} {of_all}.")
-    if "float" not in (tensor.dtype or "") or tensor.role == "optimizer":
+        severity = "warning" if weight.is_constant else "error"
+        yield WeightProblem(severity, "infinity", name, f"Infinity in {found.inf:,} of its {values}.")
+    if not tensor.stands_for_floats or weight.role == "optimizer":
         return
-    if found.least < 0 and _is_negative_variance(tensor, found.least, stored):
+    if found.least < 0 and _is_negative_variance(weight, found.least, stored):
         message = f"It is a variance with the value {found.least:.4g}, whose square root is NaN."
         yield WeightProblem("error", "negative-variance", name, message)
-    is_kernel = tensor.role in ("trainable", "constant") and sum(size > 1 for size in tensor.shape) > 1
+    is_kernel = weight.role in ("trainable", "constant") and _long_axes(tensor) > 1
     if is_kernel and "bias" not in name and tensor.size and found.zeros == tensor.size:
         yield WeightProblem("warning", "all-zero", name, "Every value is 0, so nothing passes through it.")
     largest = max(found.least, found.most, key=abs)
@@ -176,20 +172,22 @@ def _problems(tensor: "StoredTensor", found: Statistics, stored: "Stored") -> It
         yield WeightProblem("warning", "float16-overflow", name, message)
 
 
-def _has_error(problems: Iterable[WeightProblem]) -> bool:
-    return any(problem.severity == "error" for problem in problems)
+def error_codes(weight: Weight, stored: "Stored") -> set[str]:
+    from graphstat.analyses.weights.values import statistics  # numpy is slow to import
+
+    return {own.code for own in _problems(weight, statistics(weight.tensor), stored) if own.severity == "error"}
 
 
-def _severity(may_be_meant: bool) -> str:
-    return "warning" if may_be_meant else "error"
+def _long_axes(tensor: Tensor) -> int:
+    return sum((size or 0) > 1 for size in tensor.shape or ())
 
 
-def _is_negative_variance(tensor: "StoredTensor", least: float, stored: "Stored") -> bool:
-    names = tensor.name.partition(" (")[0], (tensor.key or "").partition("/.ATTRIBUTES")[0]
-    if any(is_named_as_variance(name, is_trainable=tensor.role == "trainable") for name in names):
+def _is_negative_variance(weight: Weight, least: float, stored: "Stored") -> bool:
+    names = weight.name.partition(" (")[0], weight.path or ""
+    if any(is_named_as_variance(name, is_trainable=weight.role == "trainable") for name in names):
         return True
-    is_statistic = tensor.role != "trainable" and sum(size > 1 for size in tensor.shape) == 1
-    allowed = stored.least_variance(tensor) if is_statistic else None
+    is_statistic = weight.role != "trainable" and _long_axes(weight.tensor) == 1
+    allowed = least_variance(stored.flows, weight) if is_statistic and stored.flows is not None else None
     return allowed is not None and least < allowed
 
 
@@ -208,19 +206,13 @@ def report(answer: Weights, file: str) -> Report:
         tables.insert(0, Table("totals", "", columns, answer.totals, totals=sums))
     columns = [Column("severity"), Column("code"), NAME, Column("message")]
     tables.append(Table("problems", "Problems", columns, answer.problems, 15))
-    whole = WeightTotal(
-        group=None,
-        tensors=len(answer.weights),
-        elements=sum(row.elements for row in answer.weights),
-        bytes=total(row.bytes for row in answer.weights).known,
-    )
+    tensors, elements = len(answer.weights), sum(row.elements for row in answer.weights)
+    nbytes = total(row.bytes for row in answer.weights).known
     errors = sum(problem.severity == "error" for problem in answer.problems)
-    sizes = (
-        f"{words.counted(whole.tensors, 'tensor')}, {words.counted(whole.elements, 'value')}, {words.size(whole.bytes)}"
-    )
+    sizes = f"{words.counted(tensors, 'tensor')}, {words.counted(elements, 'value')}, {words.size(nbytes)}"
     verdict = f"{words.counted(errors, 'error')}, {words.counted(len(answer.problems) - errors, 'warning')}"
     headline = [("Weights", sizes), ("Problems", verdict if answer.problems else "none")]
-    facts = {"file": file, **facts_of(whole, "tensors elements bytes")}
+    facts = {"file": file, "tensors": tensors, "elements": elements, "bytes": nbytes}
     return Report("weights", facts, headline, tables, answer.diagnostics, says_no=errors > 0)
 
 

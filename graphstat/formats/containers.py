@@ -11,6 +11,8 @@ class Container(NamedTuple):
     """Then TensorFlow's importer, its optimizer, XLA's clustering and the converters all apply to it."""
     is_for_tensorflow: bool = True
     """Else another runtime runs it, which has ops of its own and is less strict."""
+    has_shards: bool = False
+    """The values of its constants are in other files."""
 
 
 CONTAINERS = {
@@ -19,7 +21,7 @@ CONTAINERS = {
     "savedmodel": Container("SavedModel"),
     "events": Container("event file"),
     "function": Container("function library"),
-    "tfjs": Container("TF.js graph model", is_for_tensorflow=False),
+    "tfjs": Container("TF.js graph model", is_for_tensorflow=False, has_shards=True),
     "mlir": Container("MLIR", holds_graph_def=False),
 }
 

@@ -57,9 +57,8 @@ def load(
     """
     if isinstance(section, str) and section != "all":
         raise GraphstatError(f"The section is a number or all, not {shorten(section)}.")
-    source = live.traced(source)
-    if live.is_concrete_function(source):
-        return live.with_signature(load(source.graph), source)
+    if traced := live.traced(source):
+        return live.with_signature(load(traced.function.graph), traced)
     given = _path_or_bytes(source)
     name = given if isinstance(given, str) else _FROM_BYTES
     with _reported(name, None):

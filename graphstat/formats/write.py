@@ -129,8 +129,9 @@ def _tensor(tensor: Tensor) -> schema.Message:
     if stored is None or tensor.size == 0:
         return proto
     listed = getattr(proto, layout.field)
-    if isinstance(stored, bytes) and tensor.size != 1 and len(stored) >= (tensor.nbytes or 0):
-        proto.tensor_content = stored[: tensor.nbytes]
+    length = (tensor.size or 0) * (layout.size or 0)
+    if isinstance(stored, bytes) and tensor.size != 1 and len(stored) >= length:
+        proto.tensor_content = stored[:length]
     elif isinstance(stored, bytes) and isinstance(listed, bytes):
         setattr(proto, layout.field, stored)
     elif isinstance(stored, bytes):

@@ -1,4 +1,4 @@
-"""TensorFlow's element types, and their little-endian bytes as Python numbers."""
+"""Element types, and their little-endian bytes as Python numbers."""
 
 import struct
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Layout(NamedTuple):
     """How the elements of one type are stored."""
 
     number: int | None  # in the DataType enum, if TensorFlow has the type
-    size: int | None  # bytes in an element, where that is fixed
+    size: int | None  # bytes that hold one element, where that is fixed
     code: str  # the `struct` code of an element; of its bits, for a small float; of one half, for a complex number
     field: str  # TensorProto's typed list
     mlir: str
@@ -70,6 +70,7 @@ LAYOUTS = {
 }
 NAME_BY_NUMBER = {layout.number: name for name, layout in LAYOUTS.items() if layout.number}
 _OF_ML_DTYPES = ("bfloat16", "float8_", "float6_", "float4_", "int4", "uint4", "int2", "uint2")
+_BITS = {"int4": 4, "uint4": 4, "int2": 2, "uint2": 2, "float4_e2m1fn": 4, "float6_e2m3fn": 6, "float6_e3m2fn": 6}
 
 
 def proto_name(dtype: str) -> str:
@@ -78,7 +79,15 @@ def proto_name(dtype: str) -> str:
 
 
 def element_size(dtype: str | None) -> int | None:
+    """The whole bytes that hold one element, as TensorFlow and MLIR keep even an int4 in a byte of its own."""
     return LAYOUTS[dtype].size if dtype else None
+
+
+def byte_size(dtype: str | None, elements: int | None) -> int | None:
+    """Of so many elements when they are packed, as two int4 are in one byte."""
+    if dtype is None or elements is None or (size := LAYOUTS[dtype].size) is None:
+        return None
+    return (elements * _BITS.get(dtype, 8 * size) + 7) // 8
 
 
 def numpy_dtype(dtype: str) -> "numpy.dtype[Any]":
@@ -93,13 +102,23 @@ def numpy_dtype(dtype: str) -> "numpy.dtype[Any]":
     return numpy.dtype(scalar)
 
 
+def pack_float(dtype: str, number: float) -> bytes:
+    """One element, or one half of a complex one."""
+    if dtype.startswith(_OF_ML_DTYPES):
+        return bytes(numpy_dtype(dtype).type(number).tobytes())
+    return struct.pack(_number_format(dtype), number)
+
+
 def unpack(dtype: str, data: bytes) -> list[Element]:
     if dtype.startswith(_OF_ML_DTYPES):
         import numpy  # slow to import
 
         return list(numpy.frombuffer(data, numpy_dtype(dtype)).tolist())
-    code = "e" if dtype == "float16" else LAYOUTS[dtype].code
-    numbers = [number for (number,) in struct.iter_unpack("<" + code, data)]
+    numbers = [number for (number,) in struct.iter_unpack(_number_format(dtype), data)]
     if dtype.startswith("complex"):
         return [complex(real, imaginary) for real, imaginary in zip(numbers[::2], numbers[1::2], strict=True)]
     return numbers
+
+
+def _number_format(dtype: str) -> str:
+    return "<e" if dtype == "float16" else f"<{LAYOUTS[dtype].code}"

@@ -10,7 +10,7 @@ from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
 from graphstat.ir.dtypes import DType
 from graphstat.ir.op import OpSpec
 from graphstat.ir.shape import Dims, Shape
-from graphstat.ir.tensor import Tensor
+from graphstat.ir.weight import Weight
 
 INITIALIZER = "modelInitializer"
 """A TF.js model's second graph, which fills its tables, is the function of this name."""
@@ -128,32 +128,11 @@ class Signature:
         return self.key.startswith("__")
 
 
-class SavedVariable(NamedTuple):
-    """A variable as a TF2 SavedModel's objects describe it."""
-
-    name: str
-    dtype: str | None
-    shape: Dims
-    role: str
-    """`trainable`, `optimizer` or `other`."""
-    key: str | None = None
-    """In its checkpoint."""
-
-
-class LiveVariable(NamedTuple):
-    """A variable of one of TensorFlow's own objects, with the values that it had when the object was loaded."""
-
-    name: str
-    role: str
-    value: Tensor
-    node: str | None = None
-
-
 class SavedFunction(NamedTuple):
     path: str
     """The attributes that lead to it from the saved object."""
     name: str
-    captures: tuple[SavedVariable | str | None, ...]
+    captures: tuple[Weight | str | None, ...]
     """For its last arguments: a variable, the name of a constant of the main graph, or None for another resource."""
 
 
@@ -182,7 +161,8 @@ class Graph(Diagnosed):
     diagnostics: tuple[Diagnostic, ...] = field(default=(), compare=False)
     """What the loader skipped or chose."""
     tensorflow_version: str | None = None
-    saved_variables: tuple[SavedVariable, ...] = field(default=(), repr=False)
+    saved_variables: tuple[Weight, ...] = field(default=(), repr=False)
+    """As a TF2 SavedModel's objects describe them, without values."""
     saved_functions: tuple[SavedFunction, ...] = field(default=(), repr=False)
     entry_function: str | None = field(default=None, repr=False)
     """The one that stands for the file, if its main graph only defines functions."""
@@ -190,7 +170,7 @@ class Graph(Diagnosed):
     """The variables that a TF1 MetaGraph lists as trainable."""
     restore_node: str | None = field(default=None, repr=False)
     """The node that a MetaGraph runs to load its checkpoint."""
-    live_variables: tuple[LiveVariable, ...] = field(default=(), repr=False, compare=False)
+    live_variables: tuple[Weight, ...] = field(default=(), repr=False, compare=False)
     min_consumer: int = field(default=0, repr=False)
     bad_consumers: tuple[int, ...] = field(default=(), repr=False)
     """The GraphDef versions that must not read it, beside those below `min_consumer`."""

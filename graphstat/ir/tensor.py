@@ -1,16 +1,22 @@
-"""A constant, whose values are read only when something asks for them."""
+"""The values of a constant or a variable, which are read only when something asks for them."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TypeAlias, TypeVar
+from functools import cached_property, partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
-from graphstat.ir.dtypes import Element, element_size, unpack
+from graphstat.ir.dtypes import Element, byte_size, element_size, unpack
+from graphstat.ir.pieces import Chunk, Piece, in_chunks
+from graphstat.ir.quantization import Quantization
 from graphstat.ir.shape import Dims, element_count
 
-Stored: TypeAlias = bytes | tuple[bytes, ...] | None
-"""At least one element, as packed bytes or as one string each; the last repeats. None if the file lacks the values."""
+if TYPE_CHECKING:
+    from graphstat.ir.arrays import Array
+
+Stored: TypeAlias = Chunk | None
+"""At least one element; the last repeats. None if the file lacks the values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,26 +25,43 @@ class Tensor:
 
     dtype: str | None
     shape: Dims
-    _read: Callable[[], Stored] = field(repr=False)
-    _quantized_bytes: int | None = field(default=None, repr=False)
-    """Where the file holds the values in a narrower type."""
-    _as_run: "Tensor | None" = field(default=None, repr=False)
-    """Where the model runs with the values in another type than its graph states."""
+    _source: Callable[[], Stored] | tuple[Piece, ...] = field(default=lambda: None, repr=False)
+    """What reads all the values. Or pieces to stream them from: sorted, without overlap, and perhaps with gaps."""
+    quantization: Quantization | None = field(default=None, repr=False)
+    stored_dtype: str | None = field(default=None, repr=False)
+    """What the bytes are read as, if that isn't `dtype`. Pieces are converted from it."""
 
     @property
     def size(self) -> int | None:
-        """The number of elements."""
-        return element_count(self.shape)
+        """The number of elements. Of a tensor that lacks some slices, those that are there."""
+        return element_count(self.shape) if callable(self._source) else sum(piece.size for piece in self._source)
+
+    @property
+    def is_partial(self) -> bool:
+        return self.size != element_count(self.shape)
+
+    @property
+    def is_one_value(self) -> bool:
+        """The file spells out one value, as it does for a scalar or a fill."""
+        return self.size == 1 or self.stored_bytes == element_size(self.stored_dtype or self.dtype)
+
+    @property
+    def has_numbers(self) -> bool:
+        return element_size(self.dtype) is not None and self.pieces is not None
+
+    @property
+    def stands_for_floats(self) -> bool:
+        return "float" in (self.quantization.real_dtype if self.quantization else self.dtype or "")
 
     @cached_property
     def nbytes(self) -> int | None:
         """The size of the values in memory."""
-        size, width = self.size, element_size(self.dtype)
-        if size is None:
-            return None
-        if width is not None:
-            return size * width
-        strings = self._read() if self.dtype == "string" else None
+        size = self.size
+        if size is None or element_size(self.dtype):
+            return byte_size(self.dtype, size)
+        if not callable(self._source):
+            return self.stored_bytes
+        strings = self._source() if self.dtype == "string" else None
         if not isinstance(strings, tuple):
             return None
         return sum(map(len, strings[:size])) + len(strings[-1]) * max(size - len(strings), 0)
@@ -46,15 +69,36 @@ class Tensor:
     @cached_property
     def stored_bytes(self) -> int | None:
         """The size of the values that the file spells out."""
-        if self._quantized_bytes is not None:
-            return self._quantized_bytes
-        stored = self._read()
+        if not callable(self._source):
+            sizes: list[Any] = [piece.stored_bytes for piece in self._source]
+            return None if None in sizes else sum(sizes)
+        stored = self._source()
         return None if stored is None else sum(map(len, stored)) if isinstance(stored, tuple) else len(stored)
 
+    @property
+    def pieces(self) -> tuple[Piece, ...] | None:
+        """None if the values aren't there, or are of an unknown type."""
+        if not callable(self._source):
+            return self._source if self.dtype else None
+        if self.dtype is None or self.size is None or self.stored_bytes is None:
+            return None
+        shape, length = cast(tuple[int, ...], self.shape), self.size * (element_size(self.dtype) or 1)
+        return (Piece((0,) * len(shape), shape, lambda: in_chunks((stored_values(self) or b"")[:length])),)
+
+    def arrays(self, *, in_order: bool = False) -> Iterator["Array"]:
+        """What the values stand for, a chunk at a time. Piece by piece, or `in_order` as one whole tensor has them."""
+        from graphstat.ir import arrays  # numpy is slow to import
+
+        pieces, shape = self.pieces or (), cast(tuple[int, ...], self.shape)
+        read = partial(arrays.read, dtype=self.stored_dtype or self.dtype or "", quantization=self.quantization)
+        if in_order and any(piece.size and piece.shape[1:] != shape[1:] for piece in pieces):
+            return arrays.row_by_row(shape, pieces, read)
+        return chain.from_iterable(map(read, pieces))
+
     def values(self, limit: int) -> list[Element] | None:
-        """The first `limit` values, flat. None if the file doesn't hold them."""
+        """The first `limit` values, flat and in `dtype`. None if the file doesn't hold them."""
         size, width = self.size, element_size(self.dtype)
-        stored = None if size is None or self.dtype in ("resource", "variant") else self._read()
+        stored = None if size is None or self.dtype in ("resource", "variant") else stored_values(self)
         if stored is None or size is None or self.dtype is None:
             return None
         count = min(size, limit)
@@ -67,7 +111,7 @@ class Tensor:
         """A hash of the values that ignores their encoding and never expands them. None if the file lacks them."""
         import hashlib  # slow to import, and few commands need it
 
-        stored = self._read()
+        stored = stored_values(self)
         if stored is None:
             return None
         if self.size == 0:
@@ -77,7 +121,10 @@ class Tensor:
         else:
             width = element_size(self.dtype) or 1
             stored = _without_repeats(stored[: None if self.size is None else self.size * width], width)
-        return hashlib.sha256(stored).hexdigest()
+        digest = hashlib.sha256(stored)
+        if self.quantization and self.stands_for_floats and "float" not in (self.dtype or ""):  # these are its integers
+            digest.update(repr(self.quantization).encode())
+        return digest.hexdigest()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tensor):
@@ -89,11 +136,18 @@ class Tensor:
 
 
 def stored_values(tensor: Tensor) -> Stored:
-    return tensor._read()
+    """All at once, in its `dtype`."""
+    if callable(tensor._source):
+        return tensor._source()
+    if tensor.dtype is None or tensor.is_partial:
+        return None
+    if len(tensor._source) == 1 and not tensor.stored_dtype:
+        chunks: list[Any] = list(tensor._source[0].chunks())
+    else:
+        from graphstat.ir.arrays import to_chunk  # numpy is slow to import
 
-
-def as_run(tensor: Tensor) -> Tensor:
-    return tensor._as_run or tensor
+        chunks = [to_chunk(array, tensor.dtype) for array in tensor.arrays(in_order=True)]
+    return b"".join(chunks) if element_size(tensor.dtype) else tuple(chain.from_iterable(chunks))
 
 
 _Run = TypeVar("_Run", bytes, tuple[bytes, ...])

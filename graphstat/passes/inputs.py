@@ -9,8 +9,9 @@ from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor, Redirect, origin_of
 from graphstat.ir.attrs import AttrValue, FunctionRef
 from graphstat.ir.dtypes import DType
-from graphstat.ir.graph import Node, Origin, SavedFunction, SavedVariable, Signature, SignatureTensor
+from graphstat.ir.graph import Node, Origin, SavedFunction, Signature, SignatureTensor
 from graphstat.ir.shape import Dims, Shape
+from graphstat.ir.weight import Weight
 from graphstat.ops.families import PLACEHOLDERS
 from graphstat.passes.inline import paste, replace_call, sound_call
 
@@ -58,9 +59,10 @@ def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature
     arguments, inputs = [], []
     for number in body.arguments:
         argument, captured, dtype = body.nodes[number], captures.get(number), body.output_dtype((number, 0))
-        name = editor.unused_name(captured.name if isinstance(captured, SavedVariable) else argument.name)
-        if isinstance(captured, SavedVariable):
-            attrs = {"dtype": DType(captured.dtype), "shape": Shape(captured.shape), "shared_name": name.encode()}
+        name = editor.unused_name(captured.name if isinstance(captured, Weight) else argument.name)
+        if isinstance(captured, Weight):
+            held = captured.tensor
+            attrs = {"dtype": DType(held.dtype), "shape": Shape(held.shape), "shared_name": name.encode()}
             node = Node(name, "VarHandleOp", (), "", attrs)  # type: ignore[arg-type]
         elif captured in main.index:
             node = replace(main.nodes[main.index[captured or ""]], name=name)
@@ -73,7 +75,7 @@ def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature
             node = placeholder(name, dtype, recorded_dims(body, number, 0), **handle)
             if dtype.name != "resource":
                 inputs.append(SignatureTensor(argument.name, f"{name}:0", dtype.name, recorded_dims(body, number, 0)))
-        in_main = main.index.get(captured.name if isinstance(captured, SavedVariable) else captured or "")
+        in_main = main.index.get(captured.name if isinstance(captured, Weight) else captured or "")
         origin = origin_of(body, number) if in_main is None else origin_of(main, in_main)
         arguments.append((editor.add(node, origin), 0))
     spec = flows.graph.function_by_name[saved.name].spec

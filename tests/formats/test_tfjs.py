@@ -82,6 +82,16 @@ def test_a_quantized_constant(model, quantization, data):
     assert (value.values(2), value.stored_bytes, value.nbytes) == ([-1, 1.5], len(data), 8)
 
 
+def test_a_shard_is_streamed_and_its_zeros_are_exact(model):
+    count, scale = 2**22, 0.013
+    entry = {"dtype": "float32", "quantization": {"dtype": "uint8", "min": -117 * scale, "scale": scale}}
+    folder = model([constant("w", "FLOAT", [count])], [{"name": "w", "shape": [count], **entry}], b"u\0" * (count // 2))
+    tensor = graphstat.load(folder).nodes[0].attrs["value"]
+    assert max(map(len, tensor.arrays())) <= 2**18
+    (row,) = graphstat.read_weights(folder).weights
+    assert (row.zeros, row.min) == (count // 2, pytest.approx(-117 * scale))
+
+
 def test_the_converters_fused_ops(model):
     slide = {"strides": [1, 1, 1, 1], "padding": "VALID", "fused_ops": ["BiasAdd"], "num_args": 1}
     inputs = placeholder("x", [1, 4, 4, 2]), placeholder("k", [3, 3, 2, 1]), placeholder("b", [2])

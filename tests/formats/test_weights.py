@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 from google.protobuf import text_format
 
-from graphstat import GraphstatError, load
+from graphstat import GraphstatError, load, to_graph_def
 from graphstat.formats.tensorflow import text_skim
 from tests.build import case, floats, graph, node, tensor, text_of
 from tests.protos import binary, parsed, printed
@@ -126,3 +126,11 @@ def test_quotes_and_backslashes_at_the_edges_of_chunks(monkeypatch, seed):
         const.attr["value"].tensor.tensor_content = bytes(rng.choices(b"\\\\\"'#}a\n", k=3000))
     text = printed(text_format.MessageToString(message), as_one_line=seed % 2 == 0)
     assert load(text.encode()) == load(binary(text))
+
+
+@pytest.mark.parametrize(("type_name", "nbytes"), [("INT8", 5), ("INT4", 3), ("UINT2", 2), ("FLOAT4_E2M1FN", 3)])
+def test_narrow_types_are_counted_packed_and_stored_in_a_byte_each(type_name, nbytes):
+    model = graph(node("c", "Const", value=tensor(type_name, [5], r'tensor_content: "\0\1\0\1\1"')))
+    value, written = (own.nodes[0].attrs["value"] for own in (model, load(to_graph_def(model))))
+    assert (value.nbytes, value.stored_bytes) == (nbytes, 5)
+    assert written == value and written.stored_bytes == 5

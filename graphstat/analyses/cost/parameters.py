@@ -1,6 +1,6 @@
 """The variables and constants that a run needs: their totals, the largest, and those stored more than once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,11 +9,10 @@ from graphstat.analyses.shapes.variables import find_variables, storage
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.selection import Part
-from graphstat.ir.dtypes import element_size
+from graphstat.ir.dtypes import byte_size
 from graphstat.ir.graph import Node
 from graphstat.ir.shape import Dims, element_count
 from graphstat.ir.sizes import to_dims
-from graphstat.ir.tensor import Tensor
 from graphstat.ops.facts import HandleData
 from graphstat.ops.families import CONSTANTS
 from graphstat.ops.ops import constant_of
@@ -35,8 +34,7 @@ class Weight(NamedTuple):
 
     @property
     def nbytes(self) -> int | None:
-        width = element_size(self.dtype)
-        return None if self.elements is None or width is None else self.elements * width
+        return byte_size(self.dtype, self.elements)
 
 
 class Total(NamedTuple):
@@ -111,18 +109,14 @@ class Duplicate:
 
 def survey_constants(nodes: Iterable[tuple[str | None, Node]]) -> tuple[list[Constant], list[Duplicate]]:
     """The largest first."""
-    constants = []
-    alike: dict[tuple[str | None, Dims], list[tuple[Constant, Tensor]]] = defaultdict(list)
-    for function, node in nodes:
-        if (tensor := constant_of(node)) and tensor.nbytes is not None:
-            constant = Constant(node.name, function, tensor.dtype, tensor.shape, tensor.nbytes, tensor.stored_bytes)
-            constants.append(constant)
-            alike[tensor.dtype, tensor.shape].append((constant, tensor))
-    copies = defaultdict(list)
-    for kind, group in alike.items():
-        for constant, tensor in group if len(group) > 1 else ():
-            if tensor.digest is not None:
-                copies[kind, tensor.digest].append(constant)
+    tensors = [(function, node.name, tensor) for function, node in nodes if (tensor := constant_of(node))]
+    alike = Counter((tensor.dtype, tensor.shape) for _, _, tensor in tensors)
+    constants, copies = [], defaultdict(list)
+    for function, name, tensor in tensors:
+        if tensor.nbytes is not None:
+            constants.append(Constant(name, function, tensor.dtype, tensor.shape, tensor.nbytes, tensor.stored_bytes))
+            if alike[tensor.dtype, tensor.shape] > 1 and tensor.digest is not None:  # a digest reads all the values
+                copies[tensor.dtype, tensor.shape, tensor.digest].append(constants[-1])
     duplicates = [
         Duplicate(
             names=tuple(constant.name for constant in (first, *others)),

@@ -1,54 +1,47 @@
 """What a graph reads from its checkpoint, and whether a checkpoint has that."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
 
 from graphstat.analyses.shapes.variables import find_variables
-from graphstat.analyses.weights.tensors import Fault
-from graphstat.formats.checkpoint.bundle import OBJECTS_KEY
-from graphstat.formats.checkpoint.entries import Entry, key_text
+from graphstat.formats.checkpoint import OBJECTS_KEY
+from graphstat.formats.checkpoint.slices import key_text
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import dtype_name, many
 from graphstat.ir.dtypes import DType
-from graphstat.ir.shape import Dims, element_count, format_dims
+from graphstat.ir.shape import Dims, format_dims
+from graphstat.ir.tensor import Tensor
+from graphstat.ir.weight import Weight, WeightProblem
 from graphstat.ops.families import IDENTITIES
 from graphstat.ops.ops import attr, constant_of
 from graphstat.ops.variable_names import without_partition
 
 _RESTORES = ("RestoreV2", "RestoreSlice", "Restore")
 _ASSIGNS = ("Assign", "AssignVariableOp")
+_DISAGREE = "The graph has it as {}, and the checkpoint as {}."
 
 
-class Wanted(NamedTuple):
-    key: str
-    name: str
-    dtype: str | None
-    shape: Dims = None
-    node: str | None = None
-    """Of the variable, or of one of its partitions."""
-
-
-def wanted_tensors(flows: Dataflows) -> dict[str, Wanted]:
-    """By key. As its restore ops say, else as its variables do."""
+def wanted_weights(flows: Dataflows) -> dict[str | None, Weight]:
+    """By key, and without values. As its restore ops say, else as its variables do. A node may be a partition's."""
     graph = flows.graph
-    saved = {own.key: Wanted(own.key, own.name, own.dtype, own.shape) for own in graph.saved_variables if own.key}
-    restored = {own.key: saved.get(own.key, own) for own in _restored(flows)}
+    saved = {own.key: own for own in graph.saved_variables if own.key}
+    restored = {own.key: saved.get(own.key or "", own) for own in _restored(flows)}
     if restored or saved:
         return {key: own for key, own in (restored or saved).items() if key != OBJECTS_KEY}
-    wanted = {}
+    wanted: dict[str | None, Weight] = {}
     for variable in find_variables(flows, flows[None]).values() if graph.trainable_nodes else ():
         if variable.name in (graph.trainable_nodes or ()):
             key = without_partition(variable.name)
             shape = variable.shape if key == variable.name else None
-            wanted[key] = Wanted(key, key, variable.dtype, shape, variable.name)
+            wanted[key] = Weight(key, "trainable", Tensor(variable.dtype, shape), variable.name, key=key)
     return wanted
 
 
-def _restored(flows: Dataflows) -> Iterator[Wanted]:
+def _restored(flows: Dataflows) -> Iterator[Weight]:
     """TF1 may have several savers, each in a scope of its own. TF2 calls a function."""
-    graph, main = flows.graph, flows[None]
-    if graph.restore_node not in main.index:
+    graph = flows.graph
+    if graph.restore_node is None or graph.restore_node not in (main := flows[None]).index:
         return
     root = main.nodes[main.index[graph.restore_node]]
     scope = root.name.rpartition("/")[0] + "/"
@@ -58,7 +51,7 @@ def _restored(flows: Dataflows) -> Iterator[Wanted]:
         yield from _read_by(flows, flow, flow.numbers_of(_RESTORES))
 
 
-def _read_by(flows: Dataflows, flow: Dataflow, restores: Sequence[int]) -> Iterator[Wanted]:
+def _read_by(flows: Dataflows, flow: Dataflow, restores: Sequence[int]) -> Iterator[Weight]:
     variables = find_variables(flows, flow, with_arguments=False) if restores else {}
     assignments = _assignments(flow) if variables else {}
     for number in restores:
@@ -71,7 +64,8 @@ def _read_by(flows: Dataflows, flow: Dataflow, restores: Sequence[int]) -> Itera
             shape = variable.shape if variable and checks_shape else None
             if slices and (sizes := slices[port].split()[:-1]):  # the whole shape, and then the slice
                 shape = tuple(int(size) if size.isdecimal() else None for size in sizes)
-            yield Wanted(key, key, dtype_name(dtypes[port]), shape, variable.name if variable else None)
+            tensor = Tensor(dtype_name(dtypes[port]), shape)
+            yield Weight(key, "other", tensor, variable.name if variable else None, key=key)
 
 
 def _assignments(flow: Dataflow) -> dict[tuple[int, int], tuple[int, bool]]:
@@ -94,22 +88,19 @@ def _strings(flow: Dataflow, number: int, slot: int, count: int) -> list[str]:
     return [key_text(value) for value in values or () if isinstance(value, bytes)]
 
 
-def misfit(wanted: Wanted, entry: Entry | None) -> Fault | None:
+def misfit(wanted: Weight, found: Tensor | None) -> WeightProblem | None:
     """Why TensorFlow can't restore it."""
-    if entry is None:
-        return Fault("missing", wanted.name, wanted.key, "The checkpoint lacks it, so the model can't be loaded.")
-    if wanted.dtype and wanted.dtype != entry.dtype:
-        message = f"The graph has it as {wanted.dtype}, and the checkpoint as {entry.dtype or 'an unknown type'}."
-        return Fault("wrong-dtype", wanted.name, wanted.key, message)
-    if not _fits(wanted.shape, entry.shape):
-        message = f"The graph has it as {format_dims(wanted.shape)}, and the checkpoint as {format_dims(entry.shape)}."
-        return Fault("wrong-shape", wanted.name, wanted.key, message)
-    if sum(piece.size for piece in entry.pieces) != element_count(entry.shape):
-        return Fault("missing", wanted.name, wanted.key, "The checkpoint has only some slices of it.")
-    return None
+    stated, error = wanted.tensor, partial(WeightProblem, "error", name=wanted.name, key=wanted.key)
+    if found is None:
+        return error("missing", message="The checkpoint lacks it, so the model can't be loaded.")
+    if stated.dtype and stated.dtype != found.dtype:
+        return error("wrong-dtype", message=_DISAGREE.format(stated.dtype, found.dtype or "an unknown type"))
+    if not _fits(stated.shape, found.shape):
+        return error("wrong-shape", message=_DISAGREE.format(format_dims(stated.shape), format_dims(found.shape)))
+    return error("missing", message="The checkpoint has only some slices of it.") if found.is_partial else None
 
 
-def _fits(declared: Dims, found: tuple[int, ...]) -> bool:
-    if declared is None:
+def _fits(declared: Dims, found: Dims) -> bool:
+    if declared is None or found is None:
         return True
     return len(declared) == len(found) and all(size in (None, own) for size, own in zip(declared, found, strict=True))

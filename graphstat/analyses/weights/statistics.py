@@ -26,10 +26,6 @@ class Statistics(NamedTuple):
         extremes = min(self.least, other.least), max(self.most, other.most)
         return Statistics(*counts, *extremes, self.mean + gap * share, self.squares + other.squares + between)
 
-    def repeated(self, times: int) -> "Statistics":
-        counts = self.finite * times, self.zeros * times, self.nan * times, self.inf * times
-        return Statistics(*counts, self.least, self.most, self.mean, self.squares * times)
-
     @property
     def deviation(self) -> float:
         return math.sqrt(self.squares / self.finite)

@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 
 from graphstat.analyses.shapes.variables import handle_uses
-from graphstat.analyses.weights.tensors import StoredTensor
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
+from graphstat.ir.weight import Weight
 from graphstat.ops.families import IDENTITIES
 from graphstat.ops.ops import attr, constant_of
 
 _HANDS_ON = IDENTITIES | {"Cast", "Reshape", "ExpandDims", "ReadVariableOp"}
 _BATCH_NORMS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 _VARIANCE_SLOT = 4
+_ROOTS = ("Sqrt", "Rsqrt")
 
 
-def least_variance(flows: Dataflows, tensor: StoredTensor) -> float | None:
+def least_variance(flows: Dataflows, weight: Weight) -> float | None:
     """The value below which a root of it is NaN. None if the graph takes none."""
-    flow = flows[tensor.function]
-    if tensor.node not in flow.index:
+    flow = flows[weight.function]
+    if weight.node not in flow.index:
         return None
-    number = flow.index[tensor.node]
+    number = flow.index[weight.node]
     reads = [(body, user) for body, user in handle_uses(flows, flow, number) if body.nodes[user].op == "ReadVariableOp"]
     return max((-added for body, value in reads or [(flow, number)] for added in _roots(body, value)), default=None)
 
@@ -31,19 +32,15 @@ def _roots(flow: Dataflow, value: int) -> Iterator[float]:
         if node.kind in _BATCH_NORMS and slot == _VARIANCE_SLOT and not attr(node, "is_training"):
             epsilon = attr(node, "epsilon")
             yield epsilon if isinstance(epsilon, float) else 0.0
-        elif _is_root(flow, user):
+        elif node.kind in _ROOTS:
             yield 0.0
-        elif node.op in ("Add", "AddV2") and any(_is_root(flow, after) for after, _ in _users(flow, user)):
+        elif node.op in ("Add", "AddV2") and any(flow.nodes[after].kind in _ROOTS for after, _ in _users(flow, user)):
             others = [source for place, (source, _) in enumerate(flow.data_inputs(user)) if place != slot]
             added = (
                 constant_of(flow.nodes[flow.behind(others[0], lambda own: own.kind in _HANDS_ON)]) if others else None
             )
             values = added.values(1) if added and added.size == 1 else None
             yield from (number for number in values or () if isinstance(number, float))
-
-
-def _is_root(flow: Dataflow, number: int) -> bool:
-    return flow.nodes[number].op in ("Sqrt", "Rsqrt")
 
 
 def _users(flow: Dataflow, value: int) -> Iterator[tuple[int, int]]:

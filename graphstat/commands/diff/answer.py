@@ -94,12 +94,11 @@ def of_checkpoints(old: "Stored", new: "Stored") -> Diff:
 
 
 def _stored(file: Program) -> "Stored":
-    from graphstat.analyses.weights.stored import stored_with
+    from graphstat.analyses.weights.stored import NO_VALUES, WHERE_VALUES_ARE, stored_with
 
     stored = stored_with(file.graph)
-    if stored.lacks_variables:
-        advice = "Give the SavedModel's folder, the .meta file or the checkpoint's prefix."
-        raise GraphstatError(f"{file.graph.file}: the values of its variables aren't in this file. {advice}")
+    if NO_VALUES in stored.faults:
+        raise GraphstatError(f"{file.graph.file}: the values of its variables aren't in this file. {WHERE_VALUES_ARE}")
     return stored
 
 

@@ -35,6 +35,7 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
         Column("max_difference", "number", lambda row: as_data(row.max_difference), missing=""),
         *(Column(key, "count", optional=True) for key in ("new_nan", "new_inf")),
         Column("is_unread", readers="programs"),
+        Column("new_errors", missing="", optional=True),
     ]
     by_signature = [Column("signature"), *_TOTALS]
     is_measured = any(row.old is not None or row.new is not None for row in answer.totals)
@@ -76,6 +77,8 @@ def _headline(answer: Diff) -> list[tuple[str, str]]:
         lines.append(f"New NaN or infinity in {words.counted(len(blown_up), 'tensor')}, such as {blown_up[0]}.")
     if unread := [row.name for row in answer.weights if row.is_unread]:
         lines.append(f"The values of {words.counted(len(unread), 'tensor')} can't be compared, such as {unread[0]}.")
+    if wrong := [row.name for row in answer.weights if row.new_errors and row.name not in (*blown_up, *unread)]:
+        lines.append(f"New errors in {words.counted(len(wrong), 'tensor')}, such as {wrong[0]}. See graphstat weights.")
     if answer.skips_weights:
         lines.append("The values of the variables weren't compared. Add --weights for that.")
     if answer.has_limits:

@@ -7,7 +7,6 @@ from graphstat.analyses.shapes.variables import Variable, find_variables, storag
 from graphstat.analyses.weights.roles import node_roles
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import text
-from graphstat.ir.shape import element_count
 from graphstat.ops.families import VARIABLES
 from graphstat.program import Program
 
@@ -28,7 +27,7 @@ def parameters_by_role(
     """The trainable ones and the optimizer's. A file that doesn't say may still show it by what its optimizer does."""
     graph = program.graph
     if graph.saved_variables and flow.function is None:
-        sizes = [(variable.role, element_count(variable.shape)) for variable in graph.saved_variables]
+        sizes = [(variable.role, variable.tensor.size) for variable in graph.saved_variables]
         trainable, state = (
             total(size for own, size in sizes if own == role).known for role in ("trainable", "optimizer")
         )

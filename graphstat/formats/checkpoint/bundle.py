@@ -8,19 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import google_crc32c
+from google_crc32c import Checksum
 
 from graphstat.errors import GraphstatError, shorten
-from graphstat.formats.checkpoint import entries
-from graphstat.formats.checkpoint.entries import CHUNK, Checkpoint, Chunk, Entry, Piece, SavedObject
-from graphstat.formats.checkpoint.table import Table, read_bytes, reading, require_file
+from graphstat.formats.checkpoint import slices
+from graphstat.formats.checkpoint.table import Table, reading, require_file
 from graphstat.formats.checksum import masked
+from graphstat.formats.data_files import read_bytes
 from graphstat.formats.reading import Unreadable
 from graphstat.formats.tensorflow import schema, wire
-from graphstat.formats.tensorflow.object_graph import ObjectGraph
+from graphstat.formats.tensorflow.values import read_varints
 from graphstat.ir.dtypes import NAME_BY_NUMBER, element_size
+from graphstat.ir.pieces import CHUNK, Chunk, Piece
+from graphstat.ir.tensor import Tensor
 
-OBJECTS_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _LONGEST_VARINT = 10
 
 
@@ -39,15 +40,13 @@ class _Run(NamedTuple):
         return read_bytes(self.shard, self.offset + start, max(min(size, self.size - start), 0))
 
 
-def read_bundle(prefix: str) -> Checkpoint:
+def read_bundle(prefix: str) -> dict[str, Tensor]:
     index = Path(f"{prefix}.index")
     with reading(index):
-        found = list(_entries(prefix, dict(Table(index).items())))
-        objects = next((_objects(entry) for entry in found if entry.key == OBJECTS_KEY), {})
-    return Checkpoint([entry for entry in found if entry.key != OBJECTS_KEY], objects)
+        return dict(_tensors(prefix, dict(Table(index).items())))
 
 
-def _entries(prefix: str, table: dict[bytes, bytes]) -> Iterator[Entry]:
+def _tensors(prefix: str, table: dict[bytes, bytes]) -> Iterator[tuple[str, Tensor]]:
     header = schema.message_class("BundleHeader").FromString(table.pop(b"", b""))
     if header.is_big_endian or header.num_shards < 1:
         raise Unreadable("is from a big-endian machine" if header.is_big_endian else "lacks its header")
@@ -56,26 +55,20 @@ def _entries(prefix: str, table: dict[bytes, bytes]) -> Iterator[Entry]:
     for key, message in messages.items():
         if key.startswith(b"\0"):  # a slice, which its tensor lists
             continue
-        name, dtype, whole = entries.key_text(key), NAME_BY_NUMBER.get(message.dtype), entries.sizes(message.shape)
-        places = [(*entries.place(part, whole), messages.get(entries.slice_key(key, part))) for part in message.slices]
-        pieces, nbytes = [], 0
+        name, dtype, whole = slices.key_text(key), NAME_BY_NUMBER.get(message.dtype), slices.sizes(message.shape)
+        places = [(*slices.place(part, whole), messages.get(slices.slice_key(key, part))) for part in message.slices]
+        pieces, width = [], element_size(dtype)
         for start, shape, own in places or [((0,) * len(whole), whole, message)]:
             if own is None:
                 raise Unreadable(f"is damaged: it lacks a slice that it lists for {shorten(name)}")
             shard = Path(f"{prefix}.data-{own.shard_id:05}-of-{header.num_shards:05}")
             run = _Run(name, dtype, math.prod(shape), shard, own.offset, own.size, own.crc32c)
-            _require_fitting_size(run)
+            if min(run.offset, run.size) < 0 or (width and run.size != run.elements * width):
+                raise Unreadable(f"is damaged: the size of {shorten(name)} doesn't fit its shape")
             ends[shard] = max(ends[shard], run.offset + run.size)
-            pieces.append(Piece(start, shape, partial(_chunks, run)))
-            nbytes += run.size
-        yield Entry(name, dtype, whole, nbytes, entries.arranged(name, whole, pieces))
+            pieces.append(Piece(start, shape, partial(_chunks, run), run.size))
+        yield name, Tensor(dtype, whole, slices.arranged(name, whole, pieces))
     _require_whole_shards(ends)
-
-
-def _require_fitting_size(run: _Run) -> None:
-    width = element_size(run.dtype)
-    if min(run.offset, run.size) < 0 or (width and run.size != run.elements * width):
-        raise Unreadable(f"is damaged: the size of {shorten(run.key)} doesn't fit its shape")
 
 
 def _require_whole_shards(ends: dict[Path, int]) -> None:
@@ -85,40 +78,31 @@ def _require_whole_shards(ends: dict[Path, int]) -> None:
             raise GraphstatError(f"{shard}: is cut off: it has {found:,} of {size:,} bytes. Copy it again.")
 
 
-class _Crc:
-    value = 0
-
-    def update(self, data: bytes) -> None:
-        self.value = google_crc32c.extend(self.value, data)
-
-
 def _chunks(run: _Run) -> Iterator[Chunk]:
     """Each is held back until the next is read, so that whoever has the last knows that the checksum holds."""
-    crc, chunks = _Crc(), {"string": _strings, "variant": _variants}.get(run.dtype or "", _numbers)
+    crc = Checksum()
+    chunks = _numbers if element_size(run.dtype) else _strings if run.dtype == "string" else _variants
     held: list[Chunk] = []
     with reading(run.shard):
         with suppress(IndexError):  # a length that doesn't end
             for chunk in chunks(run, crc):
                 yield from held
                 held = [chunk]
-        if masked(crc.value) != run.checksum:
+        if masked(int.from_bytes(crc.digest())) != run.checksum:
             raise Unreadable(f"is damaged: the values of {shorten(run.key)} fail their checksum")
     yield from held
 
 
-def _numbers(run: _Run, crc: _Crc) -> Iterator[Chunk]:
+def _numbers(run: _Run, crc: Checksum) -> Iterator[Chunk]:
     for start in range(0, run.size, CHUNK):
         chunk = run.read(start, CHUNK)
         crc.update(chunk)
         yield chunk
 
 
-def _strings(run: _Run, crc: _Crc) -> Iterator[Chunk]:
+def _strings(run: _Run, crc: Checksum) -> Iterator[Chunk]:
     """All the lengths, four bytes that check them, and all the strings. The checksum has each length as four bytes."""
-    head, position, lengths = run.read(0, run.elements * _LONGEST_VARINT), 0, []
-    for _ in range(run.elements):
-        length, position = wire.read_varint(head, position)
-        lengths.append(length)
+    lengths, position = read_varints(run.read(0, run.elements * _LONGEST_VARINT), 0, run.elements)
     crc.update(b"".join((length % 2**64).to_bytes(4 if length < 2**32 else 8, "little") for length in lengths))
     crc.update(run.read(position, 4))
     position += 4
@@ -130,7 +114,7 @@ def _strings(run: _Run, crc: _Crc) -> Iterator[Chunk]:
         yield tuple(data[end : (end := end + length)] for length in batch)
 
 
-def _variants(run: _Run, crc: _Crc) -> Iterator[Chunk]:
+def _variants(run: _Run, crc: Checksum) -> Iterator[Chunk]:
     """Each has its length before it, and four bytes that check it after it. The checksum has the length as eight."""
     position = 0
     for _ in range(run.elements):
@@ -140,14 +124,3 @@ def _variants(run: _Run, crc: _Crc) -> Iterator[Chunk]:
         crc.update(data)
         position += used + len(data)
         yield (data[:-4],)
-
-
-def _objects(entry: Entry) -> dict[str, SavedObject]:
-    serialized = b"".join(b"".join(chunk) for chunk in entry.pieces[0].chunks() if isinstance(chunk, tuple))
-    graph = ObjectGraph(dict(enumerate(schema.message_class("TrackableObjectGraph").FromString(serialized).nodes)))
-    roles = dict.fromkeys(graph.untrained, "other") | dict.fromkeys(graph.state, "optimizer")
-    return {
-        tensor.checkpoint_key: SavedObject(tensor.full_name, roles.get(number))
-        for number, node in graph.objects.items()
-        for tensor in node.attributes
-    }

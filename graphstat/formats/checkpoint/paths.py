@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
-from graphstat.formats.checkpoint.table import MAGIC, read_bytes, reading
+from graphstat.formats.checkpoint.table import MAGIC, reading
+from graphstat.formats.data_files import read_bytes
 from graphstat.formats.folders import MODEL_FILES
 from graphstat.formats.tensorflow import schema
 
@@ -24,6 +25,8 @@ class Named(NamedTuple):
 
 def named_checkpoint(path: str) -> Named | None:
     """For a prefix, one of its files, its state file or its folder. None for what may be a graph."""
+    if path == "-":
+        return None
     file = Path(path)
     if file.is_dir():
         if any((file / name).is_file() for name in (*MODEL_FILES, "model.json")):
@@ -53,10 +56,6 @@ def v1_files(prefix: str) -> list[Path]:
     return [Path(f"{stem}-{number:05}-of-{count}") for number in range(int(count))]
 
 
-def without_shard(prefix: str) -> str:
-    return _V1_SHARD.sub("", prefix)
-
-
 def _is_table(path: Path) -> bool:
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
@@ -70,7 +69,7 @@ def _has_files(prefix: str) -> bool:
 def _prefixes(folder: Path) -> list[str]:
     """The names of the checkpoints in it."""
     names = {index.name.removesuffix(".index") for index in folder.glob("*.index")}
-    return sorted(names or {without_shard(file.name) for file in folder.glob("*") if _is_table(file)})
+    return sorted(names or {_V1_SHARD.sub("", file.name) for file in folder.glob("*") if _is_table(file)})
 
 
 def _in_folder(folder: Path) -> Named | None:
@@ -149,7 +148,7 @@ def prefix_beside(graph_file: Path) -> str | None:
 
 def graph_beside(prefix: str) -> Path | None:
     """The reverse of `prefix_beside`."""
-    files = [Path(f"{without_shard(prefix)}.meta")]
+    files = [Path(_V1_SHARD.sub("", prefix) + ".meta")]
     if Path(prefix).name == "variables":
         files += [Path(prefix).absolute().parent.parent / name for name in MODEL_FILES if not name.endswith(".cpb")]
     return next((file for file in files if file.is_file()), None)

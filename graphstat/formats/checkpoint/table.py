@@ -10,9 +10,10 @@ from google.protobuf.message import DecodeError
 
 from graphstat.errors import GraphstatError
 from graphstat.formats.checksum import masked
+from graphstat.formats.data_files import is_lfs_pointer, read_bytes
 from graphstat.formats.reading import Unreadable
+from graphstat.formats.tensorflow.values import read_varints
 from graphstat.formats.tensorflow.wire import read_varint
-from graphstat.formats.tfjs.shards import LFS_POINTER
 
 MAGIC = bytes.fromhex("57fb808b247547db")
 _FOOTER = 48
@@ -36,14 +37,8 @@ def require_file(path: Path) -> None:
     if not path.is_file():
         raise GraphstatError(f"{path}: is missing, and the values of the variables can't be read without it")
     with reading(path):
-        if read_bytes(path, 0, len(LFS_POINTER)) == LFS_POINTER:
+        if is_lfs_pointer(path):
             raise Unreadable("is a Git LFS pointer. Run `git lfs pull` to get the real file.")
-
-
-def read_bytes(path: Path, start: int, size: int) -> bytes:
-    with path.open("rb") as file:
-        file.seek(start)
-        return file.read(size)
 
 
 class Table:
@@ -55,9 +50,9 @@ class Table:
         footer = read_bytes(path, max(self._size - _FOOTER, 0), _FOOTER)
         if len(footer) < _FOOTER or not footer.endswith(MAGIC):
             raise Unreadable("is cut off, or is not a checkpoint's index")
-        _, _, start, size = _varints(footer, 0, 4)[0]
+        _, _, start, size = read_varints(footer, 0, 4)[0]
         # For each block: a key that none of its own is past, and its start and size.
-        self._index = [(bound, _varints(place, 0, 2)[0]) for bound, place in _entries(self._block(start, size))]
+        self._index = [(bound, read_varints(place, 0, 2)[0]) for bound, place in _entries(self._block(start, size))]
 
     def items(self) -> Iterator[tuple[bytes, bytes]]:
         for _, place in self._index:
@@ -91,20 +86,12 @@ def _from_snappy(data: bytes) -> bytes:
         raise Unreadable("is damaged: a compressed block isn't Snappy") from None
 
 
-def _varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
-    numbers = []
-    for _ in range(count):
-        number, position = read_varint(data, position)
-        numbers.append(number)
-    return numbers, position
-
-
 def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
     """A key leaves out the start that it shares with the one before. The block ends with a list of offsets."""
     end = len(block) - 4 * (int.from_bytes(block[-4:], "little") + 1)
     position, key = 0, b""
     while position < end:
-        (shared, rest, size), position = _varints(block, position, 3)
+        (shared, rest, size), position = read_varints(block, position, 3)
         key = key[:shared] + block[position : position + rest]
         position += rest + size
         yield key, block[position - size : position]

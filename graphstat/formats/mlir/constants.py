@@ -3,15 +3,13 @@
 import math
 import re
 import struct
-from collections.abc import Sequence
 from functools import partial
-from itertools import zip_longest
 
 from graphstat.formats.mlir.scanner import GAP, STRING, Scanner, respaced, unquoted
 from graphstat.formats.reading import Refused
-from graphstat.ir.dtypes import LAYOUTS, element_size
+from graphstat.ir.dtypes import LAYOUTS, element_size, pack_float
 from graphstat.ir.graph import TensorType
-from graphstat.ir.shape import Dim, Shape, element_count
+from graphstat.ir.shape import Shape, element_count
 from graphstat.ir.tensor import Stored, Tensor
 
 _ELEMENT = re.compile(r"[-+\w.]+")
@@ -45,7 +43,9 @@ def dense_values(written: str, kind: TensorType) -> Stored:
 
 def sparse_values(written: str, kind: TensorType) -> Stored:
     """`written` is the indices and the values at them. One number stands for all, in either."""
-    dims, width = kind.shape.dims or (), element_size(kind.dtype.name)
+    import numpy as np  # slow to import
+
+    dims, width = [size or 0 for size in kind.shape.dims or ()], element_size(kind.dtype.name)
     count = element_count(kind.shape.dims)
     if not width or count is None or count * width > MAX_SPARSE_BYTES:
         return None
@@ -55,31 +55,17 @@ def sparse_values(written: str, kind: TensorType) -> Stored:
     try:
         is_listed = scanner.peek() == "["
         numbers = _elements(scanner.group()) if is_listed else _elements(written.partition(",")[0]) * len(dims)
-        indices = list(map(int, numbers))
-    except (Refused, ValueError):
+        indices = [[int(number) for number in numbers[axis :: len(dims)]] for axis in range(len(dims))]
+        offsets = np.ravel_multi_index(np.array(indices, np.int64), dims) if dims else np.zeros(1, np.int64)
+    except (Refused, ValueError, OverflowError):
         return None
-    rank = len(dims) or 1
-    places = [indices[start : start + rank] for start in range(0, len(indices), rank)] if dims else [[]]
     listed = written[scanner.position :].partition(",")[2]
-    values = dense_values(listed, kind._replace(shape=Shape((len(places),))))
-    offsets = [_offset(place, dims) for place in places]
-    if not isinstance(values, bytes) or None in offsets:
+    values = dense_values(listed, kind._replace(shape=Shape((offsets.size,))))
+    if not isinstance(values, bytes):
         return None
-    data = bytearray(count * width)
-    for number, offset in enumerate(offset * width for offset in offsets if offset is not None):
-        start = number * width % len(values)
-        data[offset : offset + width] = values[start : start + width]
-    return bytes(data)
-
-
-def _offset(place: Sequence[int], dims: Sequence[Dim]) -> int | None:
-    """Of an element in its flattened tensor. None if it is outside."""
-    offset = 0
-    for index, size in zip_longest(place, dims):
-        if index is None or size is None or not 0 <= index < size:
-            return None
-        offset = offset * size + index
-    return offset
+    data = np.zeros(count, f"V{width}")
+    data[offsets] = np.frombuffer(values, data.dtype)
+    return data.tobytes()
 
 
 def scalar_tensor(number: float, kind: TensorType) -> Tensor:
@@ -101,18 +87,10 @@ def _elements(written: str) -> list[str]:
 
 
 def _packed(dtype: str, element: str) -> bytes:
-    code = LAYOUTS[dtype].code
-    size = struct.calcsize(code)
+    size = struct.calcsize(LAYOUTS[dtype].code)
     if element in ("true", "false"):
         return (element == "true").to_bytes(size, "little")
     is_bits = element.lstrip("-").startswith("0x")  # as an infinity or a NaN is written
     if is_bits or not ("float" in dtype or "complex" in dtype):
         return (int(element, 16 if is_bits else 10) % (1 << 8 * size)).to_bytes(size, "little")
-    if dtype == "bfloat16":
-        (bits,) = struct.unpack("<I", struct.pack("<f", float(element)))
-        return struct.pack("<H", (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
-    if size == 1:
-        import ml_dtypes  # slow to import
-
-        return bytes(getattr(ml_dtypes, dtype)(float(element)).tobytes())
-    return struct.pack("<e" if dtype == "float16" else f"<{code}", float(element))
+    return pack_float(dtype, float(element))

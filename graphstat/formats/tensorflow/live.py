@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from graphstat.errors import GraphstatError, shorten
 from graphstat.ir.dtypes import LAYOUTS
-from graphstat.ir.graph import Graph, LiveVariable, Signature, SignatureTensor
+from graphstat.ir.graph import Graph, Signature, SignatureTensor
 from graphstat.ir.tensor import Stored, Tensor
+from graphstat.ir.weight import Weight
 
 
 class Traced(NamedTuple):
@@ -17,19 +18,15 @@ class Traced(NamedTuple):
     function: Any
     model: Any = None
 
-    @property
-    def graph(self) -> Any:
-        return self.function.graph
 
-
-def traced(source: Any) -> Any:
-    """A Keras model, a tf.function or a concrete function as a Traced. Anything else as it is."""
+def traced(source: Any) -> Traced | None:
+    """Of a Keras model, a tf.function or a concrete function."""
     tf = sys.modules.get("tensorflow")
     if tf and hasattr(source, "layers") and callable(source):
         return Traced(_concrete(_for_inference(tf, source)), source)
     if hasattr(source, "get_concrete_function"):
         return Traced(_concrete(source))
-    return Traced(source) if _is_concrete(source) else source
+    return Traced(source) if _is_concrete(source) else None
 
 
 def _for_inference(tf: Any, model: Any) -> Any:
@@ -58,11 +55,6 @@ def _is_concrete(source: object) -> bool:
     return hasattr(source, "captured_inputs") and hasattr(source, "graph")
 
 
-def is_concrete_function(source: object) -> bool:
-    """Of what `traced` gave."""
-    return isinstance(source, Traced)
-
-
 def is_model(source: object) -> bool:
     """A Keras model or layer, a tf.Module, or the like."""
     return hasattr(source, "trainable_variables") and not _is_concrete(source)
@@ -78,7 +70,7 @@ def with_signature(graph: Graph, source: Traced) -> Graph:
     by_handle = _variables(function) | ({} if source.model is None else _variables(source.model))
     variables = [variable._replace(node=nodes.get(handle)) for handle, variable in by_handle.items()]
     variables += [
-        LiveVariable(inner.op.name, "constant", _tensor(outer), inner.op.name)
+        Weight(inner.op.name, "constant", _tensor(outer), inner.op.name)
         for outer, inner in captures
         if outer.dtype.name != "resource" and hasattr(outer, "numpy")
     ]
@@ -95,13 +87,13 @@ def _described(tensor: Any) -> SignatureTensor:
     return SignatureTensor(tensor.op.name, tensor.name, tensor.dtype.name, shape)
 
 
-def model_variables(model: Any) -> list[LiveVariable]:
+def model_variables(model: Any) -> list[Weight]:
     if not (variables := list(_variables(model).values())):
         raise GraphstatError("This model has no variables yet. Build it, or call it once.")
     return variables
 
 
-def _variables(owner: Any) -> dict[int, LiveVariable]:
+def _variables(owner: Any) -> dict[int, Weight]:
     """By the identity of their handles. Of the roles that list one, the last counts."""
     optimizers = [own for own in getattr(owner, "__dict__", {}).values() if hasattr(own, "apply_gradients")]
     state = [variable for own in optimizers for variable in _state_of(own)]
@@ -109,7 +101,7 @@ def _variables(owner: Any) -> dict[int, LiveVariable]:
     found = {id(own.handle): (own, role) for role, listed in lists.items() for own in _tensorflow_variables(listed)}
     # Reading copies nothing, and a later assignment leaves what was read as it is.
     return {
-        handle: LiveVariable(own.name.partition(":")[0], role, _tensor(own.read_value()))
+        handle: Weight(own.name.partition(":")[0], role, _tensor(own.read_value()))
         for handle, (own, role) in found.items()
     }
 

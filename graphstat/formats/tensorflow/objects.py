@@ -6,11 +6,13 @@ from graphstat.formats.reading import Unreadable
 from graphstat.formats.tensorflow import schema, wire
 from graphstat.formats.tensorflow.object_graph import ObjectGraph
 from graphstat.formats.tensorflow.values import Values, to_shape
-from graphstat.ir.graph import SavedFunction, SavedVariable, TensorRef
+from graphstat.ir.graph import SavedFunction, TensorRef
+from graphstat.ir.tensor import Tensor
+from graphstat.ir.weight import Weight
 from graphstat.ops.variable_names import optimizer_names
 
 
-def read_objects(meta: schema.Message, values: Values) -> tuple[tuple[SavedVariable, ...], tuple[SavedFunction, ...]]:
+def read_objects(meta: schema.Message, values: Values) -> tuple[tuple[Weight, ...], tuple[SavedFunction, ...]]:
     """Of a TF2 SavedModel. The functions nearest to the saved object come first."""
     objects = dict(enumerate(meta.object_graph_def.nodes))
     optimizers = [number for number, own in objects.items() if own.user_object.identifier == "optimizer"]
@@ -27,7 +29,7 @@ def read_objects(meta: schema.Message, values: Values) -> tuple[tuple[SavedVaria
     return tuple(variables.values()), tuple(functions)
 
 
-def _variables(graph: ObjectGraph, values: Values) -> dict[int, SavedVariable]:
+def _variables(graph: ObjectGraph, values: Values) -> dict[int, Weight]:
     protos = {number: own.variable for number, own in graph.objects.items() if own.HasField("variable")}
     named_as_state = optimizer_names([proto.name for proto in protos.values()])
     variables = {}
@@ -36,8 +38,8 @@ def _variables(graph: ObjectGraph, values: Values) -> dict[int, SavedVariable]:
             role = "optimizer"
         else:
             role = "trainable" if proto.trainable and number not in graph.untrained else "other"
-        dtype, dims = values.dtype(proto.dtype).name, to_shape(proto.shape).dims
-        variables[number] = SavedVariable(proto.name, dtype, dims, role, graph.keys.get(number))
+        tensor = Tensor(values.dtype(proto.dtype).name, to_shape(proto.shape).dims)
+        variables[number] = Weight(proto.name, role, tensor, key=graph.keys.get(number))
     return variables
 
 

@@ -93,13 +93,19 @@ def _pack(listed: schema.Message, code: str) -> bytes:
     return struct.pack(f"<{len(listed)}{code.upper()}", *(value % modulus for value in listed))
 
 
+def read_varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
+    """The numbers, and the position after them. IndexError if they don't end."""
+    numbers = []
+    for _ in range(count):
+        number, position = wire.read_varint(data, position)
+        numbers.append(number)
+    return numbers, position
+
+
 def _split_strings(content: bytes, count: int) -> tuple[bytes, ...] | None:
     """All the lengths come first, then all the strings."""
-    lengths, position = [], 0
     try:
-        for _ in range(count):
-            length, position = wire.read_varint(content, position)
-            lengths.append(length)
+        lengths, position = read_varints(content, 0, count)
     except IndexError:
         return None
     if position + sum(lengths) != len(content):

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import graphstat
-from graphstat.analyses.weights import values
-from graphstat.analyses.weights.tensors import Stored, StoredTensor
+from graphstat.analyses.weights.stored import Stored
 from graphstat.commands.diff.weight_changes import WeightChange, weight_changes
-from graphstat.formats.checkpoint.entries import Piece
+from graphstat.ir import arrays
+from graphstat.ir.pieces import Piece
+from graphstat.ir.tensor import Tensor
+from graphstat.ir.weight import Weight
 from tests.build import floats, graph
 
 CHECKPOINTS = Path(__file__).with_name("checkpoints")
@@ -23,12 +25,12 @@ def cut_up(array, rng, *, keep=slice(None)):
         part = array[tuple(slice(*span) for span in spans)]
         chunks = [own.tobytes() for own in np.array_split(part.ravel(), rng.randint(1, part.size))]
         pieces.append(Piece(tuple(start for start, _ in spans), part.shape, chunks.__iter__))
-    return Stored([StoredTensor("w", "w", "trainable", "float32", array.shape, None, tuple(pieces[keep]))], [])
+    return Stored([Weight("w", "trainable", Tensor("float32", array.shape, tuple(pieces[keep])))])
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_partitions_make_no_difference(seed, monkeypatch):
-    monkeypatch.setattr(values, "CHUNK", 50)
+    monkeypatch.setattr(arrays, "CHUNK", 50)
     rng, array = random.Random(seed), np.arange(5 * 4 * 6, dtype=np.float32).reshape(5, 4, 6)
     assert weight_changes(cut_up(array, rng), cut_up(array, rng), None) == ([], [])
     changed = array.copy()

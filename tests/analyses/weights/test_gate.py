@@ -109,6 +109,40 @@ def test_a_negative_variance_is_known_by_its_root(least, is_wrong):
     assert errors(model) == {("negative-variance", name) for name in "ab" if is_wrong}
 
 
+def diff_gate(cli, old, new, *options):
+    result = cli("diff", old, new, "--weights", "--limit", "nodes=+10", "--json", *options)
+    return result.code, {row["name"]: row["new_errors"] for row in result.json["weights"] if row["new_errors"]}
+
+
+@pytest.mark.parametrize("match", ["name", "structure"])
+@pytest.mark.parametrize(
+    ("old", "new", "is_new_error"),
+    [
+        ((0.5, 0.1), (-0.5, 0.1), True),
+        ((-0.05, 0.1), (-0.05, 0.01), True),  # the same values, and an epsilon that no longer makes up for them
+        ((-0.5, 0.1), (-0.7, 0.1), False),
+        ((-0.5, 0.1), (0.5, 0.1), False),
+    ],
+)
+def test_diff_fails_on_a_newly_negative_variance(cli, tmp_path, match, old, new, is_new_error):
+    for file, (least, epsilon) in {"old": old, "new": new}.items():
+        weights = floats("mean", [2], "float_val: 1"), floats("v", [2], f"float_val: [{least}, 1]")
+        norm = unary("y", "FusedBatchNormV3", "x", "mean", "mean", "mean", "v", epsilon=epsilon, is_training=False)
+        (tmp_path / file).write_text(text_of(placeholder("x", [1, 1, 1, 2]), *weights, norm))
+    expected = (1, {"v": ["negative-variance"]}) if is_new_error else (0, {})
+    assert diff_gate(cli, tmp_path / "old", tmp_path / "new", "--match", match) == expected
+
+
+@pytest.mark.parametrize(("last", "expected"), [("3", (0, {})), ("nan", (1, {"c": ["nan"]}))])
+def test_diff_fails_on_a_new_error_in_a_small_constant_beside_variables(cli, tmp_path, last, expected):
+    for side, value in {"old": "2", "new": last}.items():
+        folder = Path(shutil.copytree(CHECKPOINTS / "whole", tmp_path / side))
+        variable = node("dense/bias", "VariableV2", dtype=FLOAT, shape=shape([3]))
+        text = text_of(variable, floats("c", [2], f"float_val: [1, {value}]"))
+        (folder / "model.meta").write_text(f"graph_def {{ {text} }}")
+    assert diff_gate(cli, tmp_path / "old/model.meta", tmp_path / "new/model.meta") == expected
+
+
 def test_nan_in_a_frozen_weight_is_an_error_and_a_fill_of_nan_is_not():
     kernel, fill = floats("kernel", [2, 2], "float_val: [1, nan, 2, 3]"), floats("fill", [2, 2], "float_val: nan")
     assert errors(graph(kernel, fill, floats("scalar", [], "float_val: nan"))) == {("nan", "kernel")}

@@ -1,58 +1,11 @@
 """What both formats of checkpoints hold: tensors, each whole or in slices."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
 
 from graphstat.errors import shorten
 from graphstat.formats.reading import Unreadable
 from graphstat.formats.tensorflow import schema
-
-CHUNK = 2**18  # bytes, which still fit a processor's cache as float64
-
-Chunk: TypeAlias = bytes | tuple[bytes, ...]
-"""Whole elements: packed numbers, or strings, or serialized variants."""
-
-
-class Piece(NamedTuple):
-    """A whole tensor, or one slice of it."""
-
-    start: tuple[int, ...]
-    shape: tuple[int, ...]
-    chunks: Callable[[], Iterator[Chunk]]
-    """Row by row. The last element repeats until the shape is full."""
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-    def span(self, axis: int) -> range:
-        return range(self.start[axis], self.start[axis] + self.shape[axis])
-
-
-class Entry(NamedTuple):
-    key: str
-    dtype: str | None
-    shape: tuple[int, ...]
-    nbytes: int | None
-    pieces: tuple[Piece, ...]
-    """In the order of their starts. They don't overlap, and may leave gaps."""
-
-
-class SavedObject(NamedTuple):
-    name: str
-    role: str | None
-    """If the links between the objects show it."""
-
-
-class Checkpoint(NamedTuple):
-    entries: list[Entry]
-    objects: dict[str, SavedObject]
-    """By key. A TF1 checkpoint has none."""
-
-
-def in_chunks(data: Chunk) -> Iterator[Chunk]:
-    return (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
+from graphstat.ir.pieces import Piece
 
 
 def key_text(key: bytes) -> str:
