@@ -3,12 +3,14 @@
 import math
 import re
 import struct
+from dataclasses import replace
 from functools import partial
 
 from graphstat.formats.mlir.scanner import GAP, STRING, Scanner, respaced, unquoted
 from graphstat.formats.reading import Refused
 from graphstat.ir.dtypes import LAYOUTS, element_size, pack_float
 from graphstat.ir.graph import TensorType
+from graphstat.ir.quantization import Quantization
 from graphstat.ir.shape import Shape, element_count
 from graphstat.ir.tensor import Stored, Tensor
 
@@ -17,6 +19,10 @@ _COMMENT = re.compile(r"//[^\n]*+")
 _AFTER_SIGN = re.compile(r"-\s++")
 _STRINGS = re.compile(rf"//[^\n]*+|({STRING})")
 _HEXADECIMAL = re.compile(rf'{GAP}"0x(\w*+)"')
+# The bits, the real type, an axis or each axis with its size of block, and the scales.
+_UNIFORM = re.compile(r"!quant\.uniform<[a-z]+(\d{1,2})(?:<[^>]*>)?:(\w+)(?::(\d+|\{[^}]*\}))?,([^>]*)>")
+_SCALE = re.compile(r"([-+]?\d+\.?\d*(?:[eE][-+]?\d+)?)(?::(-?\d+))?")
+_BLOCK = re.compile(r"(\d{1,9})(?::([1-9]\d{0,18}))?")
 MAX_SPARSE_BYTES = 2**28
 """A sparse constant's values are read by filling in its zeros, and a short text can claim any number of those."""
 
@@ -80,6 +86,22 @@ def resource_values(text: str, name: str, kind: TensorType) -> Stored:
     entry = re.compile(rf'[\s{{,]{re.escape(respaced(name))}{GAP}:{GAP}"0x\w{{8}}(\w*+")')
     found = entry.search(text, resources) if resources >= 0 else None
     return dense_values(f'"0x{found[1]}', kind) if found else None
+
+
+def quantized(tensor: Tensor, result: TensorType) -> Tensor:
+    """A constant's value is plain integers, and the type of its result says what they stand for."""
+    found = _UNIFORM.search(result.written or "")
+    if not (found and tensor.size) or element_size(tensor.dtype) != element_size(result.dtype.name):
+        return tensor
+    bits, real_type, axes, listed = found.groups("")
+    blocks = tuple(sorted((int(axis), int(size or 1)) for axis, size in _BLOCK.findall(axes)))
+    pairs = [(float(scale), float(zero_point or 0)) for scale, zero_point in _SCALE.findall(listed)]
+    lengths = dict(enumerate(tensor.shape or ()))
+    if not pairs or len(pairs) != math.prod(math.ceil((lengths.get(axis) or 0) / size) for axis, size in blocks):
+        return tensor
+    scales, zero_points = zip(*pairs, strict=True)
+    quantization = Quantization(int(bits), scales, zero_points, blocks, "float64" if real_type == "f64" else "float32")
+    return replace(tensor, quantization=quantization, stored_dtype=result.dtype.name)  # which has the sign
 
 
 def _elements(written: str) -> list[str]:
