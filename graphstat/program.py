@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # each is imported on first use, so that no command waits for
     from graphstat.analyses.clusters.analysis import ClusterAnalysis
     from graphstat.analyses.clusters.clustering import Clustering
     from graphstat.analyses.cost.execution import Execution
-    from graphstat.analyses.cost.parameters import Weight
+    from graphstat.analyses.cost.parameters import WeightNode
     from graphstat.analyses.memory.peak import Peak
     from graphstat.analyses.shapes.engine import BodyShapes
     from graphstat.analyses.shapes.infer import Inference
@@ -358,7 +358,7 @@ class Program:
         return find() if self._tests else self._once(find_peak, self.execution, find, _KEPT_OPTIONS)
 
     @cached_property
-    def weights(self) -> "list[Weight]":
+    def weights(self) -> "list[WeightNode]":
         from graphstat.analyses.cost.parameters import constant_weight, find_weights
         from graphstat.passes.tables import table_constants
 

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 import graphstat
-from graphstat.formats.mlir.constants import quantized
 
 
 def constant(element, storage, values):
     kind = f"tensor<2x2x!quant.uniform<{element}>>"
     text = f'%0 = "tfl.pseudo_qconst"() {{value = dense<{values}> : tensor<2x2x{storage}>}} : () -> {kind}\n'
     (node,) = graphstat.load(text.encode()).nodes
-    return quantized(node.attrs["value"], node.result_types[0])
+    return node.attrs["value"]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ NOTABLE_BYTES = 64
 """Below this, a constant's values take less room than the rest of its node."""
 
 
-class Weight(NamedTuple):
+class WeightNode(NamedTuple):
     function: str | None
     node: Node
     is_constant: bool
@@ -59,12 +59,12 @@ def constant_totals(nodes: Iterable[Node]) -> tuple[Total, Total]:
     return total(t.size if t else None for t in tensors), total(t.nbytes if t else None for t in tensors)
 
 
-def constant_weight(function: str | None, node: Node) -> Weight:
+def constant_weight(function: str | None, node: Node) -> WeightNode:
     tensor = constant_of(node)
-    return Weight(function, node, True, tensor.size if tensor else None)
+    return WeightNode(function, node, True, tensor.size if tensor else None)
 
 
-def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[[], "BodyShapes"]) -> list[Weight]:
+def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[[], "BodyShapes"]) -> list[WeightNode]:
     """Each once, in every branch. The first part calls the others. Its shapes are asked for only if they are needed."""
     weights, seen = [], set()
     for part in parts:
@@ -80,7 +80,7 @@ def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[
                 contents = root_shapes().fact((number, 0)).contents if elements is None and is_root else None
                 if isinstance(contents, HandleData) and contents.shapes:
                     elements = element_count(to_dims(contents.shapes[0]))
-                weights.append(Weight(flow.name, node, False, elements, variables[number].dtype))
+                weights.append(WeightNode(flow.name, node, False, elements, variables[number].dtype))
     return weights
 
 

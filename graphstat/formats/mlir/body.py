@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
+from graphstat.formats.mlir.constants import quantized
 from graphstat.formats.mlir.dialects import RUN_IN_PLACE, is_terminator
 from graphstat.formats.mlir.locations import LocationNames
 from graphstat.formats.mlir.result_types import FROM_TERMINATOR
@@ -18,6 +19,7 @@ from graphstat.ir.dtypes import DType
 from graphstat.ir.graph import BLOCK, SUCCESSORS, Function, Node, TensorType
 from graphstat.ir.op import ArgSpec, OpSpec
 from graphstat.ir.shape import Shape
+from graphstat.ir.tensor import Tensor
 from graphstat.ops.families import MANUAL_COMPUTATION, MERGES, STRUCTURE, WHILES
 
 _TPU_MARKS = ("_replication_info", "_tpu_replicate")
@@ -119,6 +121,8 @@ class Body:
             operands = [*operands, *captured]
         if (marks and form.common.kind not in STRUCTURE) or (types and types[0].contents):
             attrs = shared({**marks, **(_handle_attrs(types[0]) if types else {}), **attrs})
+        if types and "!quant" in (types[0].written or "") and isinstance(value := attrs.get("value"), Tensor):
+            attrs = {**attrs, "value": quantized(value, types[0])}
         if not types and not is_terminator(form.name):
             self._effects.append(name)
         device = attrs.get("device") or attrs.get("_mlir_device")
