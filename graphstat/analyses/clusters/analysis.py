@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from graphstat.analyses.clusters.clone_constants import clone_constants
 from graphstat.analyses.clusters.clustering import Clustering, Difference, Unclustered, match_clusters
+from graphstat.analyses.clusters.decluster import partially_decluster
 from graphstat.analyses.clusters.detail import Surroundings
+from graphstat.analyses.clusters.dynamic_slices import replace_dynamic_slices
+from graphstat.analyses.clusters.mark import mark_for_compilation
 from graphstat.analyses.clusters.must_compile import MustCompile
 from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING, ClusterOptions
-from graphstat.analyses.clusters.predict import run_passes, to_clustering
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Exclusion, Reason
 from graphstat.analyses.clusters.recorded import has_marks, read_clusters
@@ -30,49 +33,45 @@ class Explained(NamedTuple):
     differences: tuple[Difference, ...] | None = None
 
 
+@dataclass(eq=False)
 class ClusterAnalysis:
-    def __init__(
-        self,
-        flows: Dataflows,
-        flow: Dataflow,
-        options: ClusterOptions,
-        fetched: Sequence[str] | None,
-        must_compile: MustCompile,
-    ) -> None:
-        """`fetched` names the outputs of a graph that is as TensorFlow's passes get it. It is None for any other."""
-        self._fetched = fetched
-        self._flows = flows
-        self._must_compile = must_compile
-        self._options = options
-        self.flow = flow
-        self.is_predicted = options.predicts(flow)
+    flows: Dataflows
+    flow: Dataflow
+    options: ClusterOptions
+    fetched: Sequence[str] | None
+    """The outputs of a graph that is as TensorFlow's passes get it. None for any other."""
+    must_compile: MustCompile
 
     @cached_property
     def clustering(self) -> Clustering:
         """Marks are only read here, so they come without reasons."""
-        if self.is_predicted:
+        if self.options.predicts(self.flow):
             return self.explained.clustering
-        if replace(self._options, source=None) == DEFAULT_CLUSTERING:
+        if replace(self.options, source=None) == DEFAULT_CLUSTERING:
             return self._recorded
         return replace(self._recorded, diagnostics=(diagnostic("recorded-options"), *self._recorded.diagnostics))
 
     @cached_property
     def explained(self) -> Explained:
         """Raises GraphstatError for a graph that TensorFlow would refuse."""
-        options = self._options
-        prediction = Prediction(self.flow, options.target_for(self.flow), self._fetched or ())
-        if not self.is_predicted:
+        options = self.options
+        prediction = Prediction(self.flow, options.target_for(self.flow), self.fetched or ())
+        if not options.predicts(self.flow):
             # A graph with marks has had its constants cloned.
-            run_passes(self._flows, prediction, "mark", options.min_size, clone=False)
-            self._must_compile.judge_calls(prediction, as_it_runs=False)
+            mark_for_compilation(self.flows, prediction, options.min_size)
+            self.must_compile.judge_calls(prediction, as_it_runs=False)
             return self._explain_marks(prediction)
-        if marked := self._must_compile.enclosing(self.flow.name):
-            self._must_compile.judge_body(prediction, marked)
+        if marked := self.must_compile.enclosing(self.flow.name):
+            self.must_compile.judge_body(prediction, marked)
             note = diagnostic("must-compile", marked)
-            return Explained(replace(to_clustering(prediction, options.stage), diagnostics=(note,)), prediction)
-        run_passes(self._flows, prediction, options.stage, options.min_size)
-        failures = self._must_compile.judge_calls(prediction, as_it_runs=bool(self._fetched))
-        clustering = self._must_compile.with_bodies(to_clustering(prediction, options.stage))
+            return Explained(replace(prediction.clustering(options.stage), diagnostics=(note,)), prediction)
+        clone_constants(prediction)
+        mark_for_compilation(self.flows, prediction, options.min_size)
+        if options.stage == "final":
+            replace_dynamic_slices(prediction)
+            partially_decluster(self.flows, prediction)
+        failures = self.must_compile.judge_calls(prediction, as_it_runs=bool(self.fetched))
+        clustering = self.must_compile.with_bodies(prediction.clustering(options.stage))
         return Explained(replace(clustering, diagnostics=(*self._about_prediction(clustering), *failures)), prediction)
 
     @cached_property
@@ -81,7 +80,7 @@ class ClusterAnalysis:
         try:
             return self.explained.clustering, self.explained.prediction
         except GraphstatError as error:
-            if self.is_predicted:
+            if self.options.predicts(self.flow):
                 raise
             diagnostics = *self._recorded.diagnostics, diagnostic("unexplained-marks", str(error))
             return replace(self._recorded, diagnostics=diagnostics), None
@@ -97,12 +96,13 @@ class ClusterAnalysis:
         clustering = read_clusters(self.flow)
         if clustering.clusters:
             return clustering
-        marked = [function.name for function in self._flows.graph.all_functions if has_marks(function.nodes)]
-        container = container_of(self._flows.graph)
-        note = (
-            diagnostic("try-predict") if container.holds_graph_def else diagnostic("not-predictable", container.title)
-        )
-        note = diagnostic("marks-elsewhere", marked[0]) if marked else note
+        marked = [function.name for function in self.flows.graph.all_functions if has_marks(function.nodes)]
+        if marked:
+            note = diagnostic("marks-elsewhere", marked[0])
+        elif (container := container_of(self.flows.graph)).holds_graph_def:
+            note = diagnostic("try-predict")
+        else:
+            note = diagnostic("not-predictable", container.title)
         return replace(clustering, diagnostics=(note,))
 
     def _explain_marks(self, prediction: Prediction) -> Explained:
@@ -117,24 +117,22 @@ class ClusterAnalysis:
             note = diagnostic("marks-agree")
         reasons = {name: exclusion.reason.value for name, exclusion in prediction.exclusions.items()}
         unclustered = tuple(Unclustered(node.name, node.op, reasons.get(node.name)) for node in recorded.unclustered)
-        diagnostics = *recorded.diagnostics, note
-        clustering = replace(
-            recorded, unclustered=unclustered, target=prediction.target, stage="mark", diagnostics=diagnostics
-        )
+        clustering = replace(recorded, unclustered=unclustered, target=prediction.target, stage="mark")
+        clustering = replace(clustering, diagnostics=(*recorded.diagnostics, note))
         return Explained(clustering, prediction, differences if is_comparable else None)
 
     def _about_prediction(self, clustering: Clustering) -> Iterator[Diagnostic]:
         device, flag = ("CPU", " --tf_xla_cpu_global_jit") if clustering.target == "cpu" else ("GPU", "")
-        if not self._options.source:
+        if not self.options.source:
             yield diagnostic("no-marks")
         yield diagnostic("predicted", device)
-        if self._fetched is None:
+        if self.fetched is None:
             yield diagnostic("as-written", flag)
         if clustering.added_nodes:
             total = clustering.clustered_nodes + clustering.unclustered_nodes
-            yield diagnostic("added-nodes", total, "view" if self._fetched else "file", len(self.flow.body))
+            yield diagnostic("added-nodes", total, "view" if self.fetched else "file", len(self.flow.body))
         whole = [cluster.name for cluster in clustering.clusters if cluster.function]
-        yield from [diagnostic("function-cluster", whole[0])] if whole else behind_calls(self._flows, self.flow)
+        yield from [diagnostic("function-cluster", whole[0])] if whole else behind_calls(self.flows, self.flow)
 
 
 def adopt_marks(prediction: Prediction, recorded: Clustering) -> tuple[Difference, ...]:

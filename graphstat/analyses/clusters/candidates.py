@@ -1,7 +1,7 @@
 """The first step of marking: excludes each node that can't be in any cluster, for its op, its edges or its callees."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from graphstat.analyses.clusters.constant_inputs import ConstantInputs
 from graphstat.analyses.clusters.devices import Device
@@ -53,16 +53,12 @@ def find_candidates(flows: Dataflows, prediction: Prediction, devices: list[Devi
             return Exclusion(Reason.UNSUPPORTED_DEVICE, shorten(device_kind))
         return compilability.exclusion(operation, device_kind)
 
-    def for_cpu(node: Node) -> Exclusion | None:
-        if is_requested(flows.graph, node):
-            return None
-        return Exclusion(Reason.ON_CPU, "" if node.device else "it has no GPU kernel for its types")
-
     candidates = []
     for number, (node, operation, device) in enumerate(zip(flow.nodes, flow.operations, devices, strict=True)):
         exclusion = for_op(operation, device.kind) or for_edges.get(number)
-        if exclusion is None and device.kind == "CPU" and prediction.target != "cpu":
-            exclusion = for_cpu(node)
+        is_off_target = device.kind == "CPU" and prediction.target != "cpu"
+        if exclusion is None and is_off_target and not is_requested(flows.graph, node):
+            exclusion = Exclusion(Reason.ON_CPU, "" if node.device else "it has no GPU kernel for its types")
         if exclusion := exclusion or for_tpu:
             prediction.exclusions[node.name] = exclusion
         else:
@@ -109,7 +105,7 @@ def _is_loop_pivot(flow: Dataflow, number: int) -> bool:
 class Compilability:
     def __init__(self, flows: Dataflows) -> None:
         self._flows = flows
-        self._of_ops: dict[tuple[Operation, str], Exclusion | None] = {}
+        self._of_op = cache(partial(_of_op, flows.graph))
         self._of_bodies: dict[tuple[Dataflow, str, int], Exclusion | None] = {}
 
     def exclusion(self, operation: Operation, device_kind: str, depth: int = 1) -> Exclusion | None:
@@ -117,9 +113,7 @@ class Compilability:
         node = operation.node
         if depth == 1 and node.op in families.ARGUMENTS | families.RETURNS:
             return Exclusion(Reason.BOUNDARY)
-        if (operation, device_kind) not in self._of_ops:
-            self._of_ops[operation, device_kind] = self._of_op(operation, f"XLA_{device_kind}_JIT")
-        if exclusion := self._of_ops[operation, device_kind]:
+        if exclusion := self._of_op(operation, f"XLA_{device_kind}_JIT"):
             return exclusion
         if depth > 1 and any(dtype.name == "resource" for dtype in operation.ports.inputs.dtypes or ()):
             return Exclusion(Reason.RESOURCE_IN_FUNCTION)
@@ -135,22 +129,6 @@ class Compilability:
             return Exclusion(Reason.UNCOMPILABLE_FUNCTION, "the file lacks that function")
         called = Node(node.name, name, (), node.device, function.attrs)
         return self.exclusion(self._flows.catalog.operation(called), device_kind, depth)
-
-    def _of_op(self, operation: Operation, compiler: str) -> Exclusion | None:
-        node = operation.node
-        if operation.spec is None:
-            return Exclusion(Reason.UNKNOWN_OP)
-        if "_scoped_allocator" in node.attrs or "_forward_from" in node.attrs:
-            return Exclusion(Reason.SHARED_BUFFER)
-        if not is_plain_call(self._flows.graph, node) and not find_kernel(node, compiler):
-            return _for_want_of_kernel(operation, compiler)
-        if node.op == "Const" and dtype_name(node.attrs.get("dtype")) == "string":
-            return Exclusion(Reason.UNSUPPORTED_TYPE, "dtype=string")
-        if xla_facts(node.op).resource in ("stack", "array"):
-            return Exclusion(Reason.STACK_OR_ARRAY)
-        if any(dtype.name == "variant" for dtype in operation.ports.dtypes):
-            return Exclusion(Reason.VARIANT)
-        return _EXCLUDED.get(node.op)
 
     def _of_callees(self, node: Node, device_kind: str, depth: int) -> Exclusion | None:
         called = calls(self._flows.graph, node)
@@ -184,17 +162,27 @@ class Compilability:
         return None
 
 
-def _for_want_of_kernel(operation: Operation, compiler: str) -> Exclusion:
+def _of_op(graph: Graph, operation: Operation, compiler: str) -> Exclusion | None:
     node = operation.node
-    if not kernels(node.op, compiler):
+    if operation.spec is None:
+        return Exclusion(Reason.UNKNOWN_OP)
+    if "_scoped_allocator" in node.attrs or "_forward_from" in node.attrs:
+        return Exclusion(Reason.SHARED_BUFFER)
+    if not is_plain_call(graph, node) and not find_kernel(node, compiler):
+        if kernels(node.op, compiler):
+            return Exclusion(Reason.UNSUPPORTED_TYPE, unmet_in_words(node, compiler))
         uses_ref = any(dtype.is_ref for dtype in operation.ports.dtypes)
         return Exclusion(_WITHOUT_KERNEL.get(node.op, Reason.REF_VARIABLE if uses_ref else Reason.NO_KERNEL))
-    return Exclusion(Reason.UNSUPPORTED_TYPE, unmet_in_words(node, compiler))
+    if node.op == "Const" and dtype_name(node.attrs.get("dtype")) == "string":
+        return Exclusion(Reason.UNSUPPORTED_TYPE, "dtype=string")
+    if xla_facts(node.op).resource in ("stack", "array"):
+        return Exclusion(Reason.STACK_OR_ARRAY)
+    if any(dtype.name == "variant" for dtype in operation.ports.dtypes):
+        return Exclusion(Reason.VARIANT)
+    return _EXCLUDED.get(node.op)
 
 
 def ref_source(flow: Dataflow, number: int) -> Node | None:
     """A node that gives this one a reference to a variable."""
-    for output in flow.data_inputs(number):
-        if flow.output_dtype(output).is_ref:
-            return flow.nodes[output[0]]
-    return None
+    references = (output for output in flow.data_inputs(number) if flow.output_dtype(output).is_ref)
+    return next((flow.nodes[source] for source, _ in references), None)

@@ -34,10 +34,9 @@ def clone_constants(prediction: Prediction) -> None:
                 editor.set_source(number, slot, clone(output[0]))
                 uses[output[0]] -= 1
         # A control edge keeps its old source too.
-        if controls := flow.controls[number]:
-            clones = [clone(source) for source in controls if uses.get(source, 0) > 1]
-            if clones:
-                editor.set_controls(number, [*controls, *clones])
+        controls = flow.controls[number]
+        if controls and (clones := [clone(source) for source in controls if uses.get(source, 0) > 1]):
+            editor.set_controls(number, [*controls, *clones])
     prediction.apply(editor)
 
 

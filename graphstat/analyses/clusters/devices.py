@@ -44,11 +44,6 @@ def place(node: Node, target: str) -> Device:
     return Device(device.task, "CPU" if needs_cpu else "GPU", "0")
 
 
-def default_target(nodes: tuple[Node, ...]) -> str:
-    kinds = {parse_device(name).kind for name in {node.device for node in nodes}}
-    return "cpu" if kinds == {"CPU"} else "gpu"
-
-
 class Placement(NamedTuple):
     """The devices of a group's nodes. A group with a GPU runs there whole."""
 

@@ -48,9 +48,8 @@ class Explainer:
         exclusion = self._prediction.exclusions[self._names[number]]
         reason, message = exclusion.reason, f"{self._with_op(number)} is unclustered: {exclusion}."
         if reason is not Reason.TOO_SMALL:
-            return Explanation(
-                reason.value, message, (self._names[number], *exclusion.evidence), exclusion.advice or None
-            )
+            evidence = self._names[number], *exclusion.evidence
+            return Explanation(reason.value, message, evidence, exclusion.advice or None)
         members = [other for other in range(len(flow.nodes)) if unit_of(self._prediction, other) is group]
         neighbours = (other for member in members for other in flow.predecessors[member] + flow.successors[member])
         if border := dict.fromkeys(self._unit_name(other) for other in neighbours if self._groups[other] is not group):

@@ -29,19 +29,14 @@ class MustCompile:
         marked = {must_compile_callee(graph, node) for _, nodes in graph.bodies() for node in nodes}
         if function in marked:
             return function
-        callers = sorted(filter(None, marked))
-        return next(
-            (name for name in callers if function in self._flows.reachable_functions(self._flows[name].nodes)), None
-        )
+        bodies = (self._flows[name] for name in sorted(filter(None, marked)))
+        return next((body.name for body in bodies if function in self._flows.reachable_functions(body.nodes)), None)
 
     def judge_body(self, prediction: Prediction, marked: str) -> None:
         """All of it is one cluster, or none of it runs."""
         failure = self._failure(marked)
-        own = {
-            error.flow.nodes[error.number].name: error.message
-            for error in self._errors(marked)
-            if error.flow.name == prediction.function
-        }
+        in_body = [error for error in self._errors(marked) if error.flow.name == prediction.function]
+        own = {error.flow.nodes[error.number].name: error.message for error in in_body}
         for node in prediction.flow.nodes:
             if node.name in prediction.implied:
                 prediction.exclude(node.name, Exclusion(Reason.BOUNDARY))
@@ -83,6 +78,5 @@ class MustCompile:
             return None
         name = errors[0].flow.nodes[errors[0].number].name
         detail = f"{shorten(marked)} is marked _XlaMustCompile, and fails at {shorten(name)}. {errors[0].message}"
-        return Exclusion(
-            Reason.UNCOMPILABLE_FUNCTION, detail.removesuffix("."), (name,), Reason.IN_FAILING_FUNCTION.advice
-        )
+        advice = Reason.IN_FAILING_FUNCTION.advice
+        return Exclusion(Reason.UNCOMPILABLE_FUNCTION, detail.removesuffix("."), (name,), advice)

@@ -30,9 +30,10 @@ class ClusterOptions:
         return self.source == "predicted" or (self.source is None and not has_marks(flow.nodes))
 
     def target_for(self, flow: Dataflow) -> str:
-        from graphstat.analyses.clusters.devices import default_target
+        from graphstat.analyses.clusters.devices import parse_device
 
-        return self.target or default_target(flow.body)
+        kinds = {parse_device(name).kind for name in {node.device for node in flow.body}}
+        return self.target or ("cpu" if kinds == {"CPU"} else "gpu")
 
 
 DEFAULT_CLUSTERING = ClusterOptions()

@@ -1,8 +1,10 @@
 """What the passes work on: the graph as TensorFlow imports it, and where each of its nodes has ended up so far."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from graphstat.analyses.clusters.clustering import AddedNode, Cluster, Clustering, Unclustered, cluster_order
 from graphstat.analyses.clusters.devices import Device, place
 from graphstat.analyses.clusters.groups import Group
 from graphstat.analyses.clusters.reasons import Exclusion
@@ -79,6 +81,30 @@ class Prediction:
     def exclude(self, name: str, exclusion: Exclusion) -> None:
         self.cluster_of.pop(name, None)
         self.exclusions[name] = exclusion
+
+    def clustering(self, stage: str) -> Clustering:
+        members, cluster_of = defaultdict(list), {}
+        unclustered, added = [], []
+        for node in self.flow.nodes:
+            if cluster := self.cluster_of.get(node.name):
+                members[cluster].append(node)
+                cluster_of[node.name] = cluster
+            elif node.name not in self.implied:
+                unclustered.append(Unclustered(node.name, node.op, self.exclusions[node.name].reason.value))
+            if node.origin and node.origin.added:
+                added.append(AddedNode(node.name, node.op, *node.origin.added))
+        # A node that was replaced still answers to its name.
+        cluster_of |= {old: cluster_of[new] for old, new in self.replaced_by.items() if new in cluster_of}
+        return Clustering(
+            source="predicted",
+            clusters=tuple(Cluster.of(name, "xla", members[name]) for name in sorted(members, key=cluster_order)),
+            unclustered=tuple(unclustered),
+            cluster_of=cluster_of,
+            function=self.function,
+            target=self.target,
+            stage=stage,
+            added_nodes=tuple(added),
+        )
 
 
 def _unpredictable(problem: str) -> GraphstatError:
