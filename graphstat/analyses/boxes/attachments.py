@@ -27,9 +27,10 @@ def attach(flow: Dataflow, numbers: Collection[int], variables: Container[int]) 
     shown = {number for number in numbers if roles.get(number) != "saver"} or set(numbers)
     order = [number for number in flow.order if number in shown]
     weights = _weights(flow, order, variables, roles)
+    ops = shown - weights
     host_of: dict[int, int] = {}
     for number in reversed(order):
-        user = _user(flow, number, shown, weights, roles, host_of)
+        user = _end_of_run(flow, number, ops, host_of) if number in ops else _user(flow, number, ops, roles, host_of)
         if user is not None and (host := _last_host(user, host_of)) != number:
             host_of[number] = host
     for number in (number for number in order if number in weights and number not in host_of):
@@ -63,34 +64,24 @@ def _weights(flow: Dataflow, order: list[int], variables: Container[int], roles:
         if flow.consumers[number] and all(consumer in initializing for consumer, _ in flow.consumers[number]):
             initializing.add(number)
     no_ops = (number for number in flow.numbers_of({"NoOp"}) if flow.controls[number])
-    return (
-        weights.intersection(order)
-        | initializing
-        | {number for number in no_ops if initializing.issuperset(flow.controls[number])}
-    )
+    init_groups = {number for number in no_ops if initializing.issuperset(flow.controls[number])}
+    return weights.intersection(order) | initializing | init_groups
 
 
-def _user(
-    flow: Dataflow,
-    number: int,
-    shown: set[int],
-    weights: set[int],
-    roles: Mapping[int, str],
-    host_of: Mapping[int, int],
-) -> int | None:
-    """The node that this one is only there for. A weight's is in the forward pass where it can be."""
-    if number in weights:
-        users = [
-            user for user, _ in flow.consumers[number] if user in host_of or (user in shown and user not in weights)
-        ]
-        forward = [user for user in users if host_of.get(user, user) not in roles]
-        forward.sort(key=lambda user: is_regularizer(flow.nodes[host_of.get(user, user)]))
-        is_variable = flow.output_dtype((number, 0)).is_ref or flow.output_dtype((number, 0)).name == "resource"
-        is_slot = is_variable and not forward and _named_after(flow, number) is not None
-        return None if is_slot else next(iter(forward or users), None)
+def _user(flow: Dataflow, weight: int, ops: set[int], roles: Container[int], host_of: Mapping[int, int]) -> int | None:
+    """The node that a weight is there for, in the forward pass where it can be."""
+    users = [user for user, _ in flow.consumers[weight] if user in host_of or user in ops]
+    forward = [user for user in users if host_of.get(user, user) not in roles]
+    forward.sort(key=lambda user: is_regularizer(flow.nodes[host_of.get(user, user)]))
+    is_variable = flow.output_dtype((weight, 0)).is_ref or flow.output_dtype((weight, 0)).name == "resource"
+    is_slot = is_variable and not forward and _named_after(flow, weight) is not None
+    return None if is_slot else next(iter(forward or users), None)
+
+
+def _end_of_run(flow: Dataflow, number: int, ops: set[int], host_of: Mapping[int, int]) -> int | None:
     if flow.nodes[number].kind not in PLUMBING:
         return None
-    after = [other for other in flow.successors[number] if other in shown and other not in weights]
+    after = [other for other in flow.successors[number] if other in ops]
     hosts = {host_of.get(other, other) for other in after}
     return hosts.pop() if len(hosts) == 1 and all(flow.nodes[other].kind in PLUMBING for other in after) else None
 

@@ -55,9 +55,8 @@ class Fold:
     @property
     def inner_scope(self) -> str:
         """The one that its parts are in."""
-        return (
-            self.scope if self.last or self.first.endswith("*") else _joined(self.scope, self.first).removesuffix("/")
-        )
+        is_a_scope = not (self.last or self.first.endswith("*"))
+        return _joined(self.scope, self.first).removesuffix("/") if is_a_scope else self.scope
 
 
 def _joined(scope: str, name: str) -> str:

@@ -44,10 +44,8 @@ class Grouper:
                 start = min(range(start, start + length % period + 1), key=lambda place: widths[place + period])
             if start < done:
                 continue
-            blocks = [
-                self._block(parts[place : place + period], scope)
-                for place in range(start, start + count * period, period)
-            ]
+            periods = (parts[place : place + period] for place in range(start, start + count * period, period))
+            blocks = [Fold.of_run(self.grouped(own, scope), scope) for own in periods]
             repeated = Fold.of_run(self._in_runs(blocks, scope), scope, count)
             folded += [*parts[done:start], repeated]
             done = start + count * period
@@ -56,13 +54,9 @@ class Grouper:
     @staticmethod
     def _is_worth_folding(parts: Sequence[Fold], start: int, period: int, length: int) -> bool:
         if len(parts) > CROWDED:
-            return length // period * period >= 4 or (
-                length >= 2 and period == 1 and parts[start].size >= _SMALLEST_BLOCK
-            )
+            is_large_pair = length >= 2 and period == 1 and parts[start].size >= _SMALLEST_BLOCK
+            return length // period * period >= 4 or is_large_pair
         return length // period >= 3 and sum(part.size for part in parts[start : start + period]) >= _SMALLEST_BLOCK
-
-    def _block(self, parts: Sequence[Fold], scope: str) -> Fold:
-        return Fold.of_run(self.grouped(parts, scope), scope)
 
     def _in_runs(self, blocks: Sequence[Fold], scope: str) -> Sequence[Fold]:
         """Many blocks are grouped by tens, by hundreds and so on."""
