@@ -122,9 +122,8 @@ def _shape(dims: Dims) -> schema.Message:
 
 def _tensor(tensor: Tensor) -> schema.Message:
     """A short list of values, of which the last repeats, stays short."""
-    proto = schema.message_class("TensorProto")(
-        dtype=_dtype_number(DType(tensor.dtype)), tensor_shape=_shape(tensor.shape)
-    )
+    dtype, shape = _dtype_number(DType(tensor.dtype)), _shape(tensor.shape)
+    proto = schema.message_class("TensorProto")(dtype=dtype, tensor_shape=shape)
     layout, stored = LAYOUTS[tensor.dtype or ""], stored_values(tensor)
     if stored is None or tensor.size == 0:
         return proto

@@ -63,7 +63,7 @@ class Rewriting:
         self.editor.put(self.number, node, inputs, self.editor.controls[self.number])
 
 
-Rule: TypeAlias = Callable[[Rewriting], None]
+Rule: TypeAlias = Callable[[Rewriting], object]
 
 
 def simplify(shapes: BodyShapes, keep: Collection[str]) -> Dataflow:
@@ -113,14 +113,6 @@ def _drops_neutral(at: Rewriting, neutral: int, slots: Sequence[int]) -> bool:
     return False
 
 
-def _multiply(at: Rewriting) -> None:
-    _drops_neutral(at, 1, (0, 1))
-
-
-def _subtract(at: Rewriting) -> None:
-    _drops_neutral(at, 0, (1,))
-
-
 def _divide(at: Rewriting) -> None:
     if not _drops_neutral(at, 1, (1,)) and at.dtype.name in _FLOATS and at.source(at.inputs[1], "Const") is not None:
         at.become("Mul", at.inputs[0], at.add("Reciprocal", at.inputs[1]))
@@ -142,9 +134,8 @@ def _pack(at: Rewriting) -> None:
     axis, int32 = attr(at.node, "axis"), DType("int32")
     if len(at.inputs) == 1 and isinstance(axis, int) and (value := at.inputs[0]):
         waits = at.editor.control_anchor(value)  # which keeps the constant in the same loop or branch
-        constant = at.editor.add_beside(
-            at.number, "axis", "Const", (), [waits], dtype=int32, value=tensor_of("int32", (), [axis])
-        )
+        tensor = tensor_of("int32", (), [axis])
+        constant = at.editor.add_beside(at.number, "axis", "Const", (), [waits], dtype=int32, value=tensor)
         at.become("ExpandDims", value, (constant, 0), Tdim=int32)
 
 
@@ -201,11 +192,9 @@ def _look_up_directly(at: Rewriting) -> None:
     """A sparse lookup needn't gather the distinct rows first: it can read them from the whole table."""
     editor = at.editor
     gather, unique = at.source(at.inputs[0], "ResourceGather"), at.source(at.inputs[1], "Unique")
-    if (
-        gather is not None
-        and unique is not None
-        and (editor.inputs[gather][1], at.inputs[1]) == ((unique, 0), (unique, 1))
-    ):
+    if gather is None or unique is None:
+        return
+    if editor.inputs[gather][1] == (unique, 0) and at.inputs[1] == (unique, 1):
         handle, ids = editor.inputs[gather][0], editor.inputs[unique][0]
         table = editor.add_beside(gather, "read", "ReadVariableOp", [handle], editor.controls[gather], dtype=at.dtype)
         at.become(at.node.op, (table, 0), ids, *at.inputs[2:], **{**at.node.attrs, "Tidx": editor.dtype(ids)})
@@ -219,8 +208,8 @@ _RULES: dict[str, Rule] = {
     "Reshape": _identity_if(_is_same_shape),
     **dict.fromkeys(REDUCTIONS - {"EuclideanNorm"}, _identity_if(lambda at: at.values(1) == [])),
     **dict.fromkeys(_ADDS, _add),
-    "Sub": _subtract,
-    "Mul": _multiply,
+    "Sub": lambda at: _drops_neutral(at, 0, (1,)),
+    "Mul": lambda at: _drops_neutral(at, 1, (0, 1)),
     **dict.fromkeys(("RealDiv", "Div"), _divide),
     "Pow": _power,
     "Pack": _pack,

@@ -16,10 +16,12 @@ def saved_function(graph: Graph, name: str | None) -> SavedFunction | None:
 
 def other_functions(graph: Graph, chosen: SavedFunction) -> list[str]:
     others = [saved.name for saved in _candidates(graph) if saved.name != chosen.name]
-    called = (
-        {callee for _, nodes in graph.bodies() for node in nodes for callee in graph.callees(node)} if others else ()
-    )
+    called = _called(graph) if others else ()
     return [name for name in dict.fromkeys(others) if name not in called]
+
+
+def _called(graph: Graph) -> set[str]:
+    return {callee for _, nodes in graph.bodies() for node in nodes for callee in graph.callees(node)}
 
 
 def _candidates(graph: Graph) -> list[SavedFunction]:
@@ -28,7 +30,7 @@ def _candidates(graph: Graph) -> list[SavedFunction]:
     if graph.entry_function:  # its reader has ranked them
         return list(graph.saved_functions)
     if not graph.nodes:  # a library on its own
-        called = {callee for function in graph.functions for node in function.nodes for callee in graph.callees(node)}
+        called = _called(graph)
         ranked = sorted(graph.functions, key=lambda function: (function.name in called, -len(function.nodes)))
         return [SavedFunction(function.name, function.name, ()) for function in ranked]
 

@@ -6,7 +6,7 @@ Those nodes matter here: a NoOp counts towards a cluster's size, and its edges j
 from collections.abc import Collection
 
 from graphstat.graph.calls import Call, Dataflows, calls, is_plain_call, runs_functions
-from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor, Redirect, in_order
 from graphstat.graph.roles import has_side_effect
 from graphstat.ir.dtypes import DType
@@ -82,16 +82,12 @@ def _inline(editor: Editor, number: int, body: Dataflow, has_frames: bool, ambig
     if has_frames and arguments and not waits:  # the body's constants must run in the call's loop or branch
         waits = [editor.add_beside(number, "input", "Identity", arguments[:1], T=editor.dtype(arguments[0]))]
     start = [editor.add_beside(number, "start", "NoOp", (), waits)] if waits else []
-    if start:
-        arguments = [
-            (
-                editor.add_beside(
-                    number, f"input_{slot}", "Identity", [value], start, T=DType(editor.dtype(value).name)
-                ),
-                0,
-            )
-            for slot, value in enumerate(arguments)
-        ]
+
+    def after_start(slot: int, value: Output | None) -> Output:
+        dtype = DType(editor.dtype(value).name)
+        return editor.add_beside(number, f"input_{slot}", "Identity", [value], start, T=dtype), 0
+
+    arguments = [after_start(slot, value) if start else value for slot, value in enumerate(arguments)]
     starts = [n for n, node in enumerate(body.body) if not body.predecessors[n] or is_plain_call(body.graph, node)]
     outputs, effects = paste(editor, number, body, arguments, dict.fromkeys(starts, start), ambiguous)
     if editor.nodes[number].op in body.graph.function_by_name:  # an old call by name is done when its results are

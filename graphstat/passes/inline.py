@@ -118,9 +118,8 @@ def ambiguous_names(flows: Dataflows, flow: Dataflow) -> set[str]:
     """The names that several nodes would have, were every function that the body runs inlined."""
     functions = _reachable(flows, flow)
     repeated = _called_twice(flows, flow, functions)
-    repeated |= flows.reachable_functions(
-        node for name in repeated for node in flows.graph.function_by_name[name].nodes
-    )
+    in_repeated = [node for function in functions if function.name in repeated for node in function.nodes]
+    repeated |= flows.reachable_functions(in_repeated)
     counts = Counter(node.name for node in flow.nodes)
     for function in functions:
         counts.update([node.name for node in function.nodes] * (2 if function.name in repeated else 1))
@@ -151,9 +150,8 @@ def require_room(flows: Dataflows, flow: Dataflow, is_inlined: Callable[[Node], 
     if isinstance(size, Function):
         raise TooLarge(f"The function {shorten(size.name)} is recursive, so its calls can't be inlined.")
     if size > max(MAX_INLINED_NODES, len(flow.body)):
-        raise TooLarge(
-            f"With its calls inlined the model would have over {MAX_INLINED_NODES:,} nodes, which is the limit."
-        )
+        limit = f"{MAX_INLINED_NODES:,} nodes"
+        raise TooLarge(f"With its calls inlined the model would have over {limit}, which is the limit.")
 
 
 def _inlined_size(flows: Dataflows, flow: Dataflow, is_inlined: Callable[[Node], bool]) -> int | Function:

@@ -67,14 +67,11 @@ def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature
         elif captured in main.index:
             node = replace(main.nodes[main.index[captured or ""]], name=name)
         else:
-            handle = {
-                key: value
-                for key, value in argument.attrs.items()
-                if key.startswith("_handle") or "shard" in key.lower()
-            }
-            node = placeholder(name, dtype, recorded_dims(body, number, 0), **handle)
+            noted = [key for key in argument.attrs if key.startswith("_handle") or "shard" in key.lower()]
+            dims = recorded_dims(body, number, 0)
+            node = placeholder(name, dtype, dims, **{key: argument.attrs[key] for key in noted})
             if dtype.name != "resource":
-                inputs.append(SignatureTensor(argument.name, f"{name}:0", dtype.name, recorded_dims(body, number, 0)))
+                inputs.append(SignatureTensor(argument.name, f"{name}:0", dtype.name, dims))
         in_main = main.index.get(captured.name if isinstance(captured, Weight) else captured or "")
         origin = origin_of(body, number) if in_main is None else origin_of(main, in_main)
         arguments.append((editor.add(node, origin), 0))
@@ -89,6 +86,5 @@ def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature
         results, effects = paste(editor, number, body, arguments, {}, ())
         replace_call(editor, number, Redirect(results, effects), [call], "inlined")
     outputs = [SignatureTensor(arg.name, f"{call}:{n}", gives[n].name, None) for n, arg in enumerate(spec.outputs)]
-    return editor.finish(), Signature(
-        saved.path, tuple(inputs), tuple(outputs or [SignatureTensor(call, call, None, None)])
-    )
+    outputs = outputs or [SignatureTensor(call, call, None, None)]
+    return editor.finish(), Signature(saved.path, tuple(inputs), tuple(outputs))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graphstat.graph.calls import Call
 from graphstat.graph.dataflow import Output
 from graphstat.graph.edit import Editor, Redirect
-from graphstat.ir.attrs import FunctionRef
+from graphstat.ir.attrs import Attrs, FunctionRef
 from graphstat.ir.dtypes import DType
 from graphstat.ops.families import IFS
 from graphstat.ops.ops import attr
@@ -33,10 +33,9 @@ def lower_conditional(editor: Editor, number: int, branches: Sequence[Call]) -> 
     pivots, called = [], []
     for port, branch in enumerate(branches):
         label = ("else", "then")[port] if is_if else f"branch_{port}"
-        pivots.append(
-            editor.add_beside(number, f"{label}_pivot", "Identity", [(choice, port)], T=editor.dtype(selector))
-        )
-        called.append(_call(editor, number, label, branch, [(each, port) for each in switches], pivots[-1:]))
+        pivot = editor.add_beside(number, f"{label}_pivot", "Identity", [(choice, port)], T=editor.dtype(selector))
+        pivots.append(pivot)
+        called.append(_call(editor, number, label, branch, [(each, port) for each in switches], [pivot]))
     results = [merge(f"merge_{port}", called, port) for port in range(len(branches[0].function.spec.outputs))]
     return Redirect([(result, 0) for result in results], [merge("done", pivots, 0, called)])
 
@@ -81,7 +80,5 @@ def lower_loop(editor: Editor, number: int, condition: Call, body: Call) -> Redi
 def _call(editor: Editor, number: int, suffix: str, call: Call, inputs: Sequence[Output], waits: Sequence[int]) -> int:
     spec = call.function.spec
     takes, gives = (tuple(arg.dtype or DType(None) for arg in args) for args in (spec.inputs, spec.outputs))
-    function = FunctionRef(spec.name, call.attrs)
-    return editor.add_beside(
-        number, suffix, "StatefulPartitionedCall", inputs, waits, f=function, Tin=takes, Tout=gives
-    )
+    attrs: Attrs = {"f": FunctionRef(spec.name, call.attrs), "Tin": takes, "Tout": gives}
+    return editor.add_beside(number, suffix, "StatefulPartitionedCall", inputs, waits, **attrs)

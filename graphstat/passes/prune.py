@@ -17,11 +17,8 @@ def prune(flow: Dataflow, keep: Collection[str], reason: str = "pruned") -> Data
         roots += [*flow.arguments, *(output[0] for output in flow.returns if output)]
         roots += [flow.index[name] for name in flow.function.control_returns if name in flow.index]
         roots += [number for number in range(len(flow.body)) if has_side_effect(flow, number)]
-    if (
-        not flow.back_edges
-        and not flow.cycles
-        and {n for n, own in enumerate(flow.successors) if not own} <= set(roots)
-    ):
+    sinks = {number for number, successors in enumerate(flow.successors) if not successors}
+    if not flow.back_edges and not flow.cycles and sinks <= set(roots):
         return flow
     editor = Editor(flow)
     editor.remove(set(range(len(flow.nodes))) - walks.ancestors(flow.digraph, roots))

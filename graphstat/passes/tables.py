@@ -17,14 +17,12 @@ _FILLS = {"InitializeTable", "InitializeTableV2", "LookupTableImport", "LookupTa
 
 def table_constants(file: Dataflows, tables: Collection[Node]) -> list[tuple[str | None, Node]]:
     """With each, the function that has it. `tables` are nodes of the file or of a view."""
-    wanted, found = set(map(_table_name, tables)), []
+    wanted = set(map(_table_name, tables))
     is_tfjs = INITIALIZER in file.graph.function_by_name
     flow = file[INITIALIZER] if is_tfjs else _initializers(file)
     fills = [number for number in flow.numbers_of(_FILLS) if _fills(flow, number) & wanted]
-    for number in sorted(walks.ancestors(flow.digraph, fills)):
-        if flow.nodes[number].kind in CONSTANTS:
-            found.append((flow.name, flow.nodes[number]))
-    return found
+    sources = [flow.nodes[number] for number in sorted(walks.ancestors(flow.digraph, fills))]
+    return [(flow.name, node) for node in sources if node.kind in CONSTANTS]
 
 
 def _initializers(file: Dataflows) -> Dataflow:
@@ -44,9 +42,8 @@ def _initializers(file: Dataflows) -> Dataflow:
 
 
 def _fills(flow: Dataflow, number: int) -> set[str]:
-    return {
-        _table_name(flow.nodes[source]) for source, _ in flow.data_inputs(number) if flow.nodes[source].kind in TABLES
-    }
+    sources = (flow.nodes[source] for source, _ in flow.data_inputs(number))
+    return {_table_name(node) for node in sources if node.kind in TABLES}
 
 
 def _table_name(table: Node) -> str:

@@ -53,7 +53,7 @@ def drop_unread(flow: Dataflow, keep: Collection[str]) -> Dataflow:
         if reads[number] or node.name in keep or node.op == "NoOp" or node.op in _RUNS_FOR_ITS_OWN_SAKE:
             continue
         is_idle = is_pure(flow, number) or (node.op in VARIABLE_READS and node.op not in families.VARIABLES)
-        is_pivot = node.op == "Identity" and _reads_switch(editor, number)
+        is_pivot = node.op == "Identity" and any(output and flow.nodes[output[0]].op in SWITCHES for output in inputs)
         if is_idle and not is_pivot:
             waits = [*(editor.control_anchor(output) for output in inputs if output), *flow.controls[number]]
             editor.record(number, "unread")
@@ -108,7 +108,3 @@ def _is_added_to_itself(editor: Editor, identity: int) -> bool:
     for number in sums:
         editor.update(number)
     return any(set(editor.inputs[number]) <= {(identity, 0), *editor.inputs[identity]} for number in sums)
-
-
-def _reads_switch(editor: Editor, number: int) -> bool:
-    return any(output and editor.nodes[output[0]].op in SWITCHES for output in editor.inputs[number])

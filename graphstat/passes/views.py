@@ -88,13 +88,9 @@ def _nodes_of(signature: Signature) -> tuple[str, ...]:
 
 
 def _fed(flow: Dataflow, signature: Signature) -> tuple[Dataflow, Signature]:
-    outputs = [flow.resolve(tensor.name) for tensor in signature.inputs]
-    flow, names = feed(
-        flow, {output: tensor.shape for output, tensor in zip(outputs, signature.inputs, strict=True) if output}
-    )
-    inputs = [
-        replace(t, name=f"{names[output]}:0") for output, t in zip(outputs, signature.inputs, strict=True) if output
-    ]
+    fed = [(output, tensor) for tensor in signature.inputs if (output := flow.resolve(tensor.name))]
+    flow, names = feed(flow, {output: tensor.shape for output, tensor in fed})
+    inputs = [replace(tensor, name=f"{names[output]}:0") for output, tensor in fed]
     return flow, replace(signature, inputs=tuple(inputs))
 
 
@@ -105,9 +101,8 @@ def _fetched(
     if not all(name_among(written, flow.index) is not None for written in fetch):
         flow = inline_calls(flows, prune(flow, outputs) if outputs else flow, outputs)
     flow, numbers = find_nodes(Dataflows(replace(flow.graph, functions=())), fetch)
-    return Dataflow(replace(flows.graph, nodes=flow.body, rewrites=flow.graph.rewrites), None, flows.catalog), tuple(
-        dict.fromkeys(flow.nodes[number].name for number in numbers)
-    )
+    graph = replace(flows.graph, nodes=flow.body, rewrites=flow.graph.rewrites)
+    return Dataflow(graph, None, flows.catalog), tuple(dict.fromkeys(flow.nodes[number].name for number in numbers))
 
 
 def _listed(names: Sequence[str], last_joint: str = "and") -> str:
@@ -160,17 +155,13 @@ def _view(name: str, flows: Dataflows, flow: Dataflow, functions: Mapping[str, F
     kept = tuple(_rewritten(own, functions) for own in library if own in functions)
     present = {*flow.index, *(node.name for function in functions.values() for node in function.nodes)}
     rewrites = {node.name: _PRUNED for _, nodes in file.bodies() for node in nodes if node.name not in present}
-    rewrites |= {
-        own: rewrite for own, rewrite in flow.graph.rewrites.items() if own not in present or rewrite.reason == "folded"
-    }
+    recorded = flow.graph.rewrites.items()
+    rewrites |= {own: rewrite for own, rewrite in recorded if own not in present or rewrite.reason == "folded"}
     signatures = []
     if signature := start.signature:
-        inputs, outputs = (
-            [t for t in side if TensorRef.parse(t.name).node in flow.index]
-            for side in (signature.inputs, signature.outputs)
-        )
-        signatures.append(Signature(signature.key, tuple(inputs), tuple(outputs)))
-    graph = replace(
-        file, nodes=_with_regions(flow.body, functions), functions=kept, signatures=tuple(signatures), rewrites=rewrites
-    )
+        sides = signature.inputs, signature.outputs
+        inputs, outputs = (tuple(t for t in side if TensorRef.parse(t.name).node in flow.index) for side in sides)
+        signatures.append(Signature(signature.key, inputs, outputs))
+    body = _with_regions(flow.body, functions)
+    graph = replace(file, nodes=body, functions=kept, signatures=tuple(signatures), rewrites=rewrites)
     return View(name, graph, start, flows)
