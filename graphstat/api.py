@@ -13,7 +13,7 @@ from graphstat.commands import draw as draw_command
 from graphstat.commands import extract as extract_command
 from graphstat.commands.cost import Cost
 from graphstat.commands.diff import answer as diff
-from graphstat.commands.diff.answer import Diff
+from graphstat.commands.diff.graphs import Diff
 from graphstat.commands.draw import MAX_BOXES, Drawing
 from graphstat.commands.findings import Finding
 from graphstat.commands.functions import Functions
@@ -274,7 +274,7 @@ def check(
     With a `target` (xla, cpu, gpu, tflite, onnx or tfjs), what keeps the model from running there.
     """
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return check_command.answer(Program(_loaded(graph), selection, shape_options), target, opset)
+    return check_command.examine(Program(_loaded(graph), selection, shape_options), target, opset)[0]
 
 
 def draw(

@@ -100,12 +100,8 @@ def report(answer: Functions) -> Report:
         Column("signature", value=lambda row: _signature(row.function)),
     ]
     unused = [row for row in answer.functions if not row.reachable]
-    never_run = [
-        NAME,
-        NODES,
-        Column("callers", "count", lambda row: len(row.callers)),
-        Column("signature", value=_signature),
-    ]
+    callers = Column("callers", "count", lambda row: len(row.callers))
+    never_run = [NAME, NODES, callers, Column("signature", value=_signature)]
     tables = [
         Table("functions", None, [NAME, NODES, *links], answer.functions),
         Table("tree", "Call tree", tree, answer.tree, is_fact=True),

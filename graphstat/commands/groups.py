@@ -6,7 +6,7 @@ from typing import TypeAlias
 from graphstat.errors import require_depth
 from graphstat.graph.scopes import outer_scope
 from graphstat.ir.attrs import dtype_name
-from graphstat.ir.graph import Node, Section
+from graphstat.ir.graph import Node
 from graphstat.ops.ops import attr
 from graphstat.program import Program
 from graphstat.reports.report import Column
@@ -20,7 +20,8 @@ _NO_GROUP = {"scope": "(top level)", "cluster": "(unclustered)", "function": "(m
 def grouper(program: Program, by: str, depth: int) -> Grouper:
     require_depth(depth)
     parts = program.graph.sections if by == "section" else ()
-    sections = {name: section_label(part) for part in parts for name in part.nodes | part.functions}
+    labels = [(part, f"{part.number} {part.title or ''}".strip()) for part in parts]
+    sections = {name: label for part, label in labels for name in part.nodes | part.functions}
     groupers: dict[str, Grouper] = {
         "op": lambda function, node: node.op,
         "node": lambda function, node: node.name,
@@ -33,10 +34,6 @@ def grouper(program: Program, by: str, depth: int) -> Grouper:
         "section": lambda function, node: sections.get(function or node.name),
     }
     return groupers[by]
-
-
-def section_label(section: Section) -> str:
-    return f"{section.number} {section.title or ''}".strip()
 
 
 def group_column(by: str) -> Column:

@@ -40,9 +40,8 @@ def answer(program: Program) -> Nodes:
             cluster = program.cluster_of(flow.name, node) if asks_for_clusters else marks.get(node.name)
             data, controls = flow.input_names(number)
             inputs = (*data, *(f"^{name}" for name in controls))
-            rows.append(
-                NodeRow(node.name, node.op, flow.name, node.device or None, cluster, inputs, origin_of(flow, number))
-            )
+            origin = origin_of(flow, number)
+            rows.append(NodeRow(node.name, node.op, flow.name, node.device or None, cluster, inputs, origin))
     return Nodes(tuple(rows), tuple(program.selection_diagnostics(shows_clusters=asks_for_clusters)))
 
 

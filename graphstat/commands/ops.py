@@ -56,11 +56,7 @@ class OpHistogram(Diagnosed):
 
 
 def answer(
-    program: Program,
-    by: str | None = None,
-    depth: int = 1,
-    allow: Collection[str] | None = None,
-    deny: Collection[str] | None = None,
+    program: Program, by: str | None, depth: int, allow: Collection[str] | None, deny: Collection[str] | None
 ) -> OpHistogram:
     require_choice("by", by, GROUPINGS)
     rows = count_ops(program.selected, grouper(program, by, depth) if by else None)
@@ -88,12 +84,10 @@ def _offenders(program: Program, allow: Collection[str] | None, deny: Collection
     # A call by a function's name is no op that a runtime must have.
     allowed = None if allow is None else {*allow, *program.graph.function_by_name}
     # Nor, in a view, is a call that had to stay, or the node that keeps the name of an inlined one.
-    calls = (
-        {node.name for node in program.view.start.flow.nodes if is_plain_call(program.view.start.flow.graph, node)}
-        if program.view
-        else ()
-    )
+    calls: set[str] = set()
     if allowed is not None and program.view:
+        start = program.view.start.flow
+        calls = {node.name for node in start.nodes if is_plain_call(start.graph, node)}
         allowed |= PARTITIONED_CALLS
     denied = set(deny)
     counts, examples = Counter[str](), dict[str, tuple[str, str | None]]()

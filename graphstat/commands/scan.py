@@ -66,9 +66,8 @@ def scan(
         else:
             expected[path] = True
     skipped = 0
-    for done, row in enumerate(
-        _each(partial(_scan_file, tags, max_bytes, section), list(expected), processes), start=1
-    ):
+    scanned = _each(partial(_scan_file, tags, max_bytes, section), list(expected), processes)
+    for done, row in enumerate(scanned, start=1):
         if row.error and not expected[row.file]:
             skipped += 1
         else:

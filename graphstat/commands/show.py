@@ -57,9 +57,8 @@ def answer(program: Program, written: str) -> NodeDetail:
     node, spec = flow.nodes[number], flow.operations[number].spec
     body = replace(program.shapes.body_of(flow.function), flow=flow)  # with the file's dtypes, not one caller's
     ports = range(len(flow.output_dtypes(number)))
-    diagnostics = (
-        [diagnostic("rewritten", rewrite_in_words(*found))] if (found := rewrite_of(program.graph, written)) else []
-    )
+    rewritten = rewrite_of(program.graph, written)
+    diagnostics = [diagnostic("rewritten", rewrite_in_words(*rewritten))] if rewritten else []
     diagnostics += [diagnostic("fault", finding.message) for finding in shape_findings([body], [number])]
     if returned := [flow.tensor_name(output) for output in flow.returns if output and output[0] == number]:
         diagnostics.append(diagnostic("returned", returned))

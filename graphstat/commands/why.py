@@ -15,13 +15,11 @@ from graphstat.reports.report import Column, Report, Table, facts_of
 def answer(program: Program, node: str, other: str | None = None) -> Explanation:
     changed = [found for written in (node, other) if written and (found := rewrite_of(program.graph, written))]
     for name, rewrite in changed:
-        if rewrite.reason != "renamed" and (
-            other is None or not (rewrite.successor or name in program.flows[None].index)
-        ):
+        can_be_paired = rewrite.successor or name in program.flows[None].index
+        if rewrite.reason != "renamed" and (other is None or not can_be_paired):
             evidence = (name, rewrite.successor) if rewrite.successor else (name,)
-            return Explanation(
-                rewrite.reason, rewrite_in_words(name, rewrite), evidence, diagnostics=tuple(program.diagnostics)
-            )
+            message = rewrite_in_words(name, rewrite)
+            return Explanation(rewrite.reason, message, evidence, diagnostics=program.diagnostics)
     successors = {name: rewrite.successor for name, rewrite in changed if rewrite.successor}
     node = successors.get(name_among(node, successors) or "", node)
     other = other and successors.get(name_among(other, successors) or "", other)
@@ -48,10 +46,8 @@ def _body_of(program: Program, given: list[str]) -> tuple[Dataflow, list[Diagnos
     if is_in_entry or program.selection.function is not None:
         return program.entry
     flow, _ = find_nodes(program.flows, in_file)
-    return flow, [
-        *program.diagnostics,
-        diagnostic("body", f"the function {flow.name}" if flow.name else "the main graph"),
-    ]
+    body = f"the function {flow.name}" if flow.name else "the main graph"
+    return flow, [*program.diagnostics, diagnostic("body", body)]
 
 
 def _find(explained: Explained, written: str) -> tuple[int, str | None]:

@@ -20,7 +20,7 @@ from graphstat.commands import (
     weights,
     why,
 )
-from graphstat.commands.diff.answer import Diff
+from graphstat.commands.diff.graphs import Diff
 from graphstat.commands.diff.report import report as diff_report
 from graphstat.commands.draw import Drawing
 from graphstat.commands.findings import Findings
@@ -50,13 +50,9 @@ _REPORTS: dict[type, Callable[[Any], Report]] = {
 
 
 def add_displays() -> None:
-    for kind in _REPORTS:
-        kind._repr_html_ = _as_html  # type: ignore[attr-defined]
+    for kind, report in _REPORTS.items():
+        kind._repr_html_ = lambda answer, report=report: html.render(report(answer))  # type: ignore[attr-defined]
     Drawing._repr_svg_ = _as_svg  # type: ignore[attr-defined]
-
-
-def _as_html(answer: object) -> str:
-    return html.render(_REPORTS[type(answer)](answer))
 
 
 def _as_svg(drawing: Drawing) -> str | None:

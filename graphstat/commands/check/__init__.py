@@ -18,11 +18,7 @@ from graphstat.reports.report import Column, Report, Table
 _SEVERITIES = ("error", "warning", "info")
 
 
-def answer(program: Program, target: str | None = None, opset: int | None = None) -> tuple[Finding, ...]:
-    return examine(program, target, opset)[0]
-
-
-def examine(program: Program, target: str | None, opset: int | None) -> tuple[Findings, list[Diagnostic]]:
+def examine(program: Program, target: str | None = None, opset: int | None = None) -> tuple[Findings, list[Diagnostic]]:
     """The findings, and notes on what they cover. It chooses the view, since a target may need one for each signature.
 
     With a target, only what bears on it: its own findings, and the errors that would stop any tool.
@@ -57,7 +53,8 @@ def report(
 ) -> Report:
     rows = [_Row(file, finding) for file, findings in files for finding in findings]
     file = Column("file", readers="all" if len(files) > 1 else "programs")
-    columns = [file, _column("severity"), _column("code"), *(_target_columns(rows) if target else _plain_columns())]
+    plain = [_column("node", missing=""), _column("function", missing="", optional=True), _column("message")]
+    columns = [file, _column("severity"), _column("code"), *(_target_columns(rows) if target else plain)]
     columns.append(_column("remedy", readers="programs"))
     tables = [Table("findings", "", columns, rows), _remedies([row.finding for row in rows], with_ops=bool(target))]
     counts = Counter(row.finding.severity for row in rows)
@@ -67,10 +64,6 @@ def report(
     says_no = bool(counts["error"] or (strict and counts["warning"]))
     is_incomplete = any(row.finding.code == "unreadable" for row in rows)
     return Report("check", facts, [("", line)], tables, diagnostics, says_no=says_no, is_incomplete=is_incomplete)
-
-
-def _plain_columns() -> list[Column]:
-    return [_column("node", missing=""), _column("function", missing="", optional=True), _column("message")]
 
 
 def _target_columns(rows: Sequence[_Row]) -> list[Column]:

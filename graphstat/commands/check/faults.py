@@ -1,6 +1,6 @@
 """What would stop a graph from importing or running, whatever the target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from graphstat.analyses.targets.coverage import unfollowed_calls
@@ -16,7 +16,7 @@ from graphstat.graph.selection import Part, called_parts
 from graphstat.ir.graph import Graph
 from graphstat.program import Program
 
-GRAPH_CHECKS = (structure.versions, structure.library, structure.signatures, risks.size)
+GRAPH_CHECKS = (structure.versions, structure.library, structure.dangling_tensors, risks.size)
 BODY_CHECKS = (
     *(structure.names, structure.edges, structure.inputs, structure.function_references, structure.colocations),
     *(functions.returns, functions.input_names, devices.devices, attributes.attributes, attributes.unknown_ops),
@@ -31,13 +31,15 @@ def of_file(program: Program) -> list[Finding]:
     imported = _always_called(program.graph) if is_imported else set()
     parts = program.bodies if is_whole_graph else [program.root]
     for part in parts:
+        is_function = is_imported and part.function is not None
         for own in _of_body(program, part):
-            is_deferred = (
-                part.function and is_imported and (part.name not in imported or own.code == "missing-function")
-            )
-            findings.append(_deferred(own) if is_deferred and own.severity == "error" else own)
+            is_deferred = is_function and (part.name not in imported or own.code == "missing-function")
+            if is_deferred and own.severity == "error":
+                own = replace(own, severity="warning", message=f"{own.message} This fails only if the function runs.")
+            findings.append(own)
     if is_imported:
-        findings += (own for part in parts for own in _risks(program, part))
+        for part in parts:
+            findings += _selected(part, risks.risky_ops(program.flows, program.flows.of(part.function)))
         findings += devices.cpu_kernels(program, parts)
         findings += _unfollowed(program, parts)
     return findings
@@ -47,9 +49,8 @@ def before_any_target(program: Program) -> list[Finding]:
     """A tool imports the whole main graph, and then picks the model from it."""
     if program.selection.function:
         return []
-    return _errors(
-        [*_of_graph(program.graph), *_selected(program.bodies[0], _in_structure(program, program.bodies[0]))]
-    )
+    main = program.bodies[0]
+    return _errors([*_of_graph(program.graph), *_selected(main, _in_structure(program, main))])
 
 
 def of_model(program: Program, model: Model) -> list[Finding]:
@@ -88,11 +89,7 @@ def _in_structure(program: Program, part: Part) -> list[Finding]:
     return [*found, *functions.call_signatures(program.flows, flow)]
 
 
-def _risks(program: Program, part: Part) -> list[Finding]:
-    return _selected(part, list(risks.risky_ops(program.flows, program.flows.of(part.function))))
-
-
-def _selected(part: Part, findings: list[Finding]) -> list[Finding]:
+def _selected(part: Part, findings: Iterable[Finding]) -> list[Finding]:
     selected = {None, *(part.all_nodes[number].name for number in part.numbers)}
     return [own for own in findings if own.node in selected]
 
@@ -110,7 +107,3 @@ def _always_called(graph: Graph) -> set[str]:
     callers = [(body, node) for body, nodes in graph.bodies() for node in nodes if is_plain_call(graph, node)]
     edges = [(body or "", call.function.name) for body, node in callers for call in calls(graph, node)]
     return walks.descendants(walks.digraph([""], edges), [""]) if edges else set()
-
-
-def _deferred(fault: Finding) -> Finding:
-    return replace(fault, severity="warning", message=f"{fault.message} This fails only if the function runs.")

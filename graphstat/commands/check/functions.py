@@ -23,9 +23,8 @@ def returns(flow: Dataflow) -> Iterator[Finding]:
         if output is None or is_unplaced or _lacks_output_name(flow, written, output):
             yield finding("missing-return", flow, None, f"Its output {name} is {shorten(written)}, which isn't there.")
         elif arg.dtype and not accepts(arg.dtype, found := flow.output_dtype(output)):
-            message = (
-                f"Its output {name} is declared as {spelled(arg.dtype)}, and {shorten(written)} is {spelled(found)}."
-            )
+            declared = spelled(arg.dtype)
+            message = f"Its output {name} is declared as {declared}, and {shorten(written)} is {spelled(found)}."
             yield finding("function-signature", flow, None, message)
     for name in flow.function.control_returns:
         if name not in flow.index:
@@ -41,21 +40,17 @@ def input_names(flow: Dataflow) -> Iterator[Finding]:
         for written, output in zip(data, flow.inputs[number], strict=True):
             if output and _lacks_output_name(flow, written, output):
                 spec = flow.operations[output[0]].spec
-                example = (
-                    f"{flow.nodes[output[0]].name}:{spec.outputs[0].name if spec and spec.outputs else 'output'}:0"
-                )
+                key = spec.outputs[0].name if spec and spec.outputs else "output"
+                example = f"{flow.nodes[output[0]].name}:{key}:0"
                 message = f"Its input {shorten(written)} is no argument. A node's output is written {shorten(example)}."
                 yield finding("missing-input", flow, number, message)
 
 
 def _lacks_output_name(flow: Dataflow, written: str, output: Output) -> bool:
     """In a function, a name alone can only be an argument's."""
-    return (
-        container_of(flow.graph).is_for_tensorflow
-        and output[0] not in flow.arguments
-        and TensorRef.parse(written).node in flow.index
-        and (TensorRef.parse(written).output is None)
-    )
+    name, _, output_name = TensorRef.parse(written)
+    is_bare = output_name is None and name in flow.index and output[0] not in flow.arguments
+    return is_bare and container_of(flow.graph).is_for_tensorflow
 
 
 def call_signatures(flows: Dataflows, flow: Dataflow) -> Iterator[Finding]:
@@ -66,10 +61,8 @@ def call_signatures(flows: Dataflows, flow: Dataflow) -> Iterator[Finding]:
             takes = ports.inputs.dtypes and ports.inputs.dtypes[call.first_input :]
             is_condition = node.kind in WHILES and call.position == 0
             gives = (DType(None),) if is_condition else ports.outputs.dtypes
-            for kind, own, args in (
-                ("argument", takes, function.spec.inputs),
-                ("result", gives, function.spec.outputs),
-            ):
+            sides = ("argument", takes, function.spec.inputs), ("result", gives, function.spec.outputs)
+            for kind, own, args in sides:
                 declared = [arg.dtype or DType(None) for arg in args]
                 if own is not None and (problem := _mismatch(kind, own, declared)):
                     message = f"It doesn't fit {shorten(function.name)}: {problem}."

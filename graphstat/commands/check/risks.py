@@ -35,9 +35,7 @@ def risky_ops(flows: Dataflows, flow: Dataflow) -> Iterator[Finding]:
     """One finding for each op, at its first node."""
     uses, saving = defaultdict(list), _ordinary_saver(flows, flow)
     for number, node in enumerate(flow.nodes):
-        if number in saving:
-            continue
-        if _RISKS.fullmatch(node.op) or _is_given_a_file(flow, number):
+        if number not in saving and (_RISKS.fullmatch(node.op) or _is_given_a_file(flow, number)):
             uses[node.op].append(number)
     for op, (first, *others) in uses.items():
         match = _RISKS.fullmatch(op)

@@ -78,13 +78,9 @@ def spelled(dtype: DType) -> str:
     return f"a reference to {dtype.name}" if dtype.is_ref else str(dtype.name)
 
 
-def function_references(flow: Dataflow) -> Iterator[Finding]:
-    return _lacked_functions(flow, range(len(flow.nodes)))
-
-
-def _lacked_functions(flow: Dataflow, numbers: Sequence[int]) -> Iterator[Finding]:
+def function_references(flow: Dataflow, numbers: Sequence[int] | None = None) -> Iterator[Finding]:
     missing = flow.per_operation(_missing_functions)
-    for number in numbers:
+    for number in range(len(flow.nodes)) if numbers is None else numbers:
         for key, name in missing[number]:
             message = f"Its attr {shorten(key)} names the function {shorten(name)}, which the file lacks."
             yield finding("missing-function", flow, number, message)
@@ -93,7 +89,7 @@ def _lacked_functions(flow: Dataflow, numbers: Sequence[int]) -> Iterator[Findin
 def callees(flow: Dataflow) -> Iterator[Finding]:
     """A symbol in another op's attr may be a mesh or a global."""
     callers = {kind for kind in flow.kinds if kind in CALLING_OPS or op_spec(kind)}
-    return _lacked_functions(flow, flow.numbers_of(callers))
+    return function_references(flow, flow.numbers_of(callers))
 
 
 def colocations(flow: Dataflow) -> Iterator[Finding]:
@@ -136,11 +132,8 @@ def versions(graph: Graph) -> Iterator[Finding]:
         yield finding("wrong-version", None, None, f"Its producer is {graph.producer}, and the first version is 0.")
 
 
-def signatures(graph: Graph) -> Iterator[Finding]:
-    return dangling_tensors(graph, graph.signatures)
-
-
-def dangling_tensors(graph: Graph, signatures: Sequence[Signature]) -> Iterator[Finding]:
+def dangling_tensors(graph: Graph, signatures: Sequence[Signature] | None = None) -> Iterator[Finding]:
+    signatures = graph.signatures if signatures is None else signatures
     known = {node.name for node in graph.nodes} if signatures else set()
     for signature in signatures:
         for tensor in signature.inputs + signature.outputs:

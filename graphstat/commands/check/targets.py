@@ -32,9 +32,8 @@ def chosen_opset(target: str | None, opset: int | None) -> int:
 
 def checked_against(target: str, opset: int) -> Diagnostic:
     row = TARGETS[target]
-    return diagnostic(
-        "checked-against", row.tool.format(tool_version(row.facts)) + (f", at opset {opset}" if opset else "")
-    )
+    tool = row.tool.format(tool_version(row.facts))
+    return diagnostic("checked-against", f"{tool}, at opset {opset}" if opset else tool)
 
 
 def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], list[Diagnostic]]:
@@ -49,11 +48,8 @@ def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], l
         found += (replace(own, signatures=keys) for own in own_findings)
         examined += keys
     is_chosen = program.selection.signature is not None
-    diagnostics = [
-        *(diagnostics if len(examined) < 2 else ()),
-        *models.signature_diagnostics(program.graph, examined, is_chosen=is_chosen),
-    ]
-    return _merged(found), diagnostics
+    about_signatures = models.signature_diagnostics(program.graph, examined, is_chosen=is_chosen)
+    return _merged(found), [*(diagnostics if len(examined) < 2 else ()), *about_signatures]
 
 
 def _of_entry(entry: models.Entry, target: str, opset: int) -> tuple[list[Finding], list[Diagnostic]]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from graphstat.commands.diff import totals
-from graphstat.commands.diff.graphs import GraphDiff, compare_graphs
+from graphstat.commands.diff.graphs import Diff, compare_graphs
 from graphstat.commands.diff.matching import MATCHES, Matcher
 from graphstat.commands.diff.measures import measure_alike, other_signatures
-from graphstat.commands.diff.scopes import ScopeChange, scope_changes
+from graphstat.commands.diff.scopes import scope_changes
 from graphstat.commands.diff.totals import MEASURES, Limit, Total
-from graphstat.commands.diff.weight_changes import WeightChange, weight_changes
+from graphstat.commands.diff.weight_changes import weight_changes
 from graphstat.commands.views import as_chosen
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, require_choice
@@ -21,34 +21,6 @@ from graphstat.program import Program
 
 if TYPE_CHECKING:
     from graphstat.analyses.weights.stored import Stored
-
-
-@dataclass(frozen=True, slots=True)
-class Diff(GraphDiff):
-    totals: tuple[Total, ...] = ()
-    scopes: tuple[ScopeChange, ...] = ()
-    weights: tuple[WeightChange, ...] = ()
-    skips_weights: bool = False
-    """There are variables, and their values weren't compared."""
-    signature_totals: tuple[Total, ...] = ()
-    """With limits, those of each other signature."""
-
-    @property
-    def differs(self) -> bool:
-        return self.graphs_differ or bool(self.weights)
-
-    @property
-    def has_limits(self) -> bool:
-        return any(row.limit for row in self.totals)
-
-    @property
-    def faulty_weights(self) -> tuple[WeightChange, ...]:
-        """They fail a gate, whatever its limits."""
-        return tuple(row for row in self.weights if row.is_fault)
-
-    @property
-    def over_limit(self) -> tuple[Total, ...]:
-        return tuple(row for row in (*self.totals, *self.signature_totals) if row.passed is False)
 
 
 @dataclass(frozen=True)
@@ -67,23 +39,19 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
     require_choice("match", options.match, MATCHES)
     limits = {measure: Limit.parse(measure, written) for measure, written in (options.limits or {}).items()}
     before, after = as_chosen(old), as_chosen(new)
-    graphs = compare_graphs(Matcher(before, after, options.match), options.ignored_attrs)
-    diagnostics = [
-        *graphs.diagnostics,
-        *(_renaming_diagnostics(before, after, graphs, options) if options.match == "name" else ()),
-    ]
-    diff = Diff(**{key: getattr(graphs, key) for key in GraphDiff.__dataclass_fields__})
+    diff = compare_graphs(Matcher(before, after, options.match), options.ignored_attrs)
+    diagnostics = list(diff.diagnostics)
+    diagnostics += _renaming_diagnostics(before, after, diff, options) if options.match == "name" else ()
     if options.weights:
-        renamed = {row.old: row.new for row in graphs.renamed}
+        renamed = {row.old: row.new for row in diff.renamed}
         changes, more = weight_changes(_stored(old), _stored(new), renamed if options.match == "structure" else None)
         diff, diagnostics = replace(diff, weights=tuple(changes)), diagnostics + more
     else:
         diff = replace(diff, skips_weights=any(not side.flows[None].kinds.isdisjoint(VARIABLES) for side in (old, new)))
     if not (limits or options.totals) and (totals.is_large(old) or totals.is_large(new)):
         diagnostics.append(diagnostic("no-totals", totals.MAX_NODES))
-        return replace(
-            diff, totals=tuple(Total(measure, None, None) for measure in MEASURES), diagnostics=tuple(diagnostics)
-        )
+        unknown = tuple(Total(measure, None, None) for measure in MEASURES)
+        return replace(diff, totals=unknown, diagnostics=tuple(diagnostics))
     return _with_totals(replace(diff, diagnostics=tuple(diagnostics)), old, new, limits, options.depth)
 
 
@@ -121,7 +89,7 @@ def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Li
     return replace(diff, scopes=tuple(scopes), diagnostics=(*diff.diagnostics, *diagnostics))
 
 
-def _renaming_diagnostics(old: Program, new: Program, graphs: GraphDiff, options: DiffOptions) -> Iterator[Diagnostic]:
+def _renaming_diagnostics(old: Program, new: Program, graphs: Diff, options: DiffOptions) -> Iterator[Diagnostic]:
     if not (graphs.added and graphs.removed):
         return
     may_be_all = Counter(row.op for row in graphs.added) == Counter(row.op for row in graphs.removed)
@@ -129,8 +97,7 @@ def _renaming_diagnostics(old: Program, new: Program, graphs: GraphDiff, options
     if is_worth_trying and not compare_graphs(Matcher(old, new, "structure"), options.ignored_attrs).graphs_differ:
         yield diagnostic("only-names")
         return
-    added, removed = (
-        Counter((row.op, without_counters(row.name)) for row in rows) for rows in (graphs.added, graphs.removed)
-    )
+    added = {(row.op, without_counters(row.name)) for row in graphs.added}
+    removed = {(row.op, without_counters(row.name)) for row in graphs.removed}
     if may_be_all or added & removed:
         yield diagnostic("maybe-renamed")

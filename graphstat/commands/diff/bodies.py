@@ -160,9 +160,8 @@ def with_new_name(tensor: str, node_names: Mapping[str, str]) -> str:
 
 def _arguments(flow: Dataflow, node_names: Mapping[str, str]) -> tuple[str, ...]:
     arguments = flow.nodes[len(flow.body) :]
-    return tuple(
-        f"{_COUNTER.sub('', node_names.get(node.name, node.name))}: {dtype_name(node.attrs['T'])}" for node in arguments
-    )
+    names = [_COUNTER.sub("", node_names.get(node.name, node.name)) for node in arguments]
+    return tuple(f"{name}: {dtype_name(node.attrs['T'])}" for name, node in zip(names, arguments, strict=True))
 
 
 def _returns(flow: Dataflow) -> tuple[str, ...]:

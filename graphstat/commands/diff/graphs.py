@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from graphstat.analyses.clusters.clustering import Cluster
+from graphstat.analyses.clusters.clustering import Cluster, match_clusters
 from graphstat.commands.diff.bodies import AttrComparer, BodyComparer, Change, Side
-from graphstat.commands.diff.clusters import ClusterChange, cluster_changes, old_names
+from graphstat.commands.diff.clusters import ClusterChange, cluster_changes, overlaps
 from graphstat.commands.diff.functions import needed_functions, pair_functions
 from graphstat.commands.diff.matching import Matcher
+from graphstat.commands.diff.scopes import ScopeChange
 from graphstat.commands.diff.signatures import signature_changes, swapped_endpoints
 from graphstat.commands.diff.structure import NAME_ATTRS
+from graphstat.commands.diff.totals import Total
+from graphstat.commands.diff.weight_changes import WeightChange
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.graph.calls import find_function
 from graphstat.graph.dataflow import Dataflow
@@ -46,7 +49,7 @@ class Renamed:
 
 
 @dataclass(frozen=True, slots=True)
-class GraphDiff(Diagnosed):
+class Diff(Diagnosed):
     ops: tuple[OpDelta, ...]
     clusters: tuple[ClusterChange, ...]
     functions: tuple[FunctionChange, ...]
@@ -55,13 +58,38 @@ class GraphDiff(Diagnosed):
     changed: tuple[Change, ...]
     diagnostics: tuple[Diagnostic, ...]
     renamed: tuple[Renamed, ...] = ()
+    totals: tuple[Total, ...] = ()
+    scopes: tuple[ScopeChange, ...] = ()
+    weights: tuple[WeightChange, ...] = ()
+    skips_weights: bool = False
+    """There are variables, and their values weren't compared."""
+    signature_totals: tuple[Total, ...] = ()
+    """With limits, those of each other signature."""
 
     @property
     def graphs_differ(self) -> bool:
         return bool(self.added or self.removed or self.changed or self.functions)
 
+    @property
+    def differs(self) -> bool:
+        return self.graphs_differ or bool(self.weights)
 
-def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> GraphDiff:
+    @property
+    def has_limits(self) -> bool:
+        return any(row.limit for row in self.totals)
+
+    @property
+    def faulty_weights(self) -> tuple[WeightChange, ...]:
+        """They fail a gate, whatever its limits."""
+        return tuple(row for row in self.weights if row.is_fault)
+
+    @property
+    def over_limit(self) -> tuple[Total, ...]:
+        return tuple(row for row in (*self.totals, *self.signature_totals) if row.passed is False)
+
+
+def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> Diff:
+    """With no totals or weights yet."""
     old, new = matcher.old, matcher.new
     old_name_of = pair_functions(matcher)
     # Functions are known by their new names, and one that has none must not be taken for a namesake.
@@ -89,7 +117,8 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> GraphDif
             pairs = {one: other for one, other in pairs.items() if one in compared}
             renamed += _renamed(before, after, pairs) if names else ()
             old_clusters, new_clusters = _marks(old, before, olds, names or {}), _marks(new, after, news, {})
-            cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters} | old_names(old_clusters, new_clusters)
+            cluster_names = {c.name: f"{c.name} (new)" for c in new_clusters}
+            cluster_names |= match_clusters(overlaps(old_clusters, new_clusters))
             attrs = AttrComparer(Side(new_name_of, {}), Side({}, cluster_names), ignored_attrs)
             clusters += () if attrs.ignores("_XlaCluster") else cluster_changes(old_clusters, new_clusters)
             changed += BodyComparer(before, after, attrs, new_name_of, names).changes(pairs.items())
@@ -106,7 +135,7 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> GraphDif
     deltas = [OpDelta(op, old_ops[op], new_ops[op]) for op in old_ops | new_ops if old_ops[op] != new_ops[op]]
     deltas.sort(key=lambda delta: (-abs(delta.new - delta.old), delta.op))
     nodes = tuple(added), tuple(removed), tuple(changed)
-    return GraphDiff(tuple(deltas), tuple(clusters), tuple(functions), *nodes, tuple(diagnostics), tuple(renamed))
+    return Diff(tuple(deltas), tuple(clusters), tuple(functions), *nodes, tuple(diagnostics), tuple(renamed))
 
 
 def _new_names(old: Dataflow, new: Dataflow, pairs: Mapping[int, int]) -> dict[str, str]:
@@ -151,12 +180,10 @@ def _marks(program: Program, flow: Dataflow, numbers: list[int], new_names: Mapp
     clusters, recorded = [], program.marks(flow).clusters
     compared = {flow.nodes[number].name for number in numbers} if recorded else set()
     for cluster in recorded:
-        members = (
-            cluster.nodes
-            if cluster.function
-            else tuple(new_names.get(own, own) for own in cluster.nodes if own in compared)
-        )
-        clusters += [replace(cluster, nodes=members)] if members or cluster.function else []
+        if cluster.function:
+            clusters.append(cluster)
+        elif members := tuple(new_names.get(own, own) for own in cluster.nodes if own in compared):
+            clusters.append(replace(cluster, nodes=members))
     return clusters
 
 

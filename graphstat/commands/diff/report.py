@@ -1,8 +1,8 @@
 """A Diff as people and programs see it."""
 
-from graphstat.commands.diff.answer import Diff
 from graphstat.commands.diff.bodies import Change
 from graphstat.commands.diff.clusters import ClusterChange
+from graphstat.commands.diff.graphs import Diff
 from graphstat.commands.diff.totals import Total
 from graphstat.ir.tensor import Tensor
 from graphstat.reports import words
@@ -11,6 +11,7 @@ from graphstat.reports.values import as_data, as_text
 
 _VALUES_SHOWN = 4
 _NUMBERS = {2: "two", 3: "three"}
+_VERDICTS = {True: "ok", False: "OVER"}
 
 
 def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = False) -> Report:
@@ -55,9 +56,8 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
     ]
     facts = {"old": old_file, "new": new_file}
     says_no = bool(answer.over_limit or answer.faulty_weights) if answer.has_limits else answer.differs
-    return Report(
-        "diff", facts, _headline(answer), tables, answer.diagnostics, says_no=says_no, csv_table="ops", is_brief=True
-    )
+    headline = _headline(answer)
+    return Report("diff", facts, headline, tables, answer.diagnostics, says_no=says_no, csv_table="ops", is_brief=True)
 
 
 def _verdict_on_graphs(answer: Diff) -> str:
@@ -110,13 +110,7 @@ _TOTALS = [
     Column("change", "number", _change, "people"),
     Column("limit", missing="", optional=True),
     Column("passed", readers="programs"),
-    Column(
-        "verdict",
-        value=lambda row: {True: "ok", False: "OVER"}.get(row.passed),
-        readers="people",
-        missing="",
-        optional=True,
-    ),
+    Column("verdict", value=lambda row: _VERDICTS.get(row.passed), readers="people", missing="", optional=True),
 ]
 
 

@@ -31,15 +31,13 @@ def scope_changes(
     changes: dict[str | None, list[list[int | None]]] = defaultdict(lambda: [[], [], []])
     for sign, rows in ((-1, olds), (1, news)):
         for scope, row in rows:
-            for parts, number in zip(
-                changes[outer_scope(scope, depth)], (row.nodes, row.parameters, row.flops), strict=True
-            ):
+            numbers = row.nodes, row.parameters, row.flops
+            for parts, number in zip(changes[outer_scope(scope, depth)], numbers, strict=True):
                 parts.append(None if number is None else sign * number)
     found = [ScopeChange(scope, _sum(own[0]) or 0, _sum(own[1]), _sum(own[2])) for scope, own in changes.items()]
     moved = [row for row in found if row.nodes or row.parameters or row.flops]
-    return sorted(
-        moved, key=lambda row: (-abs(row.flops or 0), -abs(row.parameters or 0), -abs(row.nodes), row.scope or "")
-    )
+    moved.sort(key=lambda row: (-abs(row.flops or 0), -abs(row.parameters or 0), -abs(row.nodes), row.scope or ""))
+    return moved
 
 
 def _sum(parts: Sequence[int | None]) -> int | None:

@@ -39,9 +39,8 @@ def _described(
 def swapped_endpoints(old: Program, new: Program, names: Mapping[str, str]) -> Iterator[Change]:
     """Without a signature, callers go by the names of nodes. So an input or an output may not take another's name."""
     before, after = old.flows[None], new.flows[None]
-    moved = {
-        one: other for one, other in names.items() if one != other and one in after.index and other in before.index
-    }
+    renamed = [(one, other) for one, other in names.items() if one != other]
+    moved = {one: other for one, other in renamed if one in after.index and other in before.index}
     if not moved or (old.graph.signatures and new.graph.signatures):
         return
     lasting = _lasting_keys(_endpoint_names(old), _endpoint_names(new))

@@ -88,16 +88,13 @@ class _Body:
             hashes[number] = hash((hashes[number], *readers))
         return hashes
 
-    def neighbours(self, number: int) -> Iterable[tuple[Hashable, int]]:
+    def neighbours(self, number: int) -> Iterable[tuple[int, Hashable]]:
         """Each with how it is joined to the node. A slot means the same only among as many slots."""
         flow = self.flow
-        yield from (
-            (("input", slot, len(flow.inputs[number])), own[0]) for slot, own in enumerate(flow.inputs[number]) if own
-        )
-        yield from (
-            (("consumer", slot, len(flow.inputs[consumer])), consumer) for consumer, slot in flow.consumers[number]
-        )
-        yield from (("control", source) for source in flow.controls[number])
+        slots = len(flow.inputs[number])
+        yield from ((own[0], ("input", slot, slots)) for slot, own in enumerate(flow.inputs[number]) if own)
+        yield from ((user, ("consumer", slot, len(flow.inputs[user]))) for user, slot in flow.consumers[number])
+        yield from ((source, "control") for source in flow.controls[number])
 
 
 def _attrs_hash(node: Node) -> int:
@@ -146,9 +143,7 @@ class _Pairs:
     ) -> None:
         """Those that alone have their key. A tie goes by the neighbours, and then by the order in the file."""
         self.add_neighbours(list(self.new_of.items()), old_keys, new_keys)
-        groups = self._free_by_key(
-            zip(old_keys, range(len(old_keys)), strict=True), zip(new_keys, range(len(new_keys)), strict=True)
-        )
+        groups = self._free_by_key(enumerate(old_keys), enumerate(new_keys))
         for olds, news in sorted(groups, key=lambda group: len(group[0])):
             if breaks_ties or len(olds) == len(news) == 1:
                 free = (number for number in news if number not in self._taken)
@@ -164,19 +159,19 @@ class _Pairs:
         pending = deque(starts if len(self.new_of) < min(len(old_keys), len(new_keys)) else ())
         while pending:
             old, new = pending.popleft()
-            around_old = (((join, old_keys[number]), number) for join, number in self._old.neighbours(old))
-            around_new = (((join, new_keys[number]), number) for join, number in self._new.neighbours(new))
+            around_old = ((number, (join, old_keys[number])) for number, join in self._old.neighbours(old))
+            around_new = ((number, (join, new_keys[number])) for number, join in self._new.neighbours(new))
             for olds, news in self._free_by_key(around_old, around_new):
                 if len(olds) == len(news) == 1 and olds[0] not in self.new_of and news[0] not in self._taken:
                     self._add(olds[0], news[0])
                     pending.append((olds[0], news[0]))
 
     def _free_by_key(
-        self, olds: Iterable[tuple[Hashable, int]], news: Iterable[tuple[Hashable, int]]
+        self, olds: Iterable[tuple[int, Hashable]], news: Iterable[tuple[int, Hashable]]
     ) -> list[tuple[list[int], list[int]]]:
         groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for side, (keyed, paired) in enumerate(((olds, self.new_of.keys()), (news, self._taken))):
-            for key, number in keyed:
+            for number, key in keyed:
                 if number not in paired:
                     groups[key][side].append(number)
         return list(groups.values())

@@ -69,13 +69,7 @@ class Drawing(Diagnosed):
     diagnostics: tuple[Diagnostic, ...]
 
 
-def answer(
-    program: Program,
-    by: str | None = None,
-    depth: int | None = None,
-    every_arrow: bool = False,
-    max_boxes: int = MAX_BOXES,
-) -> Drawing:
+def answer(program: Program, by: str | None, depth: int | None, every_arrow: bool, max_boxes: int) -> Drawing:
     require_choice("by", by, ("scope", "cluster", "node"))
     if depth is not None and (depth < 1 or by not in (None, "scope")):
         raise GraphstatError("The depth is 1 or more, and goes with --by scope.")
@@ -143,11 +137,8 @@ def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[in
         if program.view:
             hint += " For what the model doesn't need, add --view file."
         raise GraphstatError(f"There is nothing to draw: no node of {flow.name or 'the main graph'} is selected.{hint}")
-    return (
-        flow,
-        numbers,
-        list(dict.fromkeys([*diagnostics, *(program.clustering.diagnostics if selection.clusters else ())])),
-    )
+    about_clusters = program.clustering.diagnostics if selection.clusters else ()
+    return flow, numbers, list(dict.fromkeys([*diagnostics, *about_clusters]))
 
 
 def _arrow(source: int, target: int, bundle: Bundle, flow: Dataflow, body: BodyShapes) -> Arrow:
@@ -167,16 +158,7 @@ def _colours(flow: Dataflow, cluster_of: Mapping[str, str]) -> tuple[str | None,
 def _box(flow: Dataflow, group: Group, colours: list[str | None], body: BodyShapes) -> Box:
     colour = Counter(colours[number] for number in group.members).most_common(1)[0][0]
     ops = ranked_ops([flow.nodes[number] for number in group.members])
-    box = Box(
-        group.title,
-        len(group.members),
-        ops,
-        colour,
-        group.is_obstacle,
-        group.remark,
-        group.repeats,
-        frames=group.frames,
-    )
-    if not group.is_one_op:
-        return box
-    return replace(box, op=flow.nodes[group.members[0]].op, weights=weight_shapes(flow, group.members[1:], body))
+    first, *attached = group.members
+    op, weights = (flow.nodes[first].op, weight_shapes(flow, attached, body)) if group.is_one_op else (None, ())
+    box = Box(group.title, len(group.members), ops, colour, group.is_obstacle, group.remark, group.repeats)
+    return replace(box, op=op, weights=weights, frames=group.frames)

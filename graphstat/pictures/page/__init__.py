@@ -48,7 +48,7 @@ def page_data(file: Program) -> dict[str, Any]:
     return {
         "overview": overview_section(summary.answer(file), costs, rows, clusters, boxes.diagnostics),
         "cost": cost_section(costs),
-        "findings": findings_section(check.answer(checked), checked.view_name),
+        "findings": findings_section(check.examine(checked)[0], checked.view_name),
         "clusters": clusters.data,
         "boxes": boxes.data,
         "nodes": rows.data(),
