@@ -12,7 +12,7 @@ from itertools import count
 
 from graphstat.analyses.boxes.labels import arrow_text
 from graphstat.analyses.clusters.clustering import cluster_order
-from graphstat.commands.draw import Arrow, Box, Drawing
+from graphstat.commands.draw import Box, Drawing
 from graphstat.errors import GraphstatError
 from graphstat.ir.shape import format_dims
 from graphstat.render.cells import printable
@@ -52,7 +52,9 @@ def to_dot(drawing: Drawing) -> str:
     lines += _in_frames(statements, "", count())
     for arrow in drawing.arrows:
         look = ", style=dashed" if arrow.is_control else ", penwidth=2" if arrow.count >= 10 else ""
-        lines.append(f"n{arrow.source} -> n{arrow.target} [label={_quoted([_arrow_text(arrow)])}{look}];")
+        text = arrow_text(arrow.count, arrow.is_control, arrow.shapes)
+        label = _quoted([text and f" {text}"])
+        lines.append(f"n{arrow.source} -> n{arrow.target} [label={label}{look}];")
     return "\n  ".join([*lines, *_legend(drawing, fills, len(sizes) - len(fills))]) + "\n}\n"
 
 
@@ -87,11 +89,6 @@ def _box_lines(box: Box) -> list[str]:
         size = f"{box.repeats:,} \N{MULTIPLICATION SIGN} alike, {size}"
     lines = [*re.split("(?<= …) ", title, maxsplit=1), size, ", ".join(ops)]
     return lines + box.remark.split("; ") if box.remark else lines
-
-
-def _arrow_text(arrow: Arrow) -> str:
-    text = arrow_text(arrow.count, arrow.is_control, arrow.shapes or (arrow.shape,))
-    return text and f" {text}"
 
 
 def _legend(drawing: Drawing, fills: dict[str, str], others: int) -> list[str]:

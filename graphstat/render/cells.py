@@ -1,6 +1,6 @@
 """What the formats share: cutting a table, and values as text that is safe to show."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,6 +13,13 @@ from graphstat.reports.report import Column, Table
 _MAX_CELL = 500  # every row is padded to the widest
 BAR_WIDTH = 20
 _EIGHTHS = " ▏▎▍▌▋▊▉"
+_NUMBERS: dict[str, Callable[[Any], str]] = {
+    "count": words.count,
+    "bytes": words.size,
+    "share": lambda value: words.percent(value, 1),
+    "number": lambda value: value if isinstance(value, str) else f"{value:.3g}",
+    "change": lambda value: f"{value:+,}" if value else "",
+}
 
 
 class Limit(NamedTuple):
@@ -62,17 +69,9 @@ def cell(column: Column, value: Any) -> str:
         return shorten(format_dims(value), _MAX_CELL)
     if value is None:
         return column.missing
-    if column.style == "number":
-        return value if isinstance(value, str) else f"{value:.3g}"
-    if column.style == "change":
-        return f"{value:+,}" if value else ""
     if column.style == "text":
         return printable(shorten(flat(value, column.missing), _MAX_CELL))
-    return (
-        words.percent(value, 1)
-        if column.style == "share"
-        else (words.size if column.style == "bytes" else words.count)(value)
-    )
+    return _NUMBERS[column.style](value)
 
 
 def bar(share: float, largest: float) -> str:
@@ -114,7 +113,7 @@ def heading(column: Column) -> str:
 
 
 def is_numeric(column: Column) -> bool:
-    return column.style in ("count", "bytes", "share", "number", "change")
+    return column.style in _NUMBERS
 
 
 def shown_tables(tables: Sequence[Table]) -> list[Table]:

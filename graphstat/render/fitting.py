@@ -13,7 +13,8 @@ MARGIN = 2
 _SENTENCES = ("message", "remedy", "meaning", "note", "error")
 _NAMES = ("name", "node", "file", "scope", "field", "example", "tensor")
 _NEVER_DROPPED = ("op", "nan", "inf")
-_NARROWEST_NAME, _NARROWEST_OP, _NARROWEST = 30, 23, 12
+_NARROWEST_BY_KEY = {**dict.fromkeys((*_NAMES, *_SENTENCES), 30), "op": 23}
+_NARROWEST, _NEVER_CUT = 12, 1000
 
 
 class Fitted(NamedTuple):
@@ -32,9 +33,8 @@ def fit(columns: Sequence[Column], rows: Sequence[Sequence[str]], room: int) -> 
     headings = list(map(heading, columns))
     if _total(list(map(max, contents, map(_heading_width, headings)))) > room:
         headings = [own.replace(" ", "\n", 1) for own in headings]
-    floors = [
-        max(_heading_width(own), min(size, _floor(c))) for c, own, size in zip(columns, headings, contents, strict=True)
-    ]
+    narrowest = [_NARROWEST_BY_KEY.get(c.key, _NARROWEST) if c.style == "text" else _NEVER_CUT for c in columns]
+    floors = list(map(max, map(_heading_width, headings), map(min, contents, narrowest)))
     kept = list(range(len(columns)))
     # A column that says the same in most rows says least.
     spare = [place for place in kept if columns[place].key not in (*_NAMES, *_SENTENCES, *_NEVER_DROPPED)]
@@ -62,14 +62,6 @@ def _total(widths: Sequence[int]) -> int:
 
 def _heading_width(text: str) -> int:
     return MARGIN + 1 + max(map(len, text.split("\n")))  # tabulate pads each, and the first may get a GAP
-
-
-def _floor(column: Column) -> int:
-    if column.style != "text":
-        return 1000
-    return (
-        _NARROWEST_NAME if column.key in (*_NAMES, *_SENTENCES) else _NARROWEST_OP if column.key == "op" else _NARROWEST
-    )
 
 
 def _shortened(column: Column, text: str, width: int) -> str:

@@ -36,9 +36,8 @@ def _table(table: Table, limit: Limit) -> str:
         has_bars &= fitted.width + MARGIN + cells.BAR_WIDTH <= limit.screen_width
         columns, headings, rows, wraps = fitted.columns, fitted.headings, fitted.rows, fitted.wraps
     align = ["right" if cells.is_numeric(column) else "left" for column in columns]
-    text = tabulate(
-        rows, headings, "simple", colalign=align, disable_numparse=True, maxcolwidths=wraps if any(wraps) else None
-    )
+    widths = wraps if any(wraps) else None
+    text = tabulate(rows, headings, "simple", colalign=align, disable_numparse=True, maxcolwidths=widths)
     lines = text.split("\n")
     if has_bars and columns[-1].style == "share":
         shares = [row[-1] or 0 for row in values]

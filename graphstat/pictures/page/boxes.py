@@ -12,7 +12,8 @@ from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.shape import format_dims
 from graphstat.pictures.dot import can_lay_out
-from graphstat.pictures.page.layout import BOX_WIDTH, Edge, Layout, lay_out
+from graphstat.pictures.page.layout import BOX_WIDTH, Edge, lay_out
+from graphstat.pictures.page.nodes import Pool
 from graphstat.program import Program
 from graphstat.render.cells import printable
 
@@ -33,7 +34,8 @@ class Boxes:
         self._columns: dict[str, list[int]] = {key: [] for key in ("parent", "start", "end")}
         self._groups: dict[int, dict[str, Any]] = {}
         self._weights: dict[int, str] = {}
-        self._layouts: dict[tuple[int, tuple[Edge, ...]], tuple[int, Layout]] = {}
+        self._layouts = Pool[tuple[int, tuple[Edge, ...]]]()
+        """By the number of parts and their edges. Most layers are like an earlier one, and share its layout."""
         self._savers = 0
         root = self._start(-1)
         entry = program.entry_function
@@ -43,7 +45,7 @@ class Boxes:
 
     @property
     def data(self) -> dict[str, Any]:
-        layouts = [layout._asdict() for _, layout in self._layouts.values()]
+        layouts = [lay_out(parts, edges)._asdict() for parts, edges in self._layouts]
         return {
             **self._columns,
             "groups": self._groups,
@@ -74,7 +76,7 @@ class Boxes:
                 self._groups[self._add(root, box, "", body)] |= {"isBody": True}
                 added += 1
         if added or not depth:
-            self._groups[box] = {"layout": self._layout(added, ()), "arrows": [], "leftOut": 0}
+            self._groups[box] = {"layout": self._layouts[added, ()], "arrows": [], "leftOut": 0}
 
     def _add(self, fold: Fold, parent: int, scope: str, body: "_Body") -> int:
         box, flow = self._start(parent), body.flow
@@ -108,16 +110,10 @@ class Boxes:
             "scope": printable(fold.inner_scope),
             "ops": printable(", ".join(list(ranked_ops([flow.nodes[n] for n in fold.members]))[:_MAIN_OPS])),
             "repeats": fold.repeats,
-            "layout": self._layout(len(fold.parts), tuple(sorted(kept))),
+            "layout": self._layouts[len(fold.parts), tuple(sorted(kept))],
             "arrows": arrows,
             "leftOut": len(bundles) - len(inner),
         }
-
-    def _layout(self, parts: int, edges: tuple[Edge, ...]) -> int:
-        """Most layers are like an earlier one, and share its layout."""
-        if (parts, edges) not in self._layouts:
-            self._layouts[parts, edges] = len(self._layouts), lay_out(parts, edges)
-        return self._layouts[parts, edges][0]
 
 
 class _Body(NamedTuple):

@@ -1,6 +1,7 @@
 """Each node's cluster, or why it has none, and what lies at the border of each cluster."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from graphstat.analyses.clusters.clustering import Clustering
@@ -32,7 +33,7 @@ class Clusters:
 
     def __init__(self, file: Program, rows: Rows) -> None:
         self._rows = rows
-        self._reasons = Pool()
+        self._reasons = Pool[tuple[str, str, str, str, bool]]()
         self.clustering: Clustering | None = None
         if rows.program.has_multiplying_calls:
             self.data = _no_clusters(diagnostic("no-clusters"))
@@ -52,12 +53,9 @@ class Clusters:
     def _rows_of_nodes(self, clustering: Clustering, prediction: Prediction | None) -> dict[str, int]:
         """For each node of the clustered graph. Those that the model lacks get new rows."""
         known, implied = self._model_rows(clustering.function), prediction.implied if prediction else ()
-        nodes = ((number, node.name) for number, node in enumerate(self._flow.nodes))
-        return {
-            name: self._rows.add(self._flow, n, known.get(name))
-            for n, name in nodes
-            if name in known or name not in implied
-        }
+        names = [node.name for node in self._flow.nodes]
+        shown = [(number, name) for number, name in enumerate(names) if name in known or name not in implied]
+        return {name: self._rows.add(self._flow, number, known.get(name)) for number, name in shown}
 
     def _model_rows(self, function: str | None) -> dict[str, int]:
         """By their names in the clustered graph, where a body that was inlined may have its call's name in front."""
@@ -87,14 +85,12 @@ class Clusters:
             exclusion = prediction.exclusions.get(node.name) if prediction else None
             why[self._row_of[node.name]] = self._numbered(exclusion)
         for row in (row for row in range(len(of)) if of[row] == why[row] == _NONE):
-            why[row] = self._reasons[self._absence(*self._rows.nodes[row], clustering, prediction)]
-        added = {
-            self._row_of[own.name]: [own.added_by, printable(own.origin)]
-            for own in clustering.added_nodes
-            if own.name in self._row_of
-        }
+            code, label, detail = self._absence(*self._rows.nodes[row], clustering, prediction)
+            why[row] = self._reasons[code, label, printable(detail), "", False]
+        with_rows = [own for own in clustering.added_nodes if own.name in self._row_of]
+        added = {self._row_of[own.name]: [own.added_by, printable(own.origin)] for own in with_rows}
         return {
-            "list": self._list(clustering, prediction),
+            "list": list(self._list(clustering, prediction)),
             "of": of,
             "why": why,
             "reasons": list(self._reasons),
@@ -123,44 +119,34 @@ class Clusters:
 
     def _absence(
         self, flow: Dataflow, number: int, clustering: Clustering, prediction: Prediction | None
-    ) -> tuple[str, str, str, str, bool]:
+    ) -> tuple[str, str, str]:
         """Why a node of the model is neither clustered nor unclustered."""
         name = flow.nodes[number].name
         if number in flow.arguments:
-            return "argument", "an argument of a function", "", "", False
+            return "argument", "an argument of a function", ""
         if prediction and name in prediction.replaced_by:
-            return (
-                "replaced",
-                "a clustering pass replaces it",
-                f"by {printable(prediction.replaced_by[name])}",
-                "",
-                False,
-            )
+            return "replaced", "a clustering pass replaces it", f"by {prediction.replaced_by[name]}"
         if flow.name == clustering.function and name in clustering.cluster_of:
-            return "launch", "it starts a cluster", printable(clustering.cluster_of[name]), "", False
+            return "launch", "it starts a cluster", clustering.cluster_of[name]
         if flow.name != clustering.function and flow.name in self._program.graph.function_by_name:
-            return "in-a-function", "it is in a function, whose call is clustered or not as a whole", "", "", False
+            return "in-a-function", "it is in a function, whose call is clustered or not as a whole", ""
         rewrite = rewrite_of(self._program.graph, name)
         detail = f"it {REWRITES[rewrite[1].reason]}" if rewrite and rewrite[1].reason != "pruned" else ""
-        return "optimized-away", "TensorFlow's optimizer removes it before clustering", detail, "", False
+        return "optimized-away", "TensorFlow's optimizer removes it before clustering", detail
 
-    def _list(self, clustering: Clustering, prediction: Prediction | None) -> list[dict[str, Any]]:
+    def _list(self, clustering: Clustering, prediction: Prediction | None) -> Iterator[dict[str, Any]]:
         boundaries = {own.cluster: own for own in (clustering.detail.boundaries if clustering.detail else ())}
         borders = self._borders(prediction) if prediction else {}
-        clusters = []
         for cluster in clustering.clusters:
             boundary, border = boundaries.get(cluster.name), borders.get(cluster.name, {})
             varying = [own for own in boundary.inputs if own.varies] if boundary else []
-            clusters.append(
-                {
-                    "name": printable(cluster.name),
-                    "size": cluster.size,
-                    "scope": printable((boundary and boundary.scope) or ""),
-                    "varying": [[printable(own.name), format_dims(own.shape)] for own in varying[:_MAX_BORDER]],
-                    "border": [[row, reason] for row, reason in border.values()],
-                }
-            )
-        return clusters
+            yield {
+                "name": printable(cluster.name),
+                "size": cluster.size,
+                "scope": printable((boundary and boundary.scope) or ""),
+                "varying": [[printable(own.name), format_dims(own.shape)] for own in varying[:_MAX_BORDER]],
+                "border": [[row, reason] for row, reason in border.values()],
+            }
 
     def _borders(self, prediction: Prediction) -> dict[str, dict[int | str, tuple[int, int]]]:
         """The rows next to each cluster, each with what keeps it out. One row stands for another cluster."""

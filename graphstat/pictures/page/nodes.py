@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence, Sized
 from functools import cache, partial
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from graphstat.commands.cost import Tallies
 from graphstat.commands.groups import computing_dtype
@@ -25,12 +25,13 @@ _LOCAL = "/job:localhost/replica:0/task:0/device:"
 _COLUMNS = ("name", "op", "function", "device", "dtype", "attrs", "outputs")
 _AMOUNTS = {"flops": "flops", "parameters": "parameters", "constants": "constant_elements", "memory": "output_bytes"}
 _CONTROL = -1
+T = TypeVar("T", bound=Hashable)
 
 
-class Pool(dict[Hashable, int]):
+class Pool(dict[T, int]):
     """Numbers the things that many nodes share."""
 
-    def __missing__(self, item: Hashable) -> int:
+    def __missing__(self, item: T) -> int:
         self[item] = len(self)
         return self[item]
 
@@ -43,11 +44,10 @@ class Rows:
         every = ((program.flows.of(part.function), number) for part in program.bodies for number in part.numbers)
         self.nodes = list(dict.fromkeys([*pictured, *every]))
         self.in_model = len(self.nodes)
-        self.row_by_name = {
-            (flow.name, flow.nodes[n].name): row for row, (flow, n) in reversed(list(enumerate(self.nodes)))
-        }
+        names = [(flow.name, flow.nodes[number].name) for flow, number in self.nodes]
+        self.row_by_name = {name: row for row, name in reversed(list(enumerate(names)))}
         self._row_of = {node: row for row, node in enumerate(self.nodes)}
-        self._texts, self._attr_sets = Pool({"": 0}), Pool()
+        self._texts, self._attr_sets = Pool({"": 0}), Pool[tuple[int, ...]]()
         self._known_attrs: dict[Hashable, int] = {}
         self._shapes = cache(lambda flow: program.shapes.shapes_of(flow.function))
         self._attr_lines = cache(lambda flow: flow.per_operation(_attr_lines))

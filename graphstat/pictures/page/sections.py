@@ -27,19 +27,16 @@ def overview_section(
     """Each count of nodes says which graph it is of."""
     program = rows.program
     if answer.model and answer.model.signature:  # the other signatures aren't in the picture
-        inputs, outputs = (
-            [own for own in side if own.signature == answer.model.signature] for side in (answer.inputs, answer.outputs)
-        )
-        answer = replace(answer, inputs=tuple(inputs), outputs=tuple(outputs))
+        inputs = tuple(own for own in answer.inputs if own.signature == answer.model.signature)
+        outputs = tuple(own for own in answer.outputs if own.signature == answer.model.signature)
+        answer = replace(answer, inputs=inputs, outputs=outputs)
     report = summary.report(answer)
     counts = _node_counts(rows, answer, clusters.clustering)
     about_file = [(label, text) for label, text in report.footer if label in ("File", "Signatures")]
     tables = [_table(report, key, "key name dtype shape") for key in ("inputs", "outputs")]
     tables.append(_table(report, "features", "name dtype shape", has_links=False))
-    all_diagnostics = without_advice(
-        [*program.graph.diagnostics, *program.diagnostics, *answer.diagnostics, *diagnostics]
-    )
-    return _section([*_cost_facts(costs), *counts, *about_file], tables, all_diagnostics)
+    notes = without_advice([*program.graph.diagnostics, *program.diagnostics, *answer.diagnostics, *diagnostics])
+    return _section([*_cost_facts(costs), *counts, *about_file], tables, notes)
 
 
 def _node_counts(rows: Rows, answer: Summary, clustering: Clustering | None) -> list[tuple[str, str]]:
@@ -82,17 +79,8 @@ def _cost_facts(costs: Cost) -> list[tuple[str, str]]:
 
 
 def findings_section(findings: Sequence[Finding], view: str) -> dict[str, Any]:
-    listed = [
-        {
-            "severity": own.severity,
-            "code": own.code,
-            "node": printable(own.node or ""),
-            "function": printable(own.function or ""),
-            "message": printable(own.message),
-            "remedy": printable(own.remedy),
-        }
-        for own in findings[:_MAX_ROWS]
-    ]
+    keys = "severity", "code", "node", "function", "message", "remedy"
+    listed = [{key: printable(getattr(own, key) or "") for key in keys} for own in findings[:_MAX_ROWS]]
     note = "The whole file was checked." if view == "file" else "The model was checked, and not the rest of the file."
     return {"list": listed, "total": len(findings), "note": note}
 
@@ -113,25 +101,18 @@ def _table(report: Report, key: str, columns: str, *, has_links: bool = True) ->
     if table is None:
         return None
     by_key = {column.key: column for column in table.columns}
-    shown, values, remainder = cells.grid(
-        table._replace(columns=[by_key[own] for own in columns.split()]), Limit(_MAX_ROWS)
-    )
+    table = table._replace(columns=[by_key[own] for own in columns.split()])
+    shown, values, remainder = cells.grid(table, Limit(_MAX_ROWS))
+    rows = []
+    for row, own in zip(table.rows, values, strict=False):
+        function = printable(getattr(row, "function", None) or "") if has_links else None
+        rows.append([_cell(column, value, function) for column, value in zip(shown, own, strict=True)])
     return {
         "title": table.title,
         "columns": [{"title": cells.heading(own), "isNumeric": cells.is_numeric(own)} for own in shown],
-        "rows": [
-            [
-                _cell(column, value, _function(row) if has_links else None)
-                for column, value in zip(shown, own, strict=True)
-            ]
-            for row, own in zip(table.rows, values, strict=False)
-        ],
+        "rows": rows,
         "remainder": remainder[0] if remainder else "",
     }
-
-
-def _function(row: Any) -> str:
-    return printable(getattr(row, "function", None) or "")
 
 
 def _cell(column: Column, value: Any, function: str | None) -> dict[str, Any]:
