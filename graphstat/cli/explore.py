@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from graphstat.cli.options import Clusters, File, Inputs, Reader, Select, Within
-from graphstat.cli.progress import status
 from graphstat.commands.views import as_chosen
 from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError
@@ -169,10 +168,7 @@ def scan(
     """
     from graphstat.commands.scan import report, scan
 
-    tags, section = reader.tag_set, reader.section_choice
-    return report(
-        scan(*paths, processes=jobs, progress=status.update, tags=tags, max_bytes=reader.max_bytes, section=section)
-    )
+    return report(scan(*paths, processes=jobs, **reader.load_options))
 
 
 COMMANDS = (nodes, show, path, functions, diff, check, scan)

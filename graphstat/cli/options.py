@@ -20,6 +20,7 @@ from graphstat.program import Program
 ViewName = StrEnum("ViewName", ["file", "model", "optimized"])
 Target = StrEnum("Target", ["gpu", "cpu"])
 Stage = StrEnum("Stage", ["mark", "final"])
+_VIEW_HELP = "The file as written, the model, or the model optimized."
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A graph, a SavedModel folder, or - for standard input.")]
 Depth = Annotated[int, typer.Option(min=1, metavar="N", help="How many levels of a name make its scope.")]
@@ -60,19 +61,15 @@ class Reader:
         """Without keeping it."""
         from graphstat.formats.loader import load
 
-        graph = load(
-            file, tags=self.tag_set, max_bytes=self.max_bytes, progress=status.update, section=self.section_choice
-        )
+        graph = load(file, **self.load_options)
         status.update("working")
         return graph
 
     @property
-    def section_choice(self) -> int | str | None:
-        return int(self.section) if self.section and re.fullmatch("[0-9]{1,20}", self.section) else self.section
-
-    @property
-    def tag_set(self) -> set[str] | None:
-        return None if self.tags is None else set(self.tags.replace(",", " ").split())
+    def load_options(self) -> dict[str, Any]:
+        section = int(self.section) if self.section and re.fullmatch("[0-9]{1,20}", self.section) else self.section
+        tags = None if self.tags is None else set(self.tags.replace(",", " ").split())
+        return {"tags": tags, "max_bytes": self.max_bytes, "progress": status.update, "section": section}
 
     @property
     def max_bytes(self) -> int:
@@ -90,9 +87,7 @@ def _repeatable(flag: str, metavar: str, text: str) -> Any:
 class Within:
     function: Annotated[str | None, typer.Option(metavar="NAME", help="Look inside this library function.")] = None
     signature: Annotated[str | None, typer.Option(metavar="KEY", help="Only what this signature needs.")] = None
-    view: Annotated[ViewName | None, typer.Option(help="The file as written, the model, or the model optimized.")] = (
-        None
-    )
+    view: Annotated[ViewName | None, typer.Option(help=_VIEW_HELP)] = None
     fetch: Annotated[list[str] | None, _repeatable("--fetch", "NODE", "Take this as the model's output.")] = None
 
     def selection(self) -> Selection:

@@ -56,11 +56,9 @@ def _with_files(report: Report, reader: Reader) -> Report:
         (program,) = programs
         hint = small_model_hint(program) if report.command in _OF_THE_FILE else []
         diagnostics = [*program.graph.diagnostics, *program.diagnostics, *report.diagnostics, *hint]
-        return report._replace(
-            facts={"file": program.graph.file, **facts}, diagnostics=list(dict.fromkeys(diagnostics))
-        )
+        facts = {"file": program.graph.file, **facts}
+        return report._replace(facts=facts, diagnostics=list(dict.fromkeys(diagnostics)))
     diagnostics = [own._replace(file=program.graph.file) for program in programs for own in program.graph.diagnostics]
-    diagnostics += dict.fromkeys(
-        note for program in programs for note in [*program.diagnostics, *small_model_hint(program)][:1]
-    )
+    about_views = [note for program in programs for note in [*program.diagnostics, *small_model_hint(program)][:1]]
+    diagnostics += dict.fromkeys(about_views)
     return report._replace(facts=facts, diagnostics=[*diagnostics, *report.diagnostics])
