@@ -113,6 +113,27 @@ def test_swapped_inputs_are_no_renaming():
     assert graphstat.diff_graphs(old, new, match="structure").differs
 
 
+def exported(first, *, is_swapped=False):
+    """Subtracts one input from another. As in TensorFlow's exports, the wrapper takes them sorted as text."""
+    names = [f"input_{first}", f"input_{first + 1}"]
+    keys, two = sorted(names), (FLOAT, FLOAT)
+    inner = call("c", "model", *(names[::-1] if is_swapped else names), Tin=two)
+    parts = [
+        *map(placeholder, keys),
+        call("y", "__inference_signature_wrapper_7", *keys, Tin=two),
+        function("__inference_signature_wrapper_7", dict.fromkeys(keys, FLOAT), {"c:output:0": FLOAT}, inner),
+        function("model", {"a": FLOAT, "b": FLOAT}, {"d:z:0": FLOAT}, unary("d", "Sub", "a", "b")),
+    ]
+    return graphstat.load(meta_graph(parts, serving_default=({key: key for key in keys}, {"y": "y"})))
+
+
+@pytest.mark.parametrize("is_swapped", [False, True])
+@pytest.mark.parametrize(("old", "new"), [(1, 3), (1, 9), (9, 11), (9, 10), (9, 9), (9, 99)])
+def test_counters_that_gain_a_digit_do_not_reorder_inputs(old, new, is_swapped):
+    diff = graphstat.diff_graphs(exported(old), exported(new, is_swapped=is_swapped), match="structure")
+    assert diff.differs == is_swapped
+
+
 def test_functions_and_their_arguments_may_be_renamed():
     def model(name):
         body = function(f"{name}_fn", {name: FLOAT}, {f"{name}_out:y:0": FLOAT}, unary(f"{name}_out", "Tanh", name))

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import cache
 
 from graphstat.commands.diff.structure import pair_by_structure
+from graphstat.commands.diff.wrappers import with_inputs_in_numeric_order
 from graphstat.commands.views import in_view
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
@@ -19,8 +21,8 @@ _COUNTERS = re.compile(r"_[0-9]+(?=(?:_[0-9]+|_grad|_rewritten|_frozen)*$)")
 
 class Matcher:
     def __init__(self, old: Program, new: Program, match: str) -> None:
-        self.old, self.new = old, new
         self.is_by_structure = match == "structure"
+        self.old, self.new = map(_in_numeric_order, (old, new)) if self.is_by_structure else (old, new)
         self.pairs = cache(self._pairs)
 
     def stem(self, function: str) -> str:
@@ -60,6 +62,11 @@ class Matcher:
         nodes = [(before.nodes[one], after.nodes[other]) for one, other in pairs]
         names = [(one.name, other.name) for one, other in nodes if one.op == other.op and one.kind in VARIABLES]
         return {old.index[one]: new.index[other] for one, other in names if one in old.index and other in new.index}
+
+
+def _in_numeric_order(program: Program) -> Program:
+    graph = with_inputs_in_numeric_order(program.graph)
+    return program if graph is program.graph else replace(program, graph=graph)
 
 
 def _needed(program: Program, flow: Dataflow) -> list[int]:
