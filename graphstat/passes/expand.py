@@ -12,7 +12,7 @@ from graphstat.graph.roles import has_side_effect
 from graphstat.ir.dtypes import DType
 from graphstat.ir.graph import Node
 from graphstat.ops.families import ENTERS, PLACEHOLDERS, V1_CONTROL_FLOW, WHILES
-from graphstat.passes.inline import ambiguous_names, fits, paste, replace_call, require_room
+from graphstat.passes.inline import ambiguous_names, copy_body, fits, replace_call, require_inlinable
 from graphstat.passes.lower import lower_conditional, lower_loop
 
 _COMPILED_WHOLE = ("_XlaMustCompile", "_tpu_replicate", "_xla_compile_id")
@@ -24,7 +24,7 @@ def expand(flows: Dataflows, flow: Dataflow, keep: Collection[str]) -> Dataflow:
     """A node in `keep` keeps its name."""
     if not any(runs_functions(flow.graph, node) for node in flow.nodes):
         return flow
-    require_room(flows, flow)
+    require_inlinable(flows, flow)
     flow = in_order(flow)
     editor, ambiguous = Editor(flow), ambiguous_names(flows, flow)
     waited_for = {source for controls in flow.controls for source in controls}
@@ -89,7 +89,7 @@ def _inline(editor: Editor, number: int, body: Dataflow, has_frames: bool, ambig
 
     arguments = [after_start(slot, value) if start else value for slot, value in enumerate(arguments)]
     starts = [n for n, node in enumerate(body.body) if not body.predecessors[n] or is_plain_call(body.graph, node)]
-    outputs, effects = paste(editor, number, body, arguments, dict.fromkeys(starts, start), ambiguous)
+    outputs, effects = copy_body(editor, number, body, arguments, dict.fromkeys(starts, start), ambiguous)
     if editor.nodes[number].op in body.graph.function_by_name:  # an old call by name is done when its results are
         effects = [output[0] for output in outputs if output]
     return Redirect(outputs, [editor.add_beside(number, "done", "NoOp", (), effects or start)])

@@ -24,11 +24,11 @@ def inline_calls(flows: Dataflows, flow: Dataflow, keep: Collection[str] = (), s
     """
     if not any(_is_inlined(flow.graph, node, shared) for node in flow.body):
         return flow
-    require_room(flows, flow, lambda node: _is_inlined(flow.graph, node, shared))
+    require_inlinable(flows, flow, lambda node: _is_inlined(flow.graph, node, shared))
     editor, ambiguous, keep = Editor(flow), ambiguous_names(flows, flow), frozenset(keep)
     has_frames = not flow.kinds.isdisjoint(V1_CONTROL_FLOW)
     for number, node in enumerate(editor.nodes):  # which grow, so that nested calls come too
-        if not _is_inlined(flow.graph, node, shared) or not (call := sound_call(flows, editor, number)):
+        if not _is_inlined(flow.graph, node, shared) or not (call := inlinable_call(flows, editor, number)):
             continue
         editor.update(number)
         body, waits = flows.called(call), [*editor.controls[number]]
@@ -37,7 +37,9 @@ def inline_calls(flows: Dataflows, flow: Dataflow, keep: Collection[str] = (), s
             first = editor.inputs[number][0]
             waits.append(editor.add_beside(number, "input", "Identity", [first], T=editor.dtype(first)))
         starts = [n for n, sources in enumerate(body.predecessors) if all(s in body.arguments for s in sources)]
-        outputs, effects = paste(editor, number, body, editor.inputs[number], dict.fromkeys(starts, waits), ambiguous)
+        outputs, effects = copy_body(
+            editor, number, body, editor.inputs[number], dict.fromkeys(starts, waits), ambiguous
+        )
         returned = [output[0] for output in outputs if output]
         # Results that tf.function wrote wait for the side effects already.
         is_ordered = any(body.controls[output[0]] for output in body.returns if output)
@@ -51,7 +53,7 @@ def _is_inlined(graph: Graph, node: Node, shared: Container[str]) -> bool:
     return is_plain_call(graph, node) and not any(call.function.name in shared for call in calls(graph, node))
 
 
-def sound_call(flows: Dataflows, editor: Editor, number: int) -> Call | None:
+def inlinable_call(flows: Dataflows, editor: Editor, number: int) -> Call | None:
     """None if the function is missing or broken, or doesn't fit the call."""
     called = calls(flows.graph, editor.nodes[number])
     return called[0] if called and fits(flows, called[0], editor.inputs[number]) else None
@@ -63,7 +65,7 @@ def fits(flows: Dataflows, call: Call, inputs: Sequence[Output | None]) -> bool:
     return is_whole and len(inputs) - call.first_input == len(body.arguments)
 
 
-def paste(
+def copy_body(
     editor: Editor,
     call: int,
     body: Dataflow,
@@ -144,7 +146,7 @@ def multiplying_functions(flows: Dataflows, flow: Dataflow) -> set[str]:
     return _called_twice(flows, flow, functions) if is_multiplied else set()
 
 
-def require_room(flows: Dataflows, flow: Dataflow, is_inlined: Callable[[Node], bool] = lambda _: True) -> None:
+def require_inlinable(flows: Dataflows, flow: Dataflow, is_inlined: Callable[[Node], bool] = lambda _: True) -> None:
     """Raises TooLarge for a recursive function, or for calls that multiply past the limit."""
     size = _inlined_size(flows, flow, is_inlined)
     if isinstance(size, Function):

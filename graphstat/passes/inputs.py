@@ -13,7 +13,7 @@ from graphstat.ir.graph import Node, Origin, SavedFunction, Signature, Signature
 from graphstat.ir.shape import Dims, Shape
 from graphstat.ir.weight import Weight
 from graphstat.ops.families import PLACEHOLDERS
-from graphstat.passes.inline import paste, replace_call, sound_call
+from graphstat.passes.inline import copy_body, inlinable_call, replace_call
 
 
 def placeholder(name: str, dtype: DType, dims: Dims, **noted: AttrValue) -> Node:
@@ -82,8 +82,8 @@ def calling(flows: Dataflows, saved: SavedFunction) -> tuple[Dataflow, Signature
     served = next(iter([*(output[0] for output in body.returns if output), *range(len(body.nodes))]), None)
     origin = Origin(saved.name, None) if served is None else origin_of(body, served)
     number = editor.add(Node(call, "StatefulPartitionedCall", (), "", attrs), origin, arguments)  # type: ignore[arg-type]
-    if not spec.attrs and sound_call(flows, editor, number):  # inlined here, so that its nodes keep their names
-        results, effects = paste(editor, number, body, arguments, {}, ())
+    if not spec.attrs and inlinable_call(flows, editor, number):  # inlined here, so that its nodes keep their names
+        results, effects = copy_body(editor, number, body, arguments, {}, ())
         replace_call(editor, number, Redirect(results, effects), [call], "inlined")
     outputs = [SignatureTensor(arg.name, f"{call}:{n}", gives[n].name, None) for n, arg in enumerate(spec.outputs)]
     outputs = outputs or [SignatureTensor(call, call, None, None)]

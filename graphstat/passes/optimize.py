@@ -11,7 +11,7 @@ from graphstat.passes.expand import expand
 from graphstat.passes.fold import fold_constants
 from graphstat.passes.merge import merge_repeats
 from graphstat.passes.prune import prune
-from graphstat.passes.trim import bypass_idle, drop_implied_controls, drop_unread
+from graphstat.passes.trim import bypass_identities, drop_implied_controls, drop_unread
 
 _ROUNDS = 2
 
@@ -29,5 +29,5 @@ def optimize(flows: Dataflows, flow: Dataflow, keep: Collection[str], *, with_va
         simplified = simplify(shapes_of(flow), keep)
         flow = flow if simplified is flow else fold(prune(simplified, keep, "simplified"))
         for _ in range(_ROUNDS):
-            flow = bypass_idle(drop_unread(drop_implied_controls(flow), keep), keep)
+            flow = bypass_identities(drop_unread(drop_implied_controls(flow), keep), keep)
     return prune(drop_implied_controls(flow), keep)

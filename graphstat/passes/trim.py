@@ -63,7 +63,7 @@ def drop_unread(flow: Dataflow, keep: Collection[str]) -> Dataflow:
     return editor.finish()
 
 
-def bypass_idle(flow: Dataflow, keep: Collection[str]) -> Dataflow:
+def bypass_identities(flow: Dataflow, keep: Collection[str]) -> Dataflow:
     """An Identity or a NoOp goes if that leaves no more edges than there were."""
     editor = Editor(flow)
     handed_on: dict[int, Output | None] = {}

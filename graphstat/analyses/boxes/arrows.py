@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
-from graphstat.analyses.boxes.attachments import PLUMBING, Attachments
+from graphstat.analyses.boxes.attachments import IDENTITY_LIKE, Attachments
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow, Output
@@ -56,7 +56,7 @@ def entering_edges(flow: Dataflow, boxes: Sequence[Sequence[int]], attachments: 
 
 def _hands_on_a_result(flow: Dataflow, number: int, attachments: Attachments) -> bool:
     op = flow.nodes[number].kind
-    return op in PLUMBING and (op != "NoOp" or number not in attachments.members)
+    return op in IDENTITY_LIKE and (op != "NoOp" or number not in attachments.members)
 
 
 def carried_shapes(flow: Dataflow, bundle: Bundle, body: BodyShapes) -> tuple[Dims, ...]:

@@ -9,7 +9,7 @@ from graphstat.graph.scopes import is_regularizer
 from graphstat.ops.families import CONSTANTS, ENTERS, IDENTITIES
 
 _READS = IDENTITIES | ENTERS | {"ReadVariableOp", "Cast", "Dequantize", "Reshape", "Squeeze", "ExpandDims", "Fill"}
-PLUMBING = IDENTITIES | {"IdentityN", "NoOp"}  # a run of these, as inlining leaves, shares the last one's box
+IDENTITY_LIKE = IDENTITIES | {"IdentityN", "NoOp"}  # a run of these, as inlining leaves, shares the last one's box
 
 
 class Attachments(NamedTuple):
@@ -79,11 +79,11 @@ def _user(flow: Dataflow, weight: int, ops: set[int], roles: Container[int], hos
 
 
 def _end_of_run(flow: Dataflow, number: int, ops: set[int], host_of: Mapping[int, int]) -> int | None:
-    if flow.nodes[number].kind not in PLUMBING:
+    if flow.nodes[number].kind not in IDENTITY_LIKE:
         return None
     after = [other for other in flow.successors[number] if other in ops]
     hosts = {host_of.get(other, other) for other in after}
-    return hosts.pop() if len(hosts) == 1 and all(flow.nodes[other].kind in PLUMBING for other in after) else None
+    return hosts.pop() if len(hosts) == 1 and all(flow.nodes[other].kind in IDENTITY_LIKE for other in after) else None
 
 
 def _named_after(flow: Dataflow, number: int) -> int | None:

@@ -22,7 +22,7 @@ class Fold:
     """How much of the forward pass it is. An op that makes a layer counts for several."""
     position: int
     """In the order of execution."""
-    likeness: int
+    op_hash: int
     """The same for two boxes with the same ops."""
     repeats: int = 1
     """How many blocks it has, if its parts are all alike."""
@@ -30,9 +30,9 @@ class Fold:
     @classmethod
     def of(cls, parts: Sequence["Fold"], scope: str, first: str, last: str = "", repeats: int = 1) -> "Fold":
         members = list(chain.from_iterable(part.members for part in parts))
-        size, likeness = sum(part.size for part in parts), sum(part.likeness for part in parts)
+        size, op_hash = sum(part.size for part in parts), sum(part.op_hash for part in parts)
         forward, position = sum(part.forward for part in parts), median_low(part.position for part in parts)
-        return cls(scope, first, last, members, parts, size, forward, position, likeness, repeats)
+        return cls(scope, first, last, members, parts, size, forward, position, op_hash, repeats)
 
     @classmethod
     def of_run(cls, parts: Sequence["Fold"], scope: str, repeats: int = 1) -> "Fold":

@@ -34,7 +34,7 @@ class Grouper:
 
     def _with_repeats(self, parts: Sequence[Fold], scope: str) -> list[Fold]:
         """Alike scopes have the same ops, and names that differ only in numbers. So a key is no repeat of a query."""
-        keys = [hash((part.likeness, without_counters(part.first) if part.parts else "")) for part in parts]
+        keys = [hash((part.op_hash, without_counters(part.first) if part.parts else "")) for part in parts]
         folded, done = list[Fold](), 0
         runs = [run for run in _runs(keys) if self._is_worth_folding(parts, *run)]
         widths = self._widths(parts) if any(period > 1 for _, period, _ in runs) else []

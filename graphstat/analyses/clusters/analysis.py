@@ -59,10 +59,10 @@ class ClusterAnalysis:
         if not options.predicts(self.flow):
             # A graph with marks has had its constants cloned.
             mark_for_compilation(self.flows, prediction, options.min_size)
-            self.must_compile.judge_calls(prediction, as_it_runs=False)
+            self.must_compile.mark_calls(prediction, as_it_runs=False)
             return self._explain_marks(prediction)
         if marked := self.must_compile.enclosing(self.flow.name):
-            self.must_compile.judge_body(prediction, marked)
+            self.must_compile.mark_body(prediction, marked)
             note = diagnostic("must-compile", marked)
             return Explained(replace(prediction.clustering(options.stage), diagnostics=(note,)), prediction)
         clone_constants(prediction)
@@ -70,7 +70,7 @@ class ClusterAnalysis:
         if options.stage == "final":
             replace_dynamic_slices(prediction)
             partially_decluster(self.flows, prediction)
-        failures = self.must_compile.judge_calls(prediction, as_it_runs=bool(self.fetched))
+        failures = self.must_compile.mark_calls(prediction, as_it_runs=bool(self.fetched))
         clustering = self.must_compile.with_bodies(prediction.clustering(options.stage))
         return Explained(replace(clustering, diagnostics=(*self._about_prediction(clustering), *failures)), prediction)
 

@@ -108,15 +108,15 @@ class _Solver:
             depths[number] = 1 + max((depths.get(source, 0) for source in sources), default=0)
         numbers = sorted(numbers, key=depths.__getitem__)
         variables = [number for number in numbers if self._next_values(number)]
-        self._go_round(numbers, {number: self._frames[number].name for number in variables})
+        self._propagate(numbers, {number: self._frames[number].name for number in variables})
         turns = {(self._frames[number], self.runs[number]) for number in variables}
         is_one_for_each_loop = len(turns) == len({frame for frame, _ in turns})
         if not (is_one_for_each_loop and all(_is_lone(turn, Turn) for _, turn in turns)):
             for number in numbers:
                 del self.runs[number]
-            self._go_round(numbers, {number: self._flow.nodes[number].name for number in variables})
+            self._propagate(numbers, {number: self._flow.nodes[number].name for number in variables})
 
-    def _go_round(self, numbers: Sequence[int], unknowns: Mapping[int, str]) -> None:
+    def _propagate(self, numbers: Sequence[int], unknowns: Mapping[int, str]) -> None:
         """Once with a named unknown for "this turn is taken" at each variable's Merge, and once to replace it."""
         for number in numbers:
             if number in unknowns and not all(source in self.runs for source in self._next_values(number)):

@@ -65,11 +65,11 @@ class Explainer:
             if unit == number or units[0] is units[1]:
                 return self.node(number)
         routes = Routes(self._prediction)
-        if routes.edge(second, first) or routes.detour(second, first):
+        if routes.edge(second, first) or routes.indirect_path(second, first):
             first, second = second, first
-        return self._apart(first, second, routes.edge(first, second), routes.detour(first, second))
+        return self._apart(first, second, routes.edge(first, second), routes.indirect_path(first, second))
 
-    def _apart(self, first: int, second: int, edge: list[int], detour: list[int]) -> Explanation:
+    def _apart(self, first: int, second: int, edge: list[int], indirect: list[int]) -> Explanation:
         apart = f"{self._unit_name(first)} and {self._unit_name(second)} stay apart"
         earlier, later = self._groups[first], self._groups[second]
         if earlier and earlier is later:
@@ -77,18 +77,18 @@ class Explainer:
             return self._explanation(Reason.DIFFERS, message, [first, second])
         if {self._clusters[first], self._clusters[second]} & self._flow.graph.function_by_name.keys():
             message = f"{apart}, as a marked function is {Reason.MUST_COMPILE.label}."
-            return self._explanation(Reason.MUST_COMPILE, message, edge or detour or [first, second])
+            return self._explanation(Reason.MUST_COMPILE, message, edge or indirect or [first, second])
         reason = earlier.obstacle(later) if earlier and later else None
         if earlier and later and reason and (edge or reason in _WITH_OR_WITHOUT_EDGE):
             particulars, culprits = self._obstacle(reason, earlier, later)
             message = f"{apart}, as {reason.label}: {particulars}."
-            message += f" There is also the path {self._route(detour)}." if detour else ""
-            return self._explanation(reason, message, culprits or edge or detour or [first, second])
-        if detour:
-            lone = [self._names[number] for number in detour if unit_of(self._prediction, number) == number]
+            message += f" There is also the path {self._route(indirect)}." if indirect else ""
+            return self._explanation(reason, message, culprits or edge or indirect or [first, second])
+        if indirect:
+            lone = [self._names[number] for number in indirect if unit_of(self._prediction, number) == number]
             advice = next(filter(None, (self._prediction.exclusions[name].advice for name in lone)), "")
-            message = f"{apart}, as {Reason.CYCLE.label}: {self._route(detour)}."
-            return self._explanation(Reason.CYCLE, message, detour, advice)
+            message = f"{apart}, as {Reason.CYCLE.label}: {self._route(indirect)}."
+            return self._explanation(Reason.CYCLE, message, indirect, advice)
         reason = Reason.DIFFERS if edge else Reason.UNCONNECTED
         return self._explanation(reason, f"{apart}: {reason.label}.", edge or [first, second])
 
@@ -191,7 +191,7 @@ class Routes:
     def edge(self, start: int, end: int) -> list[int]:
         return list(self._edges.get((self.units[start], self.units[end]), ()))
 
-    def detour(self, start: int, end: int) -> list[int]:
+    def indirect_path(self, start: int, end: int) -> list[int]:
         """The nodes at which a path through other units arrives and leaves. It passes a lone node if any does."""
         first, last = self.units[start], self.units[end]
         # A vertex is a unit, and whether the path to it has passed a lone node.

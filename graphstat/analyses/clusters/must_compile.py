@@ -32,7 +32,7 @@ class MustCompile:
         bodies = (self._flows[name] for name in sorted(filter(None, marked)))
         return next((body.name for body in bodies if function in self._flows.reachable_functions(body.nodes)), None)
 
-    def judge_body(self, prediction: Prediction, marked: str) -> None:
+    def mark_body(self, prediction: Prediction, marked: str) -> None:
         """All of it is one cluster, or none of it runs."""
         failure = self._failure(marked)
         in_body = [error for error in self._errors(marked) if error.flow.name == prediction.function]
@@ -47,7 +47,7 @@ class MustCompile:
             else:
                 prediction.cluster_of[node.name] = marked
 
-    def judge_calls(self, prediction: Prediction, *, as_it_runs: bool) -> list[Diagnostic]:
+    def mark_calls(self, prediction: Prediction, *, as_it_runs: bool) -> list[Diagnostic]:
         """Warns of each that fails. Unless `as_it_runs`, the clusters stay those of TensorFlow's summary."""
         diagnostics = []
         for node in prediction.flow.nodes if self._flows.graph.function_by_name else ():

@@ -17,8 +17,8 @@ def signature_changes(old: Sequence[Signature], new: Sequence[Signature], names:
     olds, news = ({own.key: own.inputs + own.outputs for own in side} for side in (old, new))
     for key in sorted(olds.keys() | news.keys()) if old and new else ():
         before, after = olds.get(key), news.get(key)
-        lasting = _lasting_keys({own.key for own in before or ()}, {own.key for own in after or ()})
-        described = _described(before, names, lasting), _described(after, None if names is None else {}, lasting)
+        stable = _stable_keys({own.key for own in before or ()}, {own.key for own in after or ()})
+        described = _described(before, names, stable), _described(after, None if names is None else {}, stable)
         if described[0] != described[1]:
             yield Change(None, None, f"signature:{key}", *described)
 
@@ -43,8 +43,8 @@ def swapped_endpoints(old: Program, new: Program, names: Mapping[str, str]) -> I
     moved = {one: other for one, other in renamed if one in after.index and other in before.index}
     if not moved or (old.graph.signatures and new.graph.signatures):
         return
-    lasting = _lasting_keys(_endpoint_names(old), _endpoint_names(new))
-    yield from (Change(other, None, "name", one, other) for one, other in moved.items() if {one, other} <= lasting)
+    stable = _stable_keys(_endpoint_names(old), _endpoint_names(new))
+    yield from (Change(other, None, "name", one, other) for one, other in moved.items() if {one, other} <= stable)
 
 
 def _endpoint_names(program: Program) -> set[str]:
@@ -53,7 +53,7 @@ def _endpoint_names(program: Program) -> set[str]:
     return {main.nodes[endpoint.node].name for endpoint in inputs + outputs}
 
 
-def _lasting_keys(old: set[str], new: set[str]) -> set[str]:
+def _stable_keys(old: set[str], new: set[str]) -> set[str]:
     """Those that both have, unless a rebuild has shifted their numbers, as from input_1 to input_2."""
     shifted = set(map(without_counters, old ^ new))
     return {key for key in old & new if without_counters(key) not in shifted}
