@@ -6,7 +6,6 @@ from graphstat.graph.calls import runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor
 from graphstat.ir.attrs import LoadedAttrs
-from graphstat.ir.graph import Node
 from graphstat.ops.families import CONSTANTS, ENTERS, EXITS, INPUTS, NEXT_ITERATIONS, RETURNS
 from graphstat.ops.ops import constant_of
 
@@ -19,12 +18,10 @@ def merge_repeats(flow: Dataflow, keep: Collection[str]) -> Dataflow:
     editor = Editor(flow)
     first_of: dict[Hashable, int] = {}
     loop_heads = {merge for _, merge in flow.back_edges}
+    attrs_keys = flow.per_operation(_attrs_key)
     for number in flow.order:
-        node, operation = flow.nodes[number], flow.operations[number]
-        if node.op in _NEVER_MERGED or number in loop_heads or not is_pure(flow, number):
-            continue
-        attrs = _attrs_key(node)
-        if attrs is None:
+        node, operation, attrs = flow.nodes[number], flow.operations[number], attrs_keys[number]
+        if attrs is None or number in loop_heads:
             continue
         editor.update(number)
         inputs = editor.inputs[number]
@@ -45,8 +42,11 @@ def is_pure(flow: Dataflow, number: int) -> bool:
     return not any(dtype.is_ref for dtype in operation.ports.dtypes)
 
 
-def _attrs_key(node: Node) -> Hashable:
-    """None for a constant whose values are unknown, as it may differ from any other."""
+def _attrs_key(flow: Dataflow, number: int) -> Hashable:
+    """None for a node that is never merged. A constant whose values are unknown may differ from any other."""
+    node = flow.nodes[number]
+    if node.op in _NEVER_MERGED or not is_pure(flow, number):
+        return None
     if node.op in CONSTANTS:
         tensor = constant_of(node)
         is_known = tensor and tensor.size is not None and tensor.size <= _MAX_COMPARED and tensor.digest

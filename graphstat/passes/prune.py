@@ -8,6 +8,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor
 from graphstat.graph.roles import has_side_effect
 from graphstat.ir.attrs import COLOCATION, colocation
+from graphstat.ir.graph import Rewrite
 
 
 def prune(flow: Dataflow, keep: Collection[str], reason: str = "pruned") -> Dataflow:
@@ -22,9 +23,8 @@ def prune(flow: Dataflow, keep: Collection[str], reason: str = "pruned") -> Data
         return flow
     editor = Editor(flow)
     editor.remove(set(range(len(flow.nodes))) - walks.ancestors(flow.digraph, roots))
-    for number in editor.removed:
-        if flow.nodes[number].name not in flow.graph.rewrites:
-            editor.record(number, reason)
+    names = [flow.nodes[number].name for number in editor.removed]
+    editor.rewrites |= dict.fromkeys((name for name in names if name not in flow.graph.rewrites), Rewrite(reason))
     return editor.finish()
 
 
