@@ -109,15 +109,17 @@ def transformer(inputs):
         stock=stock(path),
         protoc=Job(PROTOC, path),
         ops=graphstat("ops", path, "--json"),
+        lines=graphstat("ops", inputs.make("node_per_line", "lines.pbtxt", path), "--json"),
         summary=graphstat("summary", path, "--json"),
         clusters=graphstat("clusters", path),
         shapes=graphstat("shapes", path, "--json"),
         report=graphstat("report", path, "-o", inputs.scratch / "report.html"),
     )
     ratio("transformer: stock / ops", costs["stock"], costs["ops"], least=12)
-    ratio("transformer: ops / protoc", costs["ops"], costs["protoc"], most=0.5)
+    ratio("transformer: protoc / ops", costs["protoc"], costs["ops"], least=3)
+    ratio("transformer: ops, a node on each line / as printed", costs["lines"], costs["ops"], most=2)
     row("transformer: ops, MB", costs["ops"].megabytes, most=250)
-    for command, most in (("summary", 2.5), ("shapes", 2.5), ("clusters", 3), ("report", 7)):
+    for command, most in (("summary", 2.5), ("shapes", 2.5), ("clusters", 3), ("report", 5)):
         ratio(f"transformer: {command} / ops", costs[command], costs["ops"], most=most)
     row("transformer: clusters, MB", costs["clusters"].megabytes, most=1000)
     row("transformer: shapes, MB", costs["shapes"].megabytes, most=600)

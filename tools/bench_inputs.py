@@ -36,6 +36,10 @@ def unzipped(target, source):
     target.write_bytes(gzip.decompress(source.read_bytes()))
 
 
+def node_per_line(target, source):
+    target.write_bytes(re.sub(rb"\n +|\n(?=\})", b" ", source.read_bytes()))
+
+
 def frozen(target):
     """260 MB of random weights as text, in constants from 1 KiB to 4 MiB."""
     rng = random.Random(0)
@@ -131,5 +135,5 @@ def functions(target):
 
 if __name__ == "__main__":
     kind, *paths = sys.argv[1:]
-    makers = unzipped, frozen, tenfold, ten_sections, changed, copies, chain, fan, switches, functions
+    makers = unzipped, node_per_line, frozen, tenfold, ten_sections, changed, copies, chain, fan, switches, functions
     {maker.__name__: maker for maker in makers}[kind](*map(Path, paths))

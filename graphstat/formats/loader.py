@@ -70,12 +70,9 @@ def load(
 
                 return replace(mlir.read(opened, section), file=name)
             parsed = _parse(opened, progress or (lambda stage, share: None))
-            graph = _to_graph(parsed, opened, name, tags)
-            return (
-                replace(graph, diagnostics=(*graph.diagnostics, diagnostic("no-sections")))
-                if isinstance(section, int)
-                else graph
-            )
+            if isinstance(section, int):
+                parsed = parsed._replace(diagnostics=(*parsed.diagnostics, diagnostic("no-sections")))
+            return _to_graph(parsed, opened, name, tags)
         except Refused:
             raise
         except Unreadable:

@@ -8,11 +8,11 @@ from graphstat.diagnostics import Diagnostic
 Progress: TypeAlias = Callable[[str, float], None]
 """Is told the stage, and the share of it that is done."""
 
-Encoded: TypeAlias = tuple[bytes, str]
-"""Wire bytes, and the singular fields or oneofs that they set, between spaces."""
-
-NodeRow: TypeAlias = tuple[str, str, tuple[str, ...], bytes, bytes | None]
-"""A node's name, op and inputs, the rest of it as a serialized NodeDef, and the colocation that is blank there."""
+StringAttrs: TypeAlias = tuple[tuple[str, bytes], ...]
+SharedTail: TypeAlias = tuple[bytes, StringAttrs]
+"""What follows a node's name, op and inputs, as a serialized NodeDef, and the string attrs that are blank there."""
+NodeTail: TypeAlias = tuple[SharedTail, bytes | None]
+"""With the colocation, if that is blank too."""
 
 CONTAINERS = {"GraphDef": "graphdef", "MetaGraphDef": "metagraph", "SavedModel": "savedmodel"}
 CONTAINERS |= {"FunctionDef": "function", "FunctionDefLibrary": "function"}
@@ -21,6 +21,15 @@ MAX_BINARY_BYTES = 2**31 - 1  # protobuf's own limit on a message
 DEFAULT_MAX_BYTES = 8 * 2**30
 
 TOO_DEEP = f"messages are nested more than {MAX_DEPTH} deep, which is past protobuf's limit"
+
+
+class NodeRun(NamedTuple):
+    """Nodes that follow each other, in columns."""
+
+    names: list[str]
+    ops: list[str]
+    inputs: list[tuple[str, ...]]
+    tails: list[NodeTail]
 
 
 class Parsed(NamedTuple):
@@ -32,7 +41,7 @@ class Parsed(NamedTuple):
     skipped: frozenset[str] = frozenset()
     """Fields and enum names that the schema lacks."""
     diagnostics: tuple[Diagnostic, ...] = ()
-    node_runs: Sequence[Sequence[NodeRow]] = ()
+    node_runs: Sequence[NodeRun] = ()
     """Nodes that were kept out of the wire bytes. A node there with a run's number, from 1, stands for that run."""
     manifest: object = None
     """A TF.js model's list of its weights, as JSON gives it."""

@@ -3,26 +3,24 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from functools import cache
-from itertools import repeat
+from itertools import chain, filterfalse, repeat, starmap
 from operator import add
 from sys import intern
 from types import MappingProxyType
 
-from graphstat.formats.reading import NodeRow
-from graphstat.formats.tensorflow import schema, wire
+from graphstat.formats.reading import NodeRun, StringAttrs
+from graphstat.formats.tensorflow import schema
 from graphstat.formats.tensorflow.objects import read_objects, trainable_nodes
 from graphstat.formats.tensorflow.values import Values, to_shape
-from graphstat.ir.attrs import COLOCATION, AttrValue, LoadedAttrs, colocation
+from graphstat.ir.attrs import COLOCATION, AttrValue, LoadedAttrs, many
 from graphstat.ir.graph import Function, Graph, Node, Signature, SignatureTensor, TensorRef
 from graphstat.ir.op import ArgSpec, AttrSpec, OpSpec
-
-_COLOCATION_ENTRY = wire.delimited(1, COLOCATION.encode())  # how the serialized attr starts
 
 
 class Converter:
     """Takes messages parsed with `raw_attrs`. Each distinct attr is decoded once, and equal attrs are shared."""
 
-    def __init__(self, values: Values, node_runs: Sequence[Sequence[NodeRow]]) -> None:
+    def __init__(self, values: Values, node_runs: Sequence[NodeRun]) -> None:
         self._values = values
         self._runs = dict(enumerate(node_runs, start=1))
         self._parse_node = schema.message_class("NodeDef", raw_attrs=True).FromString
@@ -30,6 +28,7 @@ class Converter:
         self._tail_of = cache(self._decode_tail)
         self._attrs_of = cache(self._decode_attrs)
         self._entry_of = cache(self._decode_entry)
+        self._may_be_blank = cache(self._is_string_or_colocation)
 
     def graph(self, proto: schema.Message, meta: schema.Message) -> Graph:
         library = proto.library
@@ -59,31 +58,35 @@ class Converter:
             if not proto.op and (run := self._runs.get(getattr(proto, schema.RUN_FIELD))):
                 nodes += self._nodes_of(run)
             else:
-                attrs = self._attrs_of(tuple(proto.attr[:]))
+                attrs = self._attrs_of(tuple(proto.attr[:]), ())
                 nodes.append(Node(proto.name, intern(proto.op), tuple(proto.input[:]), intern(proto.device), attrs))
         return tuple(nodes)
 
-    def _nodes_of(self, run: Sequence[NodeRow]) -> list[Node]:
+    def _nodes_of(self, run: NodeRun) -> list[Node]:
         """Field by field, since a frozen class is slow to fill in one node at a time."""
-        names, ops, inputs, tails, groups = zip(*run, strict=True)
-        more_inputs, devices, shared = zip(*map(self._tail_of, tails), strict=True)
+        tails, groups = zip(*run.tails, strict=True)
+        more_inputs, devices, shared = zip(*starmap(self._tail_of, tails), strict=True)
         attrs = [own.colocated_with(group) if group else own for own, group in zip(shared, groups, strict=True)]
-        columns: list[Iterable[object]] = [names, ops, map(add, inputs, more_inputs), devices, attrs]
+        columns: list[Iterable[object]] = [run.names, run.ops, map(add, run.inputs, more_inputs), devices, attrs]
         columns += [repeat(field.default) for field in fields(Node)[len(columns) :]]
-        nodes = [object.__new__(Node) for _ in run]
+        nodes = list(map(object.__new__, repeat(Node, len(run.names))))
         for field, values in zip(fields(Node), columns, strict=True):
             list(map(getattr(Node, field.name).__set__, nodes, values))
         return nodes
 
-    def _decode_tail(self, serialized: bytes) -> tuple[tuple[str, ...], str, LoadedAttrs]:
+    def _decode_tail(self, serialized: bytes, strings: StringAttrs) -> tuple[tuple[str, ...], str, LoadedAttrs]:
         proto = self._parse_node(serialized)
-        return tuple(proto.input[:]), intern(proto.device), self._attrs_of(tuple(proto.attr[:]))
+        return tuple(proto.input[:]), intern(proto.device), self._attrs_of(tuple(proto.attr[:]), strings)
 
-    def _decode_attrs(self, serialized: tuple[bytes, ...]) -> LoadedAttrs:
-        attrs = LoadedAttrs(map(self._entry_of, serialized))
-        others = [entry for entry in serialized if not entry.startswith(_COLOCATION_ENTRY)]
-        attrs.fingerprint = tuple(others) if colocation(attrs) else serialized
+    def _decode_attrs(self, serialized: tuple[bytes, ...], strings: StringAttrs) -> LoadedAttrs:
+        attrs = LoadedAttrs(chain(map(self._entry_of, serialized), strings))
+        every_string = [item for item in attrs.items() if isinstance(item[1], bytes)]
+        attrs.fingerprint = *filterfalse(self._may_be_blank, serialized), *every_string
         return attrs
+
+    def _is_string_or_colocation(self, serialized: bytes) -> bool:
+        key, value = self._entry_of(serialized)
+        return isinstance(value, bytes) or (key == COLOCATION and bool(many(value, bytes)))
 
     def _decode_entry(self, serialized: bytes) -> tuple[str, AttrValue]:
         entry = self._parse_entry(serialized)

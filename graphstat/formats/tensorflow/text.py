@@ -24,10 +24,8 @@ def read(source: Source, progress: Progress) -> Parsed:
         raise
 
     def read_span(offset: int, size: int) -> bytes:
-        # Without their indentation, the values are the top-level fields of a tensor.
-        values = re.sub(rb"\n +", b"\n", source.read(offset, size))
         try:
-            return TextEncoder().encode(_checked_utf8(values), "TensorProto")
+            return TextEncoder().encode(_checked_utf8(source.read(offset, size)), "TensorProto")
         except Unreadable as error:
             raise Unreadable(f"this constant's values are damaged: {error.reason}", offset) from None
 
@@ -43,7 +41,7 @@ def _message_name(text: bytearray) -> str:
     return next((containers[name] for name in map(bytes, names) if name in containers), "GraphDef")
 
 
-def _checked_utf8(text: bytes | bytearray) -> bytes | bytearray:
+def _checked_utf8(text: text_skim.Text) -> text_skim.Text:
     try:
         if not text.isascii():
             text.decode()

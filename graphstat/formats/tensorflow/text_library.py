@@ -1,19 +1,20 @@
 """The protobuf library's text parser, which is the authority on the grammar, made to skip what the schema lacks."""
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from graphstat.errors import shorten
 from graphstat.formats.reading import MAX_DEPTH, TOO_DEEP, Refused, Unreadable
 from graphstat.formats.tensorflow import schema
-from graphstat.formats.tensorflow.text_skim import STRING
+from graphstat.formats.tensorflow.text_skim import STRING, Text
 
 if TYPE_CHECKING:
     from google.protobuf.text_format import ParseError
 
 _MAX_UNKNOWN_ENUMS = 50
 _QUOTED = STRING + rb"""|["'#][^\n]*+|"""
-_BRACKETS = re.compile(_QUOTED + rb"([{<])|([}>])")
+_BRACKETS = re.compile(_QUOTED + rb"([{<\[])|([}>\]])")
 _TYPE_URL = rb"\[[\w.-]++/[\w./-]++\]"
 _SKIPPED_QUIETLY = "_"
 
@@ -65,14 +66,25 @@ def _respelled(found: re.Match[bytes]) -> bytes:
     return bit.ljust(len(found[0])) if bit else found[0]
 
 
+def _levels(text: Text, start: int) -> Iterator[tuple[int, int]]:
+    """The position of each bracket from the start on, and how many are open after it."""
+    level = 0
+    for token in _BRACKETS.finditer(text, start):
+        if token.lastindex:
+            level += 1 if token.lastindex == 1 else -1
+            yield token.start(), level
+
+
+def end_of_brackets(text: Text, opening: int) -> int:
+    return next((position + 1 for position, level in _levels(text, opening) if level == 0), len(text))
+
+
 def _open_brackets(text: bytes, depth: int, offset: int) -> int:
     """How many stay open at the end. The library would meet deep nesting with a RecursionError."""
     level = 0
-    for token in _BRACKETS.finditer(text):
-        if token.lastindex:
-            level += 1 if token.lastindex == 1 else -1
-            if depth + level > MAX_DEPTH:
-                raise Refused(TOO_DEEP, offset + token.start())
+    for position, level in _levels(text, 0):
+        if depth + level > MAX_DEPTH:
+            raise Refused(TOO_DEEP, offset + position)
     return level
 
 

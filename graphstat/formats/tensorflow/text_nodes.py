@@ -1,68 +1,89 @@
-"""The hot loop of the text reader: nodes as protobuf's printer writes them.
+"""The hot loop of the text reader: nodes that start with their name, op and inputs, as protobuf's printers have it.
 
-A node's name and inputs are its own, but its tail of device and attrs mostly repeats. So only the distinct tails are
-encoded. The nodes themselves are kept as rows, and in the wire bytes one stand-in takes the place of each run of them.
-The name in a colocation attr would make most tails differ, so it is left blank there and kept in the row.
+That head is a node's own, but its tail of device and attrs mostly repeats. So only the distinct tails are encoded.
+The nodes themselves are kept in columns, and in the wire bytes one stand-in takes the place of each run of them.
+Attrs that hold a name, such as a colocation or a variable's shared_name, would make most tails differ. So a
+colocation and the strings are left blank there, and kept beside the tail.
 """
 
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
+from functools import cache
+from itertools import takewhile
 from sys import intern
 
-from graphstat.formats.reading import Encoded, NodeRow
+from graphstat.formats.reading import NodeRun, NodeTail, SharedTail
 from graphstat.formats.tensorflow import schema, wire
+from graphstat.formats.tensorflow.text_skim import Text
 
-_NOTHING: Encoded = (b"", "")
+_MIN_WINDOW, _MAX_WINDOW = 2**13, 2**17
+
+_PLAIN = rb'[^"\\\n]*+'
+_HEAD = rb'(NAME\s*+:?\s*+\{\s*+name:\s*+"(%b)"\s*+op:\s*+"(%b)"((?:\s*+input:\s*+"%b")*+))' % ((_PLAIN,) * 3)
+_COLOCATION = re.compile(rb'"(loc:@%b)"' % _PLAIN)
+_STRING_ATTR = re.compile(rb'("\w++")(\s*+value\s*+:?\s*+\{\s*+s:\s*+")(%b)(?=")' % _PLAIN)
+_BLANK = os.urandom(12).hex().encode()  # so that no file has it
+_BLANK_STRING = b's: "%b"' % _BLANK
+_BLANK_COLOCATION = b"list { %b }" % _BLANK_STRING
 
 
-class NodeReader(dict[bytes, bytes | None]):
-    """As a dict, it maps each tail met so far to its encoding, or to None if it needs the general path."""
+class NodeReader(dict[bytes, NodeTail]):
+    """As a dict, it maps the text of a tail to its encoding. That is None if the text isn't one whole tail."""
 
-    def __init__(
-        self,
-        field: schema.Descriptor,
-        depth: int,
-        runs: list[list[NodeRow]],
-        encode_tail: Callable[[bytes], bytes | None],
-    ) -> None:
-        self._field_number = field.number
+    def __init__(self, name: bytes, number: int, runs: list[NodeRun], encode: Callable[[bytes], bytes | None]) -> None:
+        self._head = re.compile(_HEAD.replace(b"NAME", name))
+        self._field_number = number
         self._runs = runs
-        self._encode_tail = encode_tail
-        line = rb"\r?\n" + b"  " * (depth + 1)
-        head = rb'%b \{%bname: "[^"]*+"%bop: "[^"]*+"(?:%binput: "[^"]*+")*+' % (field.name.encode(), line, line, line)
-        self._match_head = re.compile(head).match
-        attr_lines = [b"attr {", b'  key: "_class"', b"  value {", b"    list {", b'      s: "']
-        self._colocation_start = b"".join(b"\n" + b"  " * (depth + 1) + line for line in attr_lines)
-        # A plain name that is the only one in its list, with no second such attr after it.
-        self._match_colocation = re.compile(rb'([^"\\\n]++)(?="\n +\}(?!.*"_class"))', re.DOTALL).match
+        self._encode = cache(encode)
+        self._without_colocation = cache(self._blank_colocation)
+        self._has_attr = cache(self._find_attr)
+        self._window = _MIN_WINDOW
 
-    def __missing__(self, tail: bytes) -> bytes | None:
-        self[tail] = encoded = self._encode_tail(tail)
-        return encoded
-
-    def encode(self, pieces: Iterable[bytes], encode_other: Callable[[bytes], Encoded]) -> Iterator[Encoded]:
-        """One encoding for each piece."""
-        run: list[NodeRow] = []
-        match_head = self._match_head
-        for piece in pieces:
-            match = match_head(piece)
-            head = match[0].decode() if match else ""
-            strings = head.split('"')[1::2]
-            written, colocation = self._without_colocation(piece[match.end() :]) if match else (b"", None)
-            # To look for escapes and line breaks afterwards is much quicker than to keep them out of the pattern.
-            if not match or "\\" in head or head.count("\n") != len(strings) or (tail := self[written]) is None:
-                run = []
-                yield encode_other(piece)
-                continue
-            run.append((strings[0], intern(strings[1]), tuple(strings[2:]), tail, colocation))
-            yield self._stand_in(run) if len(run) == 1 else _NOTHING
-
-    def _without_colocation(self, tail: bytes) -> tuple[bytes, bytes | None]:
-        before, start, after = tail.partition(self._colocation_start)
-        name = self._match_colocation(after) if start else None
-        return (before + start + after[name.end() :], name[1]) if name else (tail, None)
-
-    def _stand_in(self, run: list[NodeRow]) -> Encoded:
+    def read(self, text: Text, start: int) -> tuple[bytes, int] | None:
+        """The stand-in for the run of nodes that starts here, and where it ends. None if this node starts no run."""
+        if not self._head.match(text, start):
+            return None
+        parts = self._head.split(text[start : start + self._window])
+        # What looks like the next head is one if the text before it is a whole tail. The window may cut off the last.
+        tails = list(takewhile(bool, map(self.__getitem__, parts[5:-1:5])))
+        heads, names, ops, inputs, written = (parts[column : 5 * len(tails) + 1 : 5] for column in range(1, 6))
+        size = sum(map(len, heads + written))
+        self._window = min(max(2 * size, _MIN_WINDOW), _MAX_WINDOW)  # small for small functions
+        if not tails:
+            return None
+        run = NodeRun(
+            names=list(map(bytes.decode, names)),
+            ops=list(map(intern, map(bytes.decode, ops))),
+            inputs=[tuple(own.decode().split('"')[1::2]) for own in inputs],
+            tails=tails,
+        )
         self._runs.append(run)
-        node = wire.tag(schema.RUN_NUMBER, wire.VARINT) + wire.varint(len(self._runs))
-        return wire.delimited(self._field_number, node), ""
+        stand_in = wire.tag(schema.RUN_NUMBER, wire.VARINT) + wire.varint(len(self._runs))
+        return wire.delimited(self._field_number, stand_in), start + size
+
+    def __missing__(self, written: bytes) -> NodeTail | None:
+        parts = _COLOCATION.split(written)
+        if len(parts) == 3 and (shared := self._without_colocation(parts[0], parts[2])):
+            return shared, parts[1]
+        shared = self._without_strings(written)
+        return shared and self.setdefault(written, (shared, None))
+
+    def _blank_colocation(self, before: bytes, after: bytes) -> SharedTail | None:
+        shared = self._without_strings(before + b'"%b"' % _BLANK + after)
+        return shared if shared and self._has_attr(shared[0], b"_class", _BLANK_COLOCATION) else None
+
+    def _without_strings(self, written: bytes) -> SharedTail | None:
+        parts = _STRING_ATTR.split(written)
+        keys, strings = [quoted[1:-1] for quoted in parts[1::4]], parts[3::4]
+        parts[3::4] = [_BLANK] * len(keys)
+        encoded = self._encode(b"".join(parts))
+        if encoded and len(set(keys)) == len(keys) and all(self._has_attr(encoded, key, _BLANK_STRING) for key in keys):
+            return encoded, tuple(zip(map(intern, map(bytes.decode, keys)), strings, strict=True))
+        encoded = self._encode(written)
+        return None if encoded is None else (encoded, ())
+
+    def _find_attr(self, encoded: bytes, key: bytes, value: bytes) -> bool:
+        """A pattern may have found its text in a comment, in a string, in a nested attr or in one that is repeated."""
+        attr = self._encode(b'attr { key: "%b" value { %b } } }' % (key, value))
+        return attr is not None and attr in encoded and encoded.count(wire.delimited(1, key)) == 1

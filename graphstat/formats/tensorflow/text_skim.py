@@ -5,27 +5,32 @@ Each run becomes a span field that says where it lies. The rest is kept as it is
 
 import re
 from bisect import bisect_right
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeAlias
 
 from graphstat.formats.reading import Progress, Unreadable
 from graphstat.formats.tensorflow import schema
 
-_CHUNK = 2**20
+Text: TypeAlias = bytes | bytearray
+
+_CHUNK = 2**18
 _MARGIN = 4096  # the most that a pattern needs to see ahead
+
+_SPAN = f"{schema.SPAN_FIELD}: %d {schema.SPAN_FIELD}: %d ".encode()
 
 _TYPED_LIST = rb"(?:half|float|double|int|string|scomplex|int64|bool|dcomplex|uint32|uint64|float8)_val"
 _FIELD = rb"(?:tensor_content|" + _TYPED_LIST + rb")"
 # These start in the middle of the name, since a pattern that starts with a literal is found many times faster.
 _ANY_RUN = re.compile(rb"_(?:val|content)\s{0,99}:")
-_LONG_RUN = re.compile(_ANY_RUN.pattern + rb"""(?=\s{0,99}["'][^\n]{512}|[^{}<>]{512})""")
+_LONG_STRING = rb"""\s{0,99}(?:"(?:[^"\\]|\\.){200}|'(?:[^'\\]|\\.){200})"""
+_LONG_RUN = re.compile(rb"%b(?=%b|[^{}<>]{512})" % (_ANY_RUN.pattern, _LONG_STRING))
 _NAME_BEFORE = re.compile(rb"(?<!\w)" + _FIELD + rb"\s*:\Z")
 _NEW_TENSOR = re.compile(rb"\btensor\s*:?\s*[{<\[]")
 
-_GAP = rb"(?:\s++|#[^\n]*+\n)*+"
+GAP = rb"\s*+(?:#[^\n]*+\n\s*+)*+"
 _NUMBER = rb"(?:[-+.\d][-+.\w]*+|(?i:inf(?:inity)?f?|nanf?|true|false|t|f))(?=[\s,;\]}>#])"
 _SHORT_STRING = rb'"(?:[^"\\\n]++|\\.){0,99}+"'
-_VALUES = re.compile(rb"(?:%s(?:%s\s*+:|%s|[,;\[\]]|%s))*+" % (_GAP, _FIELD, _NUMBER, _SHORT_STRING))
-_OPENING_QUOTE = re.compile(_GAP + rb"""(["'])""")
+_VALUES = re.compile(rb"(?:%s(?:%s\s*+:|%s|[,;\[\]]|%s))*+" % (GAP, _FIELD, _NUMBER, _SHORT_STRING))
+_OPENING_QUOTE = re.compile(GAP + rb"""(["'])""")
 # A quote after exactly one backslash is escaped. Any other needs its backslashes counted.
 _MAYBE_CLOSING = {quote: re.compile(quote + rb"(?<![^\\]\\" + quote + rb")") for quote in (b'"', b"'")}
 
@@ -67,7 +72,7 @@ class _Window:
 
     def skip_values(self) -> None:
         while True:
-            self.position = _end_of(_VALUES, self.data, self.position)
+            self.position = end_of(_VALUES, self.data, self.position)
             if quote := _OPENING_QUOTE.match(self.data, self.position):
                 self.position = quote.end()
                 self._skip_string(quote[1])
@@ -99,14 +104,14 @@ class _Window:
         return index - start
 
 
-def _end_of(pattern: re.Pattern[bytes], data: bytes | bytearray, start: int) -> int:
+def end_of(pattern: re.Pattern[bytes], data: Text, start: int) -> int:
     match = pattern.match(data, start)
     return match.end() if match else start
 
 
 def skim(file: IO[bytes], size: int, progress: Progress) -> Skimmed:
     window = _Window(file)
-    window.position = _end_of(PREAMBLE, window.data, 0)
+    window.position = end_of(PREAMBLE, window.data, 0)
     kept = bytearray()
     resumptions = [(0, window.offset)]
     lexed = 0  # a place in `kept` that is outside any string or comment
@@ -131,11 +136,11 @@ def skim(file: IO[bytes], size: int, progress: Progress) -> Skimmed:
             after_cut = False
             if not _LONG_RUN.match(window.data, found.start()):
                 continue
-        lexed = _end_of(_OUTSIDE_STRINGS, kept, max(lexed, kept.rfind(b"\n", lexed) + 1))
+        lexed = end_of(_OUTSIDE_STRINGS, kept, max(lexed, kept.rfind(b"\n", lexed) + 1))
         if lexed < len(kept):
             continue
         start = window.offset - len(name[0])
         window.skip_values()
-        kept[name.start() :] = b"%s: [%d, %d]" % (schema.SPAN_FIELD.encode(), start, window.offset - start)
+        kept[name.start() :] = _SPAN % (start, window.offset - start)
         resumptions.append((len(kept), window.offset))
         lexed, after_cut = len(kept), True

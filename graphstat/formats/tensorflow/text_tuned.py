@@ -1,36 +1,38 @@
-"""Text to wire bytes, tuned for text as protobuf's printer writes it.
+"""Text to wire bytes, in any layout, and many times faster than the library.
 
-There, indentation marks the blocks and most blocks repeat. So a message is cut into its fields at their
-indentation, and each distinct piece is encoded once. A piece that isn't recognised goes to the library. If that
-refuses it too, the indentation misled us, and the library gets the rest of the enclosing message.
+Most fields of a graph repeat, blocks among them, so each distinct one is encoded once. A field in a spelling that
+isn't known here goes to the library. If that refuses it, the library reads on from the top level, and says why.
 """
 
 import codecs
 import re
 import struct
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
-from itertools import islice
-from typing import TypeAlias
+from collections.abc import Callable
+from functools import cache, partial, reduce
+from typing import NamedTuple, TypeAlias
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from graphstat.formats.reading import Encoded, NodeRow, Progress, Unreadable
+from graphstat.formats.reading import NodeRun, Progress, Unreadable
 from graphstat.formats.tensorflow import schema, text_library, wire
 from graphstat.formats.tensorflow.text_nodes import NodeReader
+from graphstat.formats.tensorflow.text_skim import GAP, STRING, Text, end_of
 from graphstat.formats.tensorflow.wire import varint
 
 _MAX_TUNED_DEPTH = 20  # each level can repeat a failed parse, so this bounds the waste
-_MAX_REMEMBERED = 4096
-_WINDOW = 2**17
+_MAX_REMEMBERED_BYTES, _MAX_REMEMBERED_FIELDS = 2**12, 2**15
 
-_BLANK = re.compile(rb"(?:\s++|#[^\n]*+)*+").fullmatch
-_PLAIN_STRING = re.compile(rb'"([^"\\\n]*+)"\s*').fullmatch
-_ESCAPED_STRING = re.compile(rb""""((?:[^"\\\n]++|\\[0-3][0-7][0-7]|\\[nrt"'\\]|\\x[0-9a-f]{2})*+)"\s*""").fullmatch
-_INTEGER = re.compile(rb"(?:0|-?[1-9]\d{0,18})\s*").fullmatch
-_FLOAT = re.compile(rb"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?\s*").fullmatch
-_NAME = re.compile(rb"\s*(\w*)")
+_SEPARATOR = re.compile(rb"(?:%b[,;])?" % GAP)
+_CLOSER = re.compile(rb"%b\}%b%b" % (GAP, _SEPARATOR.pattern, GAP)).match
+_USUAL_STRING = rb""""(?:[^"\\\n]++|\\[0-3][0-7][0-7]|\\[nrt"'\\]|\\x[0-9a-f]{2})*+"(?!%b["'])""" % GAP
+_SCALAR = rb"([-+.\w]++|%b)|%b(?:%b%b)*+" % (_USUAL_STRING, STRING, GAP, STRING)  # other strings aren't captured
+# The rest of a shallow block. It is blind to strings and comments, so only a guess, by which to look the block up.
+_BLOCK = reduce(lambda inner, _: rb"[^{}]*+(?:\{%b[^{}]*+)*+\}" % inner, range(5), rb"[^{}]*+\}")
+_VALUE = rb":\s*+(?:%b)|:?\s*+([{<\[])(?:(?<=\{)%b)?" % (_SCALAR, _BLOCK)
+_FIELD = re.compile(rb"%b(\w++)\s*+(?:%b)%b%b" % (GAP, _VALUE, _SEPARATOR.pattern, GAP)).match
+_INTEGER = re.compile(rb"0|-?[1-9]\d{0,18}").fullmatch
+_FLOAT = re.compile(rb"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?").fullmatch
 
 _INTEGER_RANGES = {
     FieldDescriptor.TYPE_INT32: range(-(2**31), 2**31),
@@ -40,13 +42,15 @@ _INTEGER_RANGES = {
 }
 _FLOAT_FORMS = {FieldDescriptor.TYPE_FLOAT: (wire.FIXED32, "<f"), FieldDescriptor.TYPE_DOUBLE: (wire.FIXED64, "<d")}
 
+Encoded: TypeAlias = tuple[bytes, tuple[str, ...]]
+"""A field's wire bytes, and its slots."""
 ScalarEncoder: TypeAlias = Callable[[bytes], bytes | None]
-"""Encodes a field from the text after its colon, or gives None to leave it to the library."""
+"""Encodes a field from the text of its value, or gives None to leave it to the library."""
 
 
 def _scalar_encoder(field: schema.Descriptor) -> ScalarEncoder:
     if field.type in (field.TYPE_STRING, field.TYPE_BYTES):
-        return _string_encoder(wire.tag(field.number, wire.LENGTH), must_be_utf8=field.type == field.TYPE_STRING)
+        return partial(_encode_string, field)
     if field.type in _FLOAT_FORMS:
         wire_type, code = _FLOAT_FORMS[field.type]
         head = wire.tag(field.number, wire_type)
@@ -57,154 +61,121 @@ def _scalar_encoder(field: schema.Descriptor) -> ScalarEncoder:
     words = {b"true": 1, b"false": 0} if field.type == field.TYPE_BOOL else {}
     if field.enum_type:
         words = {value.name.encode(): value.number for value in field.enum_type.values}
-    return lambda text: tag + varint(words[text.rstrip()]) if text.rstrip() in words else None
+    return lambda text: tag + varint(words[text]) if text in words else None
 
 
-def _string_encoder(tag: bytes, must_be_utf8: bool) -> ScalarEncoder:
-    def encode(text: bytes) -> bytes | None:
-        if match := _PLAIN_STRING(text):
-            value = match[1]
-        elif match := _ESCAPED_STRING(text):
-            value = codecs.escape_decode(match[1])[0]
-            if must_be_utf8 and value.decode(errors="replace").encode() != value:
-                return None
-        else:
-            return None
-        return b"".join((tag, varint(len(value)), value))
-
-    return encode
+def _encode_string(field: schema.Descriptor, text: bytes) -> bytes | None:
+    if not text.startswith(b'"'):
+        return None
+    value = codecs.escape_decode(text[1:-1])[0]
+    is_valid = field.type == field.TYPE_BYTES or value.decode(errors="replace").encode() == value
+    return wire.delimited(field.number, value) if is_valid else None
 
 
-def _slot(field: schema.Descriptor) -> str:
-    return "" if schema.is_repeated(field) else str((field.containing_oneof or field).name)
+class _Field(NamedTuple):
+    number: int
+    slots: tuple[str, ...]
+    """What it sets that may be set only once: itself, or its oneof."""
+    message: schema.Descriptor | None
+    encode_scalar: ScalarEncoder
 
 
-class _MessageEncoder(dict[bytes, Encoded]):
-    """Encodes one type of message at one depth. As a dict, it maps each piece met so far to its encoding."""
+_UNKNOWN = _Field(0, (), None, lambda text: None)
+
+
+@cache
+def _fields(message: schema.Descriptor) -> dict[bytes, _Field]:
+    fields = {}
+    for field in message.fields:
+        slots = () if schema.is_repeated(field) else ((field.containing_oneof or field).name,)
+        fields[field.name.encode()] = _Field(field.number, slots, field.message_type, _scalar_encoder(field))
+    return fields
+
+
+class _MessageEncoder:
+    """Encodes one type of message at one depth."""
 
     def __init__(self, owner: "TextEncoder", message: schema.Descriptor, depth: int) -> None:
         self.owner, self.message, self.depth = owner, message, depth
-        self.separator = re.compile(rb"\n" + b"  " * depth + rb"(?=[a-z])")
-        self.closer = b"\n" + b"  " * depth + b"}"
-        self.scalars: dict[bytes, tuple[ScalarEncoder, str]] = {}
-        self.blocks: dict[bytes, tuple[bytes, schema.Descriptor, str]] = {}
-        for field in message.fields:
-            name = field.name.encode()
-            if not field.message_type:
-                self.scalars[name + b":"] = _scalar_encoder(field), _slot(field)
-            elif depth < _MAX_TUNED_DEPTH:
-                self.blocks[name] = self.blocks[name + b":"] = wire.tag(field.number, wire.LENGTH), field, _slot(field)
-        self.inner: dict[bytes, _MessageEncoder] = {}
-        node_field = next((f for f in message.fields if f.message_type and f.message_type.name == "NodeDef"), None)
-        self.nodes = None
-        if node_field:
-            encode_tail = owner.encoder(node_field.message_type, depth + 1).encode_tail
-            self.nodes = NodeReader(node_field, depth, owner.node_runs, encode_tail)
+        self.fields = _fields(message)
+        self.remembered: dict[bytes, Encoded] = {}
+        self.by_library = cache(self._by_library)
+        self.node_readers = {
+            name: NodeReader(name, field.number, owner.node_runs, owner.encoder(field.message, depth + 1).encode_tail)
+            for name, field in self.fields.items()
+            if field.message and field.message.name == "NodeDef"
+        }
 
-    def encode(self, body: bytes | bytearray) -> bytes:
-        pieces, encode = self._pieces(body), self.__getitem__
-        done: list[Encoded] = []
-        try:
-            done.extend(map(encode, pieces) if self.nodes is None else self.nodes.encode(pieces, encode))
-        except Unreadable:
-            return self._finish_by_library(body, done)
-        parts, layout = zip(*done, strict=True)
-        return b"".join(parts) if _is_sound(layout) else self._finish_by_library(body, [])
+    def encode(self, text: Text, start: int, slots: tuple[str, ...] = ()) -> tuple[bytes, int]:
+        """The fields that follow each other from the start, and where they end. None are read if two conflict."""
+        parts, position = [], start
+        while found := _FIELD(text, position):
+            if encoded := self.remembered.get(found[0]):
+                position = found.end()
+            else:
+                try:
+                    encoded, position = self._field(text, found)
+                except Unreadable:
+                    if self.depth:
+                        raise
+                    break
+            parts.append(encoded[0])
+            for slot in encoded[1]:
+                if slot in slots:  # on the wire the second value would win, where in text it is an error
+                    return b"", start
+                slots += (slot,)
+        return b"".join(parts), position
 
     def encode_tail(self, tail: bytes) -> bytes | None:
-        """What follows a node's inputs, with its closing brace. None if it isn't as the printer writes it."""
-        body, closer, after = tail.rpartition(self.closer.replace(b"  ", b"", 1))
-        pieces = self.separator.split(body)
-        if not closer or after.strip() or pieces[0].strip():
-            return None
+        """What follows a node's inputs. None unless it ends with that node's closing brace."""
         try:
-            parts, layout = zip(*map(self.__getitem__, pieces), strict=True)
+            encoded, end = self.encode(tail, 0, ("name", "op"))
         except Unreadable:
             return None
-        return b"".join(parts) if _is_sound(("name op", *layout)) else None
+        closer = _CLOSER(tail, end)
+        return encoded if closer and closer.end() == len(tail) else None
 
-    def _pieces(self, body: bytes | bytearray) -> Iterable[bytes]:
-        return self.separator.split(bytes(body)) if len(body) <= _WINDOW else self._pieces_by_window(body)
+    def _field(self, text: Text, found: re.Match[bytes]) -> tuple[Encoded, int]:
+        """Its encoding, and where the next field starts."""
+        name, value, bracket = found.groups(b"")
+        if name in self.node_readers and (run := self.node_readers[name].read(text, found.start(1))):
+            self.owner.progress("parsing", found.start() / len(text))
+            return (run[0], ()), run[1]
+        field = self.fields.get(name, _UNKNOWN)
+        part, end = self._block(text, field, found) if bracket else (field.encode_scalar(value), found.end())
+        if part is None:
+            part = self.by_library(bytes(text[found.start() : end]))
+        has_room = end - found.start() < _MAX_REMEMBERED_BYTES and len(self.remembered) < _MAX_REMEMBERED_FIELDS
+        if has_room and end == found.end():
+            self.remembered[found[0]] = part, field.slots
+        return (part, field.slots), end
 
-    def _pieces_by_window(self, body: bytes | bytearray) -> Iterator[bytes]:
-        """Splitting it all at once would double the memory, and fresh memory is slow."""
-        start = 0
-        while cut := self.separator.search(body, start + _WINDOW):
-            self.owner.progress("parsing", start / len(body))
-            yield from self.separator.split(bytes(body[start : cut.start()]))
-            start = cut.end()
-        yield from self.separator.split(bytes(body[start:]))
+    def _block(self, text: Text, field: _Field, found: re.Match[bytes]) -> tuple[bytes | None, int]:
+        if field.message and found[3] == b"{" and self.depth < _MAX_TUNED_DEPTH:
+            inner, end = self.owner.encoder(field.message, self.depth + 1).encode(text, found.end(3))
+            if closer := _CLOSER(text, end):
+                return wire.delimited(field.number, inner), closer.end()
+        return None, end_of(_SEPARATOR, text, text_library.end_of_brackets(text, found.start(3)))
 
-    def _finish_by_library(self, body: bytes | bytearray, done: list[Encoded]) -> bytes:
-        if not _is_sound(tuple(slots for _, slots in done)):
-            done = []
-        offset = sum(len(piece) + len(self.closer) - 1 for piece in islice(self._pieces(body), len(done)))
-        message = GetMessageClass(self.message).FromString(b"".join(part for part, _ in done))
-        self.owner.skipped |= text_library.parse(bytes(body[offset:]), message, self.depth, offset)
-        return bytes(message.SerializeToString(deterministic=True))
-
-    def __missing__(self, piece: bytes) -> Encoded:
-        name, _, rest = piece.partition(b" ")
-        encoded = None
-        if name in self.scalars:
-            encoder, slot = self.scalars[name]
-            if (part := encoder(rest)) is not None:
-                encoded = part, slot
-        elif name in self.blocks and rest.startswith((b"{\n", b"{\r\n")):
-            encoded = self._block(name, rest)
-        if encoded is None:
-            encoded = self._by_library(piece)
-        if len(piece) < _MAX_REMEMBERED:
-            self[piece] = encoded
-        return encoded
-
-    def _block(self, name: bytes, rest: bytes) -> Encoded | None:
-        body, closer, after = rest[1:].rpartition(self.closer)
-        if not closer or (after and not _BLANK(after)):
-            return None
-        tag, field, slot = self.blocks[name]
-        if name not in self.inner:
-            self.inner[name] = self.owner.encoder(field.message_type, self.depth + 1)
-        inner = self.inner[name].encode(body)
-        return b"".join((tag, varint(len(inner)), inner)), slot
-
-    def _by_library(self, piece: bytes) -> Encoded:
-        if _BLANK(piece):
-            return b"", ""
+    def _by_library(self, piece: bytes) -> bytes:
         message = GetMessageClass(self.message)()
         self.owner.skipped |= text_library.parse(piece, message, self.depth)
-        fields = [field for field, _ in message.ListFields()]
-        # A field set to its default isn't listed, yet the library refuses it after another value.
-        if (name := _NAME.match(piece)) and (first := self.message.fields_by_name.get(name[1].decode())):
-            fields.append(first)
-        return message.SerializeToString(deterministic=True), " ".join(set(map(_slot, fields)))
-
-
-@lru_cache(4096)
-def _is_sound(layout: tuple[str, ...]) -> bool:
-    """On the wire a second value for a singular field wins, where in text it is an error."""
-    slots = " ".join(layout).split()
-    return len(slots) == len(set(slots))
+        return bytes(message.SerializeToString(deterministic=True))
 
 
 class TextEncoder:
     def __init__(self, progress: Progress = lambda stage, share: None) -> None:
         self.progress = progress
         self.skipped: set[str] = set()
-        self.node_runs: list[list[NodeRow]] = []
-        self._encoders: dict[tuple[str, int], _MessageEncoder] = {}
+        self.node_runs: list[NodeRun] = []
+        self.encoder = cache(partial(_MessageEncoder, self))
 
-    def encoder(self, message: schema.Descriptor, depth: int) -> _MessageEncoder:
-        key = message.full_name, depth
-        if key not in self._encoders:
-            self._encoders[key] = _MessageEncoder(self, message, depth)
-        return self._encoders[key]
-
-    def encode(self, text: bytes | bytearray, message_name: str) -> bytes:
+    def encode(self, text: Text, message_name: str) -> bytes:
         """`text` must be valid UTF-8."""
-        try:
-            return self.encoder(schema.descriptor(message_name), 0).encode(text)
-        finally:
-            # The encoders refer to each other, and hold as much memory as the text.
-            for encoder in self._encoders.values():
-                encoder.clear()
+        encoded, end = self.encoder(schema.descriptor(message_name), 0).encode(text, 0)
+        self.encoder.cache_clear()  # they refer back to this, so their memory would wait for the cycle collector
+        if end == len(text):
+            return encoded
+        message = schema.message_class(message_name).FromString(encoded)
+        self.skipped |= text_library.parse(bytes(text[end:]), message, 0, end)
+        return bytes(message.SerializeToString(deterministic=True))

@@ -10,15 +10,9 @@ VARINT, FIXED64, LENGTH, FIXED32 = 0, 1, 2, 5
 LARGE = 4096
 """A message of more bytes than this may hold weights."""
 
-_SHORT_VARINTS = [bytes([number]) for number in range(128)]
-
 
 def varint(number: int) -> bytes:
-    if number < 128:
-        return _SHORT_VARINTS[number]
-    if number < 16384:
-        return bytes((number & 127 | 128, number >> 7))
-    return bytes([number & 127 | 128]) + varint(number >> 7)
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 def tag(number: int, wire_type: int) -> bytes:
