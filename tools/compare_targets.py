@@ -24,12 +24,15 @@ FILES = {"own": "target_functions.txt", "held out": "target_functions_held_out.t
 LEAST_AGREEMENT, MOST_MISSED = 0.95, 0.02
 
 
+def function_case(group, expression):
+    """Its set, name and folder, and the function that exports it."""
+    folder = BUILD / "functions" / hashlib.sha256(expression.encode()).hexdigest()[:16]
+    return group, expression, folder, partial(target_models.export, expression)
+
+
 def own_cases():
-    """Each one's set, name and folder, and the function that exports it."""
     for group, file in FILES.items():
-        for expression in target_models.expressions(file):
-            folder = BUILD / "functions" / hashlib.sha256(expression.encode()).hexdigest()[:16]
-            yield group, expression, folder, partial(target_models.export, expression)
+        yield from (function_case(group, expression) for expression in target_models.expressions(file))
     for name, export in MODELS.items():
         yield "own", name, BUILD / "models" / name, export
 

@@ -34,6 +34,12 @@ GENERATORS = {
         "tools/tflite_facts.cc",
         "graphstat/ops/targets/*.jsonl",
     ],
+    "make_limit_exports.py": [
+        "tools/target_models.py",
+        "tools/real_targets.py",
+        "tests/analyses/targets/limits.txt",
+        "tests/analyses/targets/limit_*",
+    ],
     "make_checkpoints.py": ["tests/analyses/weights/checkpoints/*.json", "tests/analyses/weights/checkpoints/*/*"],
     "make_samples.py": ["samples/*.pbtxt", "samples/*.mlir", "samples/*/*.pb", "samples/*/variables/*"],
 }

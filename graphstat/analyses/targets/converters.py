@@ -28,8 +28,8 @@ class Converter(NamedTuple):
         if site.op in ARGUMENTS | RETURNS or is_plain_call(site.flow.graph, site.node):
             return
         if site.op in self.exceptions and self.exceptions[site.op](site):
-            return
-        if site.op in V1_CONTROL_FLOW and own.since is None:
+            yield from limits_passed(site, self.limits)
+        elif site.op in V1_CONTROL_FLOW and own.since is None:
             yield site.obstacle("unsure", f"{self.name} takes this control flow only if it can rebuild If and While.")
         elif own.since is None:
             yield site.obstacle("unsupported-op", f"{self.name} has no {shorten(site.op)}.")

@@ -53,14 +53,3 @@ def pools_channels(pool: Site) -> bool:
 
 def is_dilated(convolution: Site) -> bool:
     return any(rate != 1 for rate in many(convolution.attr("dilations"), int) or ())
-
-
-def _follows_no_cast(fft: Site) -> bool:
-    producer = fft.producer(0)
-    return not producer or producer.op != "Cast"
-
-
-# TFLite and tf2onnx both rewrite it to an FFT of real numbers.
-FFT_OF_REAL = Limit(
-    ["FFT"], _follows_no_cast, "unsupported-op", "FFT converts only right after a Cast from real numbers."
-)

@@ -6,7 +6,7 @@ from graphstat.analyses.targets.converters import Converter, calls_left, transla
 from graphstat.analyses.targets.dependence import Source
 from graphstat.analyses.targets.live_nodes import Simplifications
 from graphstat.analyses.targets.model import Model
-from graphstat.analyses.targets.onnx_limits import FFTS, LIMITS
+from graphstat.analyses.targets.onnx_limits import LIMITS, follows_an_fft
 from graphstat.analyses.targets.site import Obstacle, Site
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ops.support import support
@@ -65,18 +65,13 @@ def _after_lookups(flow: Dataflow) -> set[int]:
     return after
 
 
-def _follows_an_fft(magnitude: Site) -> bool:
-    producer = magnitude.producer(0)
-    return producer is not None and producer.op in FFTS
-
-
 def _has_unread_reverse_index(fill: Site) -> bool:
     return all(fill.flow.input_port(*consumer) != 3 for consumer in fill.flow.consumers[fill.number])
 
 
-def _has_constant_values(one_hot: Site) -> bool:
-    is_exact = one_hot.dtype in ("bool", "int32", "int64")
-    return is_exact and not (varying(one_hot, "on_value") or varying(one_hot, "off_value"))
+def _picks_constant_rows(one_hot: Site) -> bool:
+    is_constant = not any(varying(one_hot, operand) for operand in ("depth", "on_value", "off_value"))
+    return is_constant and len(one_hot.dims("indices") or ()) == 1 and one_hot.dtype != "bfloat16"
 
 
 def _has_as_many_values(to_dense: Site) -> bool:
@@ -90,8 +85,8 @@ def _has_unpadded_patches(patches: Site) -> bool:
 
 _EXCEPTIONS = {
     "ExtractImagePatches": _has_unpadded_patches,
-    "ComplexAbs": _follows_an_fft,
-    "OneHot": _has_constant_values,
+    "ComplexAbs": follows_an_fft,
+    "OneHot": _picks_constant_rows,
     "SparseFillEmptyRows": _has_unread_reverse_index,
     "SparseToDense": _has_as_many_values,
 }

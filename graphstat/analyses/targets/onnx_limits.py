@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from graphstat.analyses.targets.converters import varying
 from graphstat.analyses.targets.dependence import Nesting, Source
-from graphstat.analyses.targets.limits import FFT_OF_REAL, FIX_SIZES, Limit
+from graphstat.analyses.targets.limits import FIX_SIZES, Limit
 from graphstat.analyses.targets.site import Site
 from graphstat.ops.facts import Value
 from graphstat.ops.families import WHILES
 
-FFTS = ("RFFT", "RFFT2D", "FFT")
+_FFTS = ("RFFT", "RFFT2D")
 _FAKE_QUANTIZERS = ("FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxVars")
 _QUANTIZERS = [f"QuantizeAndDequantizeV{version}" for version in (2, 3, 4)]
 _HARD_NMS = "Leave soft_nms_sigma at 0, or suppress the boxes outside the model."
@@ -40,6 +40,11 @@ def _is_returned(site: Site) -> bool:
 
 def _has_variable_filter_in_branch(convolution: Site) -> bool:
     return Nesting.BRANCH in convolution.trace.nesting and Source.VARIABLE in convolution.source("filter")
+
+
+def follows_an_fft(magnitude: Site) -> bool:
+    producer = magnitude.producer(0)
+    return producer is not None and producer.op in _FFTS
 
 
 def _has_open_signal(fft: Site) -> bool:
@@ -111,21 +116,25 @@ LIMITS = [
         "tf2onnx transposes an operand of {op} only if it is of floats.",
         "Use tf.transpose before it.",
     ),
-    FFT_OF_REAL,
     Limit(  # ONNX has no complex numbers
-        FFTS,
+        _FFTS,
         lambda site: any(consumer.op != "ComplexAbs" for consumer in site.consumers()),
         "unsupported-op",
         "tf2onnx takes {op} only right before tf.abs.",
     ),
     Limit(
-        FFTS,
+        _FFTS,
         _has_open_signal,
         "unsupported-shape",
         "tf2onnx needs a fixed shape for the input of {op}. Only the batch of a list of signals may be open.",
         FIX_SIZES,
     ),
-    Limit(["ComplexAbs"], lambda site: True, "unsupported-op", "tf2onnx takes ComplexAbs only right after an FFT."),
+    Limit(
+        ["ComplexAbs"],
+        lambda site: not follows_an_fft(site),
+        "unsupported-op",
+        "tf2onnx takes ComplexAbs only right after an RFFT.",
+    ),
     Limit(
         ["LookupTableFindV2"],
         lambda site: site.input_dtypes[1:] != ["string", "int64"],
@@ -188,7 +197,7 @@ LIMITS = [
         _FLATTEN,
     ),
     Limit(
-        ["Bincount", "DenseBincount"],
+        ["DenseBincount"],
         lambda site: 0 not in (site.dims("weights") or ()),
         "unsupported-op",
         "tf2onnx has no {op} with weights.",

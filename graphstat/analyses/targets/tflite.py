@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graphstat.analyses.targets.converters import Converter, translated
+from graphstat.analyses.targets.converters import Converter, translated, varying
 from graphstat.analyses.targets.dependence import Source
 from graphstat.analyses.targets.live_nodes import Simplifications
 from graphstat.analyses.targets.model import Model
@@ -36,8 +36,8 @@ def _calls_left(model: Model) -> Iterator[Obstacle]:
             yield Obstacle("unsupported-op", flow, number, message, "Export the function without that attr.")
 
 
-def _gathers_rows_of_strings(site: Site) -> bool:
-    return site.dtype == "string" and site.fact("axis").values == (0,)
+def _gathers_from_a_list_of_strings(site: Site) -> bool:
+    return site.dtype == "string" and len(site.dims("params") or ()) == 1 and not varying(site, "axis")
 
 
 def _has_operands_alike(site: Site) -> bool:
@@ -54,7 +54,8 @@ _EXCEPTIONS = {
     "BatchMatMulV3": _multiplies_narrow_numbers,
     "Erf": is_in_gelu,
     "Erfc": is_in_gelu,
-    "GatherV2": _gathers_rows_of_strings,
+    "GatherV2": _gathers_from_a_list_of_strings,
     "Atan2": _has_operands_alike,
+    **dict.fromkeys(("Case", "StatelessCase"), lambda site: not varying(site, "branch_index")),
 }
 _TFLITE = Converter("tflite", "TFLite", LIMITS, _EXCEPTIONS)

@@ -3,7 +3,7 @@
 from graphstat.analyses.targets import tflite_einsum
 from graphstat.analyses.targets.converters import varying
 from graphstat.analyses.targets.dependence import Nesting
-from graphstat.analyses.targets.limits import FFT_OF_REAL, FIX_SIZES, Limit, is_dilated, pools_channels
+from graphstat.analyses.targets.limits import FIX_SIZES, Limit, is_dilated, pools_channels
 from graphstat.analyses.targets.site import Site
 from graphstat.ir.attrs import dtype_name, one
 from graphstat.ir.sizes import known
@@ -54,8 +54,35 @@ def _broadcasts(site: Site) -> bool:
     return len({len(fact.shape) for fact in site.inputs if fact.shape is not None}) > 1
 
 
+def _follows_no_cast(fft: Site) -> bool:
+    producer = fft.producer(0)
+    return not producer or producer.op != "Cast"
+
+
+def _is_fully_connected_of_int8(product: Site) -> bool:
+    """The converter makes a fully_connected of such a product, and has that op for no plain integers."""
+    dims = product.dims("y") or ()
+    if product.input_dtypes[1:] != ["int8"] or len(dims) != 2:
+        return False
+    transposes_more = product.attr("adj_x") or product.attr("adj_y") or _swaps_last_axes(product.origin(0))
+    is_transposed = _swaps_last_axes(product.origin(1)) and None not in dims and not transposes_more
+    return is_transposed or not varying(product, "y")
+
+
+def _swaps_last_axes(site: Site | None) -> bool:
+    order = site.fact("perm").values if site and site.op == "Transpose" else None
+    return order is not None and order == (*range(len(order) - 2), len(order) - 1, len(order) - 2)
+
+
 LIMITS = [
-    FFT_OF_REAL,
+    Limit(["FFT"], _follows_no_cast, "unsupported-op", "FFT converts only right after a Cast from real numbers."),
+    Limit(
+        ["BatchMatMulV3"],
+        _is_fully_connected_of_int8,
+        "unsupported-type",
+        "TFLite multiplies by no int8 matrix that is a weight or a transpose.",
+        "Export the model in float32, and quantize it with the converter's optimizations.",
+    ),
     *tflite_einsum.LIMITS,
     Limit(
         _NEW_LISTS,
@@ -107,7 +134,7 @@ LIMITS = [
     Limit(["MaxPool", "AvgPool"], pools_channels, "unsupported-attr", "TFLite pools only over height and width."),
     Limit(["Conv2DBackpropInput"], is_dilated, "unsupported-attr", "TFLite has no dilated transposed convolution."),
     Limit(
-        ["MatrixDiagV2", "MatrixDiagV3", "MatrixSetDiagV2", "MatrixSetDiagV3"],
+        ["MatrixDiagV3", "MatrixSetDiagV2", "MatrixSetDiagV3"],
         _is_no_plain_diagonal,
         "unsupported-attr",
         "TFLite has {op} only for the main diagonal, with no size or padding given.",
