@@ -14,6 +14,7 @@ from tests.build import (
     STRING,
     call,
     case,
+    dtype,
     floats,
     func,
     function,
@@ -64,6 +65,24 @@ def test_each_fault_gives_its_code_and_no_other(cli, saved, code):
     ]
     assert (result.code, cli("check", path, "--strict").code) == (severity == "error", severity != "info")
     assert "file" not in result.json
+
+
+@pytest.mark.parametrize(
+    ("parts", "words"),
+    [
+        ([unary("y", "AddN", "x", N="one")], "must be of kind int"),
+        ([unary("y", "AddN", N=0)], "must be at least 1"),
+        ([unary("y", "AvgPool", "x", ksize=[1] * 3, strides=[1] * 4, padding="SAME")], "a length of at least 4"),
+        ([placeholder("y", dtype=dtype("FLOAT_REF"))], "can't be a reference type"),
+        ([placeholder("y", _handle_shapes=[shape([])], _handle_dtypes=[FLOAT, FLOAT])], "differ in length"),
+        ([node("y", "__inference_step_7", "x")], "which the file lacks"),
+        ([call("y", "f", "x", Tout=[INT32]), function("f", ONE, {"a": FLOAT})], "result 0 is int32 here"),
+        ([function("f", ONE, {"a": FLOAT}), function("f", ONE, {})], "Different functions are named f"),
+        ([placeholder("s", [], STRING), node("y", "PrintV2", "s", output_stream="file://log")], "write files"),
+    ],
+)
+def test_other_ways_to_a_fault(parts, words):
+    assert any(words in finding.message for finding in graphstat.check(graph(X, *parts)))
 
 
 @pytest.mark.parametrize(("second", "codes"), [("g", []), ("h", ["duplicate-function"])])

@@ -148,6 +148,7 @@ def test_a_tfg_graph_is_the_main_graph_and_may_read_ahead():
         ("sparse<[0, 2], 7> : tensor<3xi8>", [7, 0, 7]),
         ('sparse<1, "0x0000803F"> : tensor<2x2xf32>', [0, 0, 0, 1]),
         ("sparse<> : tensor<2xf32>", [0, 0]),
+        ("sparse<[0, 1, 1], [1.0, 2.0]> : tensor<2x2xf32>", None),
         ("sparse<[[2]], [1.0]> : tensor<2xf32>", None),
         ("sparse<[[0, 0]], [1.0]> : tensor<999999x999999xf32>", None),
         ("-3 : i32", [-3]),
@@ -160,6 +161,15 @@ def test_a_tfg_graph_is_the_main_graph_and_may_read_ahead():
 def test_the_values_of_constants(written, values):
     (node,) = read(f"%0 = arith.constant {written}").nodes
     assert (node.attrs["value"].values(9), node.result_types[0].written) == (values, written.rpartition(" : ")[2])
+
+
+@pytest.mark.parametrize(
+    ("digits", "bits"),
+    [("0502", "1010000001"), ("85", "10100001"), ("0601", "011000001"), ("010001", "101"), ("FF", "1" * 10)],
+)
+def test_booleans_in_hexadecimal_take_a_byte_each_or_a_bit_from_the_lowest(digits, bits):
+    (node,) = read(f'%0 = arith.constant dense<"0x{digits}"> : tensor<{len(bits)}xi1>').nodes
+    assert node.attrs["value"].values(99) == [bit == "1" for bit in bits]
 
 
 def test_a_constant_in_a_resource():

@@ -1,8 +1,13 @@
+import bz2
 import gzip
+import pickle
+import re
+import tarfile
 
 import pytest
 
 from graphstat import GraphstatError, load
+from graphstat.formats.signs import _SIGNS
 from graphstat.formats.tensorflow import wire
 from tests.build import CASES, SAMPLES
 from tests.protos import binary, event
@@ -28,6 +33,23 @@ WRONG_FILES = [
     ("Git LFS", b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n"),
     ("chunked", bytes.fromhex("83af70d10d884a3f") + bytes(56)),
     ("web page", b"<!DOCTYPE html>\n<html></html>"),
+    ("UTF-16", TEXT.decode().encode("utf-16")),
+    ("pickle", pickle.dumps({"weight": 1.0}, protocol=2)),
+    ("zip archive", b"PK\x03\x04\x14\0\0\0saved_model.pb"),
+    ("tar archive", tarfile.TarInfo("saved_model.pb").tobuf()),
+    ("compressed file", bz2.compress(TEXT)),
+    ("fingerprint.pb", b"\x08" + wire.varint(2**63 + 5) + b"\x10" + wire.varint(2**62)),
+    ("layers model", b'{"format": "layers-model", "modelTopology": {"class_name": "Sequential"}}'),
+    ("ONNX tensor", b"\x08\x01\x08\x02\x10\x01\x4a\x08" + bytes(8)),  # float32[1, 2], with raw_data
+    ("ONNX model as text", b'ir_version: 7\nproducer_name: "acme"\n'),
+    ("Serving config", b'model_config_list {\n  config {\n    name: "m"\n  }\n}\n'),
+    ("tfcompile", b'feed {\n  id { node_name: "x" }\n}\n'),
+    ("RunMetadata", b'step_stats {\n  dev_stats { device: "/cpu:0" }\n}\n'),
+    ("OpList", b'op {\n  name: "Abs"\n}\n'),
+    ("HLO text", b"HloModule jit_f\n\nENTRY main {\n  ROOT x = f32[] parameter(0)\n}\n"),
+    ("XLA HLO", b'name: "jit_f"\nentry_computation_name: "main"\n'),
+    ("XLA HLO", b"\x0a\x05jit_f\x12\x04main\x1a\x0b\x0a\x04main\x12\x03\x0a\x01x"),
+    ("MLIR bytecode", b"ML\xefR\x0dStableHLO_v1.0.0\0"),
     ("no graph", event(3, b"brain.Event:2")),
     ("none of its nodes has an op", b'node { name: "a" }'),
     ("no nodes, only colour", b'colour: "red"'),
@@ -42,6 +64,15 @@ WRONG_FILES = [
 def test_the_wrong_file_is_named(cause, data):
     with pytest.raises(GraphstatError, match=cause):
         load(data)
+
+
+def test_every_sign_is_the_first_that_some_file_shows():
+    assert {next((own for own in _SIGNS if re.search(own.pattern, data)), None) for _, data in WRONG_FILES} >= {*_SIGNS}
+
+
+def test_the_data_of_a_checkpoint_is_known_by_its_name(saved):
+    with pytest.raises(GraphstatError, match="a checkpoint's data"):
+        load(saved(b"\0\0\x80\x3f", name="model.data-00000-of-00001"))
 
 
 def test_a_missing_file(tmp_path):

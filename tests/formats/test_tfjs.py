@@ -151,6 +151,10 @@ PRELU = ["Neg", "Relu", "Relu", "Mul", "Sub", "Identity"]
     [
         (node("y", "Prelu", "x", "b"), PRELU),
         (
+            unary("y", "_FusedConv2D", "x", "k", "b", fused_ops=["BiasAdd", "LeakyRelu"], num_args=1, **SLIDE),
+            ["Conv2D", "BiasAdd", "LeakyRelu", "Identity"],
+        ),
+        (
             unary("y", "FusedDepthwiseConv2dNative", "x", "k", fused_ops=["NoOp", "Relu6"], num_args=0, **SLIDE),
             ["DepthwiseConv2dNative", "Relu6", "Identity"],
         ),

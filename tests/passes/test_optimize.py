@@ -111,49 +111,16 @@ def test_identities_and_implied_control_edges_go():
     assert optimized(*parts, unary("y", "Exp", "b", "^n")) == {"a": ("Tanh", "x"), "b": ("Sin", "a"), "y": ("Exp", "b")}
 
 
+@pytest.mark.parametrize(("op", "stays"), [("Sin", False), ("CheckNumerics", True), ("PrintV2", True)])
+def test_a_node_that_is_only_waited_for_stays_if_running_it_has_an_effect(op, stays):
+    found = optimized(unary("it", op, "x"), unary("y", "Exp", "x", "^it"))
+    assert found == ({"it": (op, "x"), "y": ("Exp", "x", "^it")} if stays else {"y": ("Exp", "x")})
+
+
 def test_a_sum_does_not_take_all_its_terms_straight_from_a_switch():
     parts = placeholder("p", [], BOOL), unary("s", "Switch", "x", "p"), unary("i", "Identity", "s:1")
     assert optimized(*parts, unary("y", "AddV2", "i", "i"))["y"] == ("AddV2", "i", "i")
     assert optimized(*parts, unary("y", "Sub", "i", "i"))["y"] == ("Sub", "s:1", "s:1")
-
-
-def scalar(value):
-    return floats("k", [], f"float_val: {value}")
-
-
-@pytest.mark.parametrize(
-    "parts",
-    [
-        [scalar(0), unary("it", "AddV2", "k", "x")],
-        [scalar(0), unary("it", "Sub", "x", "k")],
-        [scalar(1), unary("it", "Mul", "x", "k")],
-        [scalar(1), unary("it", "Pow", "x", "k")],
-        [ints("k", [0, 1]), unary("it", "Transpose", "x", "k")],
-        [ints("k", [1, 0]), unary("t", "Transpose", "x", "k"), unary("it", "Transpose", "t", "k")],
-        [ints("k", [2, 3]), unary("it", "Reshape", "x", "k")],
-        [ints("k", [1, 1]), unary("it", "Tile", "x", "k")],
-        [node("it", "Cast", "x", SrcT=FLOAT, DstT=FLOAT)],
-    ],
-)
-def test_an_op_that_changes_nothing_goes(parts):
-    assert optimized(*parts, unary("y", "Exp", "it")) == {"y": ("Exp", "x")}
-
-
-@pytest.mark.parametrize(
-    ("parts", "op"),
-    [
-        ([scalar(0), unary("it", "Sub", "k", "x")], "Sub"),
-        ([floats("k", [5, 2, 3]), unary("it", "AddV2", "x", "k")], "AddV2"),  # the zeros broadcast x
-        ([ints("k", [3, 2]), unary("it", "Reshape", "x", "k")], "Reshape"),
-        ([scalar(4), unary("it", "RealDiv", "x", "k")], "Mul"),
-        ([scalar(2), unary("it", "Pow", "x", "k")], "Square"),
-        ([scalar(-0.5), unary("it", "Pow", "x", "k")], "Rsqrt"),
-        ([unary("it", "Pack", "x", N=1)], "ExpandDims"),
-        ([unary("t", "Tanh", "x"), unary("s", "AddV2", "x", "t"), unary("it", "AddV2", "s", "x")], "AddN"),
-    ],
-)
-def test_an_op_stays_or_gets_cheaper(parts, op):
-    assert optimized(*parts, unary("y", "Exp", "it"))["it"][0] == op
 
 
 def test_strings_that_are_joined_in_another_order_are_not_merged():

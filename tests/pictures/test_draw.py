@@ -1,6 +1,7 @@
 import re
 import xml.etree.ElementTree as xml
 from itertools import pairwise
+from string import ascii_lowercase
 
 import pytest
 
@@ -63,6 +64,15 @@ def test_scopes_that_are_too_many_fold_by_their_words():
     kinds = ("conv", "norm", "relu", "add", "pool", "pad", "drop")
     names = [f"net/{block}_{kind}" for n, block in enumerate("abcdefghijkl") for kind in kinds[n % 3 :]]
     assert titles(graphstat.draw(layers(names)))[1:] == [f"net/{block}_*" for block in "abcdefghijkl"]
+
+
+@pytest.mark.parametrize(
+    ("inside", "outside", "is_open"), [(5, 14, True), (5, 15, False), (15, 8, False), (17, 6, True)]
+)
+def test_a_layer_is_opened_in_a_graph_of_20_nodes_or_if_it_is_most_of_the_graph(inside, outside, is_open):
+    names = ["x", *(f"layer/{letter}" for letter in ascii_lowercase[:inside]), *ascii_lowercase[:outside]]
+    chain = [unary(name, "Tanh", source) for source, name in pairwise(names)]
+    assert ("layer/a" in titles(graphstat.draw(graph(placeholder("x", [2]), *chain), FILE))) == is_open
 
 
 def test_repeated_blocks_are_counted_and_the_first_is_opened():

@@ -29,6 +29,7 @@ from tests.build import (
     tensor,
     unary,
 )
+from tests.commands.test_check_targets import marked
 
 # These tests are about the clustering passes, so no rewrite may change a graph first.
 explain = partial(graphstat.explain, view="file")
@@ -119,9 +120,41 @@ def test_why_two_nodes_are_apart(reason):
     assert explain(graph(X, V, *A, *parts), "b", "a").reason == reason
 
 
-def test_scopes_keep_nodes_apart():
-    model = graph(X, *chain("a", "x", _XlaInternalScope="one"), *chain("b", "a", _XlaInternalScope="two"))
-    assert explain(model, "a", "b").reason == "different-scopes"
+TANGLED = (
+    unary("in1", "Enter", "x", frame_name="one"),
+    unary("out1", "Exit", "in1"),
+    unary("in2", "Enter", "out1", frame_name="two"),
+    unary("out2", "Exit", "in2"),
+    unary("in3", "Enter", "out2", frame_name="one"),
+)
+FOR_THE_HOST = (
+    node("c", "Cast", "a", SrcT=FLOAT, DstT=INT32),
+    unary("it", "Neg", "c", T=INT32),
+    node("r", "RandomUniform", "it", T=INT32, dtype=FLOAT),
+)
+READS = function("f", {"v": RESOURCE}, {}, node("r", "ReadVariableOp", "v", dtype=FLOAT))
+SCOPES = *chain("a", "x", _XlaInternalScope="one"), *chain("b", "a", _XlaInternalScope="two")
+# A graph, and the nodes to ask about.
+OTHERS = {
+    "clustered": (graph(X, *A), "a"),
+    "loop-pivot": (case("while-loop-cycle"), "loop/body"),
+    "tangled-loops": (graph(X, *TANGLED, unary("it", "Tanh", "x")), "it"),
+    "host-copy": (graph(X, *A, *FOR_THE_HOST), "it/declustered"),
+    "different-scopes": (graph(X, *SCOPES), "a", "b"),
+    "prediction-differs": (graph(X, *chain("a", "x", _XlaCluster="cluster_7"), unary("b", "Tanh", "a")), "b"),
+    "must-compile": (marked("Tanh"), "y"),
+    "in-uncompilable-function": (marked("MatrixLogarithm"), "noise"),
+    "resource-in-function": (graph(V, call("it", "f", "v", Tin=[RESOURCE], Tout=[]), READS), "it"),
+}
+
+
+@pytest.mark.parametrize("reason", [own for own in Reason if own not in UNCLUSTERED | APART])
+def test_every_other_reason_is_given(reason):
+    answer = explain(*OTHERS[reason])
+    if reason == "resource-in-function":  # which is only ever the cause inside a call
+        assert reason.label in answer.message
+    else:
+        assert answer.reason == reason
 
 
 def test_the_path_between_clusters_names_what_blocks_it(cli):
@@ -250,21 +283,6 @@ def reasons_in(*parts):
 )
 def test_other_ways_to_the_same_reason(op, attrs, reason):
     assert reasons_in(unary("it", op, **attrs)) == {"it": reason}
-
-
-def test_the_reasons_of_loops():
-    loop = find_clusters(case("while-loop-cycle"))
-    assert {row.name: row.reason for row in loop.unclustered}["loop/body"] == "loop-pivot"
-    first = unary("in1", "Enter", "x", frame_name="one"), unary("out1", "Exit", "in1")
-    second = unary("in2", "Enter", "out1", frame_name="two"), unary("out2", "Exit", "in2")
-    back = unary("in3", "Enter", "out2", frame_name="one")
-    assert reasons_in(X, *first, *second, back, unary("it", "Tanh", "x"))["it"] == "tangled-loops"
-
-
-def test_a_result_that_is_wanted_on_the_host_is_computed_again_outside():
-    made = node("c", "Cast", "a", SrcT=FLOAT, DstT=INT32), unary("it", "Neg", "c", T=INT32)
-    user = node("r", "RandomUniform", "it", T=INT32, dtype=FLOAT)
-    assert reasons_in(X, *A, *made, user)["it/declustered"] == "host-copy"
 
 
 @pytest.mark.parametrize(

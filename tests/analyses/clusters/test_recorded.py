@@ -24,6 +24,12 @@ LAZY_COMPILATION = [
     call("c/fallback", "cluster_3", "x", "^c/data_as_ctrl"),
     node("c", "_XlaMerge", "c/fallback", "c/xla_run"),
 ]
+NAMED_APART = [
+    node("key", "Switch", "compile", "compile:1"),
+    node("compile", "_XlaCompile", "x", function=func("cluster_3")),
+    node("run", "_XlaRun", "x", "key:1"),
+    node("c", "_XlaMerge", "x", "run"),
+]
 
 
 @pytest.mark.parametrize(
@@ -32,6 +38,7 @@ LAZY_COMPILATION = [
         ([node("c", "cluster_3", "x", _XlaCompiledKernel=True)], "cluster_3", "xla"),
         ([node("c", "XlaLaunch", "x", function=func("cluster_3"))], "cluster_3", "xla"),
         (LAZY_COMPILATION, "cluster_3", "xla"),
+        (NAMED_APART, "cluster_3", "xla"),
         ([node("c", "TRTEngineOp", "x", segment_func=func("cluster_3"))], "c", "tensorrt"),
         ([node("c", "TRTEngineOp", "x", segment_funcdef_name="cluster_3")], "c", "tensorrt"),
     ],

@@ -77,6 +77,25 @@ def test_a_list_holds_an_item_from_every_turn(turns):
     assert peak(*parts)[0] // SIZE in (turns, turns + 1)
 
 
+def test_an_item_of_two_lists_is_kept_for_as_many_turns_as_the_longer_has():
+    types = {"n": INT32, "last": VARIANT, "all": VARIANT, "a": FLOAT}
+    test = ints("end", 50), node("less", "Less", "n", "end:output:0", T=INT32)
+    step = ints("one", 1), node("next", "AddV2", "n", "one:output:0", T=INT32), product("p", "a", "a")
+    writes = (
+        node("set", "TensorListSetItem", "last", "one:output:0", "p:product:0", element_dtype=FLOAT),
+        node("put", "TensorListSetItem", "all", "n", "p:product:0", element_dtype=FLOAT),
+    )
+    results = {"next:z:0": INT32, "set:output_handle:0": VARIANT, "put:output_handle:0": VARIANT, "a": FLOAT}
+    lists = [
+        ints(f"{name}_length", length)
+        + node(name, "TensorListReserve", "size", f"{name}_length", element_dtype=FLOAT, shape_type=INT32)
+        for name, length in (("last", 2), ("all", 50))
+    ]
+    loop = node("y", "While", "zero", "last", "all", "x", T=list(types.values()), cond=func("cond"), body=func("body"))
+    functions = function("body", types, results, *step, *writes), function("cond", types, {"less:z:0": BOOL}, *test)
+    assert peak(X, ints("zero", 0), ints("size", [10, 10]), *lists, loop, *functions)[0] // SIZE in (50, 51)
+
+
 def test_an_unknown_size_makes_it_a_lower_bound(cli, saved):
     unknown = placeholder("u", [10, None]), product("b", "x", "u")
     result = cli("cost", saved(X, product("a", "x"), *unknown))

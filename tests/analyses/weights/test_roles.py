@@ -40,6 +40,19 @@ def test_an_optimizer_is_known_whatever_holds_it():
     assert by_role(CHECKPOINTS / "fine_tuning/model") == (4 * 2 + 2, 4 * 2 + 2 + 2)
 
 
+def test_of_a_bare_checkpoint_only_floats_and_complex_numbers_are_guessed_to_be_trained():
+    rows = graphstat.read_weights(CHECKPOINTS / "dtypes/model").weights
+    roles = {row.dtype: row.role for row in rows}
+    assert {roles[own] for own in ("float16", "bfloat16", "float32", "float64", "complex64")} == {"trainable"}
+    assert {roles[own] for own in ("int8", "int32", "int64", "bool", "string")} == {"other"}
+
+
+def test_the_statistics_of_a_batch_norm_are_guessed_not_to_be_trained():
+    rows = graphstat.read_weights(CASES / "negative_variance/variables/variables").weights
+    roles = {row.name.rpartition("/")[2]: row.role for row in rows}
+    assert [roles[name] for name in ("gamma", "moving_mean", "moving_variance")] == ["trainable", "other", "other"]
+
+
 def test_a_tf1_optimizer_with_a_name_of_its_own(tmp_path):
     for file in (CHECKPOINTS / "whole").glob("model.*"):
         (tmp_path / file.name).write_bytes(file.read_bytes())
