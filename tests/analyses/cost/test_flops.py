@@ -159,7 +159,7 @@ def test_formulas(op, inputs, attrs, expected):
     assert flops_of(op, inputs, attrs) == expected
 
 
-@pytest.mark.parametrize("op", [op for op in FORMULAS if "Apply" in op and op_spec(op)])
+@pytest.mark.parametrize("op", sorted(op for op in FORMULAS if "Apply" in op and op_spec(op)))
 def test_an_optimizer_counts_the_elements_of_its_gradient(op):
     inputs = [[2, 3] if arg.name in ("grad", "delta") else None for arg in op_spec(op).inputs]
     assert flops_of(op, inputs, {"Tindices": INT32}) == 6 * OPTIMIZER_STEPS[op.partition("Apply")[2]]
