@@ -19,7 +19,7 @@ from graphstat.ops.families import ARGUMENTS, RETURNS, TABLES
 from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
 
 if TYPE_CHECKING:  # each is imported on first use, so that no command waits for an analysis that it doesn't need
-    from graphstat.analyses.boxes.tree import Folded
+    from graphstat.analyses.boxes.tree import Hierarchy
     from graphstat.analyses.clusters.analysis import ClusterAnalysis
     from graphstat.analyses.clusters.clustering import Clustering
     from graphstat.analyses.cost.execution import Execution
@@ -150,10 +150,10 @@ class Program:
 
         return self._once(node_scopes, flow, lambda: node_scopes(flow))
 
-    def folded(self, flow: Dataflow, numbers: Collection[int]) -> "Folded":
-        from graphstat.analyses.boxes.tree import fold_body
+    def hierarchy(self, flow: Dataflow, numbers: Collection[int]) -> "Hierarchy":
+        from graphstat.analyses.boxes.tree import hierarchy_of
 
-        return fold_body(flow, numbers, self.scopes(flow), self.variables(flow))
+        return hierarchy_of(flow, numbers, self.scopes(flow), self.variables(flow))
 
     def scope_of(self, function: str | None, node: Node) -> str:
         flow = self.flows[function if function in self.graph.function_by_name else None]

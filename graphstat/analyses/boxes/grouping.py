@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from graphstat.analyses.boxes.build import Fold
+from graphstat.analyses.boxes.box import BoxTree
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.scopes import without_counters
 from graphstat.ops.families import INPUTS, RETURNS
@@ -12,7 +12,7 @@ from graphstat.ops.families import INPUTS, RETURNS
 CROWDED = 18
 """A scope with more parts is hard to take in."""
 _MAX_PERIOD = 160
-_SMALLEST_BLOCK = 8  # ops. Smaller ones are folded only where it is crowded.
+_SMALLEST_BLOCK = 8  # ops. Smaller ones are grouped only where it is crowded.
 _STRETCHES, _SMALLEST_STRETCH = 10, 6
 _FEW_ENDS = 6
 
@@ -21,22 +21,22 @@ class Grouper:
     def __init__(self, flow: Dataflow, weights: Container[int]) -> None:
         self._flow, self._weights = flow, weights
 
-    def grouped(self, parts: Sequence[Fold], scope: str) -> Sequence[Fold]:
+    def grouped(self, parts: Sequence[BoxTree], scope: str) -> Sequence[BoxTree]:
         """The parts are in their order of execution, and so is the result."""
         if len(parts) < 3:
             return parts
-        folded = self._with_repeats(parts, scope)
-        if len(folded) > CROWDED and (by_words := self._by_words(parts, scope)):
-            folded = self._with_repeats(by_words, scope)
-        return self._in_stretches(folded, scope)
+        boxes = self._with_repeats(parts, scope)
+        if len(boxes) > CROWDED and (by_words := self._by_words(parts, scope)):
+            boxes = self._with_repeats(by_words, scope)
+        return self._in_stretches(boxes, scope)
 
     # Repeats.
 
-    def _with_repeats(self, parts: Sequence[Fold], scope: str) -> list[Fold]:
+    def _with_repeats(self, parts: Sequence[BoxTree], scope: str) -> list[BoxTree]:
         """Alike scopes have the same ops, and names that differ only in numbers. So a key is no repeat of a query."""
         keys = [hash((part.op_hash, without_counters(part.first) if part.parts else "")) for part in parts]
-        folded, done = list[Fold](), 0
-        runs = [run for run in _runs(keys) if self._is_worth_folding(parts, *run)]
+        boxes, done = list[BoxTree](), 0
+        runs = [run for run in _runs(keys) if self._is_worth_grouping(parts, *run)]
         widths = self._widths(parts) if any(period > 1 for _, period, _ in runs) else []
         for start, period, length in runs:
             count = length // period
@@ -45,30 +45,30 @@ class Grouper:
             if start < done:
                 continue
             periods = (parts[place : place + period] for place in range(start, start + count * period, period))
-            blocks = [Fold.of_run(self.grouped(own, scope), scope) for own in periods]
-            repeated = Fold.of_run(self._in_runs(blocks, scope), scope, count)
-            folded += [*parts[done:start], repeated]
+            blocks = [BoxTree.of_run(self.grouped(own, scope), scope) for own in periods]
+            repeated = BoxTree.of_run(self._in_runs(blocks, scope), scope, count)
+            boxes += [*parts[done:start], repeated]
             done = start + count * period
-        return [*folded, *parts[done:]]
+        return [*boxes, *parts[done:]]
 
     @staticmethod
-    def _is_worth_folding(parts: Sequence[Fold], start: int, period: int, length: int) -> bool:
+    def _is_worth_grouping(parts: Sequence[BoxTree], start: int, period: int, length: int) -> bool:
         if len(parts) > CROWDED:
             is_large_pair = length >= 2 and period == 1 and parts[start].size >= _SMALLEST_BLOCK
             return length // period * period >= 4 or is_large_pair
         return length // period >= 3 and sum(part.size for part in parts[start : start + period]) >= _SMALLEST_BLOCK
 
-    def _in_runs(self, blocks: Sequence[Fold], scope: str) -> Sequence[Fold]:
+    def _in_runs(self, blocks: Sequence[BoxTree], scope: str) -> Sequence[BoxTree]:
         """Many blocks are grouped by tens, by hundreds and so on."""
         if len(blocks) <= CROWDED:
             return blocks
         step = 10 ** (len(str(len(blocks) - 1)) - 1)
         runs = (blocks[start : start + step] for start in range(0, len(blocks), step))
-        return [Fold.of_run(self._in_runs(run, scope), scope, len(run)) for run in runs]
+        return [BoxTree.of_run(self._in_runs(run, scope), scope, len(run)) for run in runs]
 
     # Words.
 
-    def _by_words(self, parts: Sequence[Fold], scope: str) -> list[Fold] | None:
+    def _by_words(self, parts: Sequence[BoxTree], scope: str) -> list[BoxTree] | None:
         """As `conv2_block1_*`. Words make good boxes where they name stretches of the model, not kinds of layer."""
         words = [part.start_within(scope).partition("/")[0].split("_") for part in parts]
         for count in range(1, min(max(map(len, words)), 8)):
@@ -78,13 +78,13 @@ class Grouper:
                 return [self._named(parts[start:end], scope, f"{starts[start]}_*") for start, end in spans]
         return None
 
-    def _named(self, parts: Sequence[Fold], scope: str, name: str) -> Fold:
+    def _named(self, parts: Sequence[BoxTree], scope: str, name: str) -> BoxTree:
         grouped = self.grouped(parts, scope)
-        return grouped[0] if len(grouped) == 1 else Fold.of(grouped, scope, name)
+        return grouped[0] if len(grouped) == 1 else BoxTree.of(grouped, scope, name)
 
     # Stretches.
 
-    def _in_stretches(self, parts: Sequence[Fold], scope: str) -> Sequence[Fold]:
+    def _in_stretches(self, parts: Sequence[BoxTree], scope: str) -> Sequence[BoxTree]:
         """Cuts where the fewest tensors cross. A large part stays in sight, and so do a few inputs and results."""
         if len(parts) <= CROWDED:
             return parts
@@ -96,13 +96,13 @@ class Grouper:
         bounds = sorted({0, len(parts), *apart, *(place + 1 for place in apart)})
         cuts = [cut for start, end in pairwise(bounds) for cut in _narrow_places(widths, start, end, length)]
         stretches = [parts[start:end] for start, end in pairwise([*cuts, len(parts)])]
-        return [Fold.of_run(self._in_stretches(own, scope), scope) for own in stretches]
+        return [BoxTree.of_run(self._in_stretches(own, scope), scope) for own in stretches]
 
-    def _is_an_end(self, part: Fold) -> bool:
+    def _is_an_end(self, part: BoxTree) -> bool:
         number, op = part.members[0], self._flow.nodes[part.members[0]].kind
         return not part.parts and (op in INPUTS or op in RETURNS or not self._flow.successors[number])
 
-    def _widths(self, parts: Sequence[Fold]) -> list[int]:
+    def _widths(self, parts: Sequence[BoxTree]) -> list[int]:
         """Before each part, and after the last: how many earlier parts a later one reads."""
         place_of = {number: place for place, part in enumerate(parts) for number in part.members}
         last_read = list(range(len(parts)))

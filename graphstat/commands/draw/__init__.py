@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from graphstat.analyses.boxes.arrows import Bundle, bundle_edges, carried_shapes, thinned
 from graphstat.analyses.boxes.labels import ranked_ops, weight_shapes
 from graphstat.analyses.shapes.engine import BodyShapes
-from graphstat.commands.draw.clusters import fold_by_cluster
-from graphstat.commands.draw.scopes import Group, fold_at_depth, fold_to_fit
+from graphstat.commands.draw.clusters import group_by_cluster
+from graphstat.commands.draw.scopes import Group, group_at_depth, group_to_fit
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, require_choice
 from graphstat.graph.dataflow import Dataflow
@@ -18,7 +18,7 @@ from graphstat.ir.shape import Dims
 from graphstat.program import Program
 
 READABLE_BOXES = 60
-_FOLDED_BOXES = 40
+_DEFAULT_BOXES = 40
 MAX_BOXES = 400
 """Graphviz takes a moment for 300 boxes, and over half a minute for 1,000."""
 _ARROWS_PER_BOX = 2
@@ -89,13 +89,13 @@ def answer(program: Program, by: str | None, depth: int | None, every_arrow: boo
             names = {flow.nodes[number].name for number in numbers}
             flow = prediction.flow
             numbers = [number for number, node in enumerate(flow.nodes) if node.name_before_clustering in names]
-        groups = fold_by_cluster(flow, numbers, clustering, analysis.surroundings, READABLE_BOXES)
+        groups = group_by_cluster(flow, numbers, clustering, analysis.surroundings, READABLE_BOXES)
     else:
-        root, attachments = program.folded(flow, numbers)
+        root, attachments = program.hierarchy(flow, numbers)
         if root is None or depth is not None:
-            groups = fold_at_depth(flow.nodes, program.scopes(flow), attachments, depth or 1)
+            groups = group_at_depth(flow.nodes, program.scopes(flow), attachments, depth or 1)
         else:
-            groups = fold_to_fit(root, _FOLDED_BOXES)
+            groups = group_to_fit(root, _DEFAULT_BOXES)
         diagnostics += [diagnostic("no-saver", attachments.savers)] if attachments.savers else []
     _require_room(len(groups), max_boxes, "boxes")
     bundles = bundle_edges(flow, [group.members for group in groups], attachments)

@@ -1,4 +1,4 @@
-"""Folds nodes by cluster, and what is unclustered by where it lies."""
+"""Groups nodes by cluster, and what is unclustered by where it lies."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
@@ -11,7 +11,7 @@ from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
 
 
-def fold_by_cluster(
+def group_by_cluster(
     flow: Dataflow, numbers: Sequence[int], clustering: Clustering, surroundings: Surroundings, boxes: int
 ) -> list[Group]:
     cluster_of = {n: name for n, node in enumerate(flow.nodes) if (name := clustering.cluster_of.get(node.name))}

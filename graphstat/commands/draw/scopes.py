@@ -1,4 +1,4 @@
-"""Which boxes of the folded graph a drawing shows."""
+"""Which boxes of the tree a drawing shows."""
 
 import heapq
 from collections import defaultdict
@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from graphstat.analyses.boxes.attachments import Attachments
-from graphstat.analyses.boxes.build import Fold
+from graphstat.analyses.boxes.box import BoxTree
 from graphstat.graph.scopes import outer_scope
 from graphstat.ir.graph import Node
 
@@ -28,7 +28,7 @@ class Group(NamedTuple):
     """The open scopes that it is in, the outermost first."""
 
 
-def fold_at_depth(nodes: Sequence[Node], scopes: Sequence[str], attachments: Attachments, depth: int) -> list[Group]:
+def group_at_depth(nodes: Sequence[Node], scopes: Sequence[str], attachments: Attachments, depth: int) -> list[Group]:
     """A node that is in no scope has a box of its own."""
     groups = defaultdict(list)
     for number, members in attachments.members.items():
@@ -39,41 +39,41 @@ def fold_at_depth(nodes: Sequence[Node], scopes: Sequence[str], attachments: Att
     ]
 
 
-def fold_to_fit(root: Fold, boxes: int) -> list[Group]:
+def group_to_fit(root: BoxTree, boxes: int) -> list[Group]:
     """Opens the box with most of the forward pass, for as long as its parts fit. Of repeated blocks, only the first."""
-    closed, ties = list[tuple[Fold, tuple[str, ...]]](), count()
-    pending: list[tuple[int, int, Fold, tuple[str, ...]]] = [(0, next(ties), root, ())]
+    closed, ties = list[tuple[BoxTree, tuple[str, ...]]](), count()
+    pending: list[tuple[int, int, BoxTree, tuple[str, ...]]] = [(0, next(ties), root, ())]
     while pending:
-        *_, fold, frames = heapq.heappop(pending)
-        fold, *rest = _first_and_rest(fold) if fold.repeats > 1 and fold.forward > root.forward / 3 else [fold]
+        *_, box, frames = heapq.heappop(pending)
+        box, *rest = _first_and_rest(box) if box.repeats > 1 and box.forward > root.forward / 3 else [box]
         closed += [(own, frames) for own in rest]
-        fits = len(closed) + len(pending) + len(fold.parts) <= boxes and fold.repeats == 1
-        if fold.parts and (fold is root or (fits and (rest or _is_worth_opening(fold, root)))):
-            inner = frames if fold.inner_scope in ("", *frames) else (*frames, fold.inner_scope)
-            for part in fold.parts:
+        fits = len(closed) + len(pending) + len(box.parts) <= boxes and box.repeats == 1
+        if box.parts and (box is root or (fits and (rest or _is_worth_opening(box, root)))):
+            inner = frames if box.inner_scope in ("", *frames) else (*frames, box.inner_scope)
+            for part in box.parts:
                 heapq.heappush(pending, (-part.forward, next(ties), part, inner))
         else:
-            closed.append((fold, frames))
+            closed.append((box, frames))
     return [
         Group(own.title_within(), own.members, repeats=own.repeats, is_one_op=not own.parts, frames=frames)
         for own, frames in sorted(closed, key=lambda item: item[0].position)
     ]
 
 
-def _is_worth_opening(fold: Fold, root: Fold) -> bool:
+def _is_worth_opening(box: BoxTree, root: BoxTree) -> bool:
     """A layer stays shut, unless the graph is small or the layer is most of it."""
-    has_layers = 3 * sum(bool(part.parts) for part in fold.parts) >= len(fold.parts) or fold.size > _FEW_OPS * 3
-    return root.size <= _FEW_OPS or fold.forward > root.forward * (1 / 8 if has_layers else 2 / 3)
+    has_layers = 3 * sum(bool(part.parts) for part in box.parts) >= len(box.parts) or box.size > _FEW_OPS * 3
+    return root.size <= _FEW_OPS or box.forward > root.forward * (1 / 8 if has_layers else 2 / 3)
 
 
-def _first_and_rest(fold: Fold) -> list[Fold]:
-    blocks = _blocks(fold)
+def _first_and_rest(box: BoxTree) -> list[BoxTree]:
+    blocks = _blocks(box)
     if not blocks[0].parts:
-        return [fold]
-    return [blocks[0], Fold.of_run(blocks[1:], fold.scope, len(blocks) - 1)]
+        return [box]
+    return [blocks[0], BoxTree.of_run(blocks[1:], box.scope, len(blocks) - 1)]
 
 
-def _blocks(fold: Fold) -> Sequence[Fold]:
-    if len(fold.parts) == fold.repeats:
-        return fold.parts
-    return [block for part in fold.parts for block in (_blocks(part) if part.repeats > 1 else [part])]
+def _blocks(box: BoxTree) -> Sequence[BoxTree]:
+    if len(box.parts) == box.repeats:
+        return box.parts
+    return [block for part in box.parts for block in (_blocks(part) if part.repeats > 1 else [part])]

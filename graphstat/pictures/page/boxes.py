@@ -1,11 +1,11 @@
-"""The picture: every box of the folded model, each with the layout of its parts."""
+"""The picture: every box of the model's tree, each with the layout of its parts."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from graphstat.analyses.boxes.arrows import bundle_edges, carried_shapes, entering_edges, thinned
 from graphstat.analyses.boxes.attachments import Attachments
-from graphstat.analyses.boxes.build import Fold
+from graphstat.analyses.boxes.box import BoxTree
 from graphstat.analyses.boxes.labels import arrow_text, ranked_ops, weight_shapes
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.diagnostics import Diagnostic, diagnostic
@@ -69,7 +69,7 @@ class Boxes:
         added = 0
         for part in parts:
             flow = self._program.flows.of(part.function)
-            root, attachments = self._program.folded(flow, part.body_numbers if depth else part.numbers)
+            root, attachments = self._program.hierarchy(flow, part.body_numbers if depth else part.numbers)
             self._savers += attachments.savers
             if root:
                 body = _Body(flow, attachments, self._program.shapes.body_of(flow.function), depth)
@@ -78,25 +78,25 @@ class Boxes:
         if added or not depth:
             self._groups[box] = {"layout": self._layouts[added, ()], "arrows": [], "leftOut": 0}
 
-    def _add(self, fold: Fold, parent: int, scope: str, body: "_Body") -> int:
+    def _add(self, tree: BoxTree, parent: int, scope: str, body: "_Body") -> int:
         box, flow = self._start(parent), body.flow
-        if fold.parts:
-            self._groups[box] = self._group(fold, scope, body)
-            for part in fold.parts:
-                self._add(part, box, fold.inner_scope, body)
+        if tree.parts:
+            self._groups[box] = self._group(tree, scope, body)
+            for part in tree.parts:
+                self._add(part, box, tree.inner_scope, body)
         else:
-            self.order += [(flow, number) for number in fold.members]
-            if len(fold.members) > 1 and (shapes := weight_shapes(flow, fold.members[1:], body.shapes)):
+            self.order += [(flow, number) for number in tree.members]
+            if len(tree.members) > 1 and (shapes := weight_shapes(flow, tree.members[1:], body.shapes)):
                 self._weights[box] = " ".join(map(format_dims, shapes[:_MAIN_OPS]))
             if self._waiting and body.depth < _MAX_NESTED_CALLS:
-                called = [name for number in fold.members for name in flow.graph.callees(flow.nodes[number])]
+                called = [name for number in tree.members for name in flow.graph.callees(flow.nodes[number])]
                 self._add_functions(box, called, body.depth + 1)
         self._columns["end"][box] = len(self.order)
         return box
 
-    def _group(self, fold: Fold, scope: str, body: "_Body") -> dict[str, Any]:
+    def _group(self, tree: BoxTree, scope: str, body: "_Body") -> dict[str, Any]:
         flow = body.flow
-        boxes = [part.members for part in fold.parts]
+        boxes = [part.members for part in tree.parts]
         bundles = bundle_edges(flow, boxes, body.attachments)
         inner, arrows = thinned(bundles), []
         kept = inner | entering_edges(flow, boxes, body.attachments)
@@ -105,12 +105,12 @@ class Boxes:
             shapes = carried_shapes(flow, kept[edge], body.shapes)
             arrows.append([arrow_text(len(tensors or controls), not tensors, shapes), int(not tensors)])
         return {
-            "label": printable(fold.title_within(scope)),
-            "path": printable(fold.title_within()),
-            "scope": printable(fold.inner_scope),
-            "ops": printable(", ".join(list(ranked_ops([flow.nodes[n] for n in fold.members]))[:_MAIN_OPS])),
-            "repeats": fold.repeats,
-            "layout": self._layouts[len(fold.parts), tuple(sorted(kept))],
+            "label": printable(tree.title_within(scope)),
+            "path": printable(tree.title_within()),
+            "scope": printable(tree.inner_scope),
+            "ops": printable(", ".join(list(ranked_ops([flow.nodes[n] for n in tree.members]))[:_MAIN_OPS])),
+            "repeats": tree.repeats,
+            "layout": self._layouts[len(tree.parts), tuple(sorted(kept))],
             "arrows": arrows,
             "leftOut": len(bundles) - len(inner),
         }

@@ -7,14 +7,14 @@ from statistics import median_low
 
 
 @dataclass(slots=True, eq=False)
-class Fold:
+class BoxTree:
     scope: str
     """What the names in it start with, in whole scopes."""
     first: str
     """The rest of its name. For a run of boxes, that of the first, and `last` that of the last."""
     last: str
     members: list[int]
-    parts: Sequence["Fold"]
+    parts: Sequence["BoxTree"]
     """Empty for the box of one node, which is then the first member."""
     size: int
     """How many boxes of one node it has."""
@@ -28,14 +28,14 @@ class Fold:
     """How many blocks it has, if its parts are all alike."""
 
     @classmethod
-    def of(cls, parts: Sequence["Fold"], scope: str, first: str, last: str = "", repeats: int = 1) -> "Fold":
+    def of(cls, parts: Sequence["BoxTree"], scope: str, first: str, last: str = "", repeats: int = 1) -> "BoxTree":
         members = list(chain.from_iterable(part.members for part in parts))
         size, op_hash = sum(part.size for part in parts), sum(part.op_hash for part in parts)
         forward, position = sum(part.forward for part in parts), median_low(part.position for part in parts)
         return cls(scope, first, last, members, parts, size, forward, position, op_hash, repeats)
 
     @classmethod
-    def of_run(cls, parts: Sequence["Fold"], scope: str, repeats: int = 1) -> "Fold":
+    def of_run(cls, parts: Sequence["BoxTree"], scope: str, repeats: int = 1) -> "BoxTree":
         """Of boxes that follow one another in that scope."""
         if len(parts) == 1:
             return parts[0]
