@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
+from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow, Edges, Output
 from graphstat.ir.attrs import AttrValue
 from graphstat.ir.dtypes import DType
@@ -166,12 +167,9 @@ class Editor:
         return output
 
     def _current_controls(self, sources: Sequence[int]) -> list[int]:
-        pending, seen = list(sources), set(sources)
-        for source in pending:
-            if redirect := self._redirects.get(source):
-                pending += [other for other in redirect.done if other not in seen]
-                seen.update(redirect.done)
-        return [source for source in pending if source not in self._redirects]
+        redirects = self._redirects
+        waited_for = walks.breadth_first(sources, lambda source: redirects[source].done if source in redirects else ())
+        return [source for source in waited_for if source not in redirects]
 
     def finish(self) -> Dataflow:
         """A body of the same kind. The old one itself, if nothing has changed."""

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -53,6 +53,17 @@ def descendants(graph: "DiGraph[V]", starts: Iterable[V], hops: int | None = Non
 def ancestors(graph: "DiGraph[V]", starts: Iterable[V], hops: int | None = None) -> set[V]:
     """The starts, and all that lead to them within so many hops."""
     return descendants(graph.reverse(copy=False), starts, hops)
+
+
+def breadth_first(starts: Iterable[V], following: Callable[[V], Iterable[V]]) -> Iterator[V]:
+    """The starts and all that they lead to, each once. For edges that are in no graph, such as those into a call."""
+    pending = list(dict.fromkeys(starts))
+    seen = set(pending)
+    for vertex in pending:  # which grow
+        yield vertex
+        fresh = dict.fromkeys(other for other in following(vertex) if other not in seen)
+        seen.update(fresh)
+        pending += fresh
 
 
 def shortest_path(graph: "DiGraph[V]", start: V, ends: Container[V]) -> list[V]:

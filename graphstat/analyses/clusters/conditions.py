@@ -7,6 +7,8 @@ misses some equivalences, and to find them would predict clusters that it doesn'
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
+from graphstat.graph import walks
+
 
 class Outcome(NamedTuple):
     """That something is so, or is not: such as `pred:0 is true`."""
@@ -83,14 +85,8 @@ def _alternatives(condition: Condition) -> Iterable[Condition]:
 
 def mentions(condition: Condition, wanted: Term) -> bool:
     """However deeply."""
-    level, seen = {condition}, set[Condition]()
-    while level:
-        seen |= level
-        terms = ALWAYS.union(*level)
-        if wanted in terms:
-            return True
-        level = {inner for term in terms for inner in _nested(term)} - seen
-    return False
+    nested = walks.breadth_first([condition], lambda outer: (inner for term in outer for inner in _nested(term)))
+    return any(wanted in own for own in nested)
 
 
 def _nested(term: Term) -> Iterable[Condition]:

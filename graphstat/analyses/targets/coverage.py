@@ -1,12 +1,14 @@
 """The parts of a model that a target's rules don't reach. A verdict of yes would be a guess there."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.analyses.shapes.infer import MAX_CALL_DEPTH
 from graphstat.analyses.targets.model import Model
 from graphstat.analyses.targets.site import Obstacle
 from graphstat.errors import shorten
+from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows, calls, runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ops.families import WHILES
@@ -20,14 +22,10 @@ _BY_ITSELF = "Check what it calls with --function, and try the real tool."
 
 def gaps(model: Model, facts: str) -> Iterator[Obstacle]:
     """`facts` names the target's table, which may have ops that TensorFlow lacks."""
-    bodies, seen = [model.body], {model.body}
-    for body in bodies:  # which grow
+    for body in walks.breadth_first([model.body], lambda caller: chain(*caller.callees.values())):
         yield from (own for own in unknown_ops(body.flow) if support(facts, own.op).since is None)
         yield from unfollowed_calls(model.flows, body)
         yield from _other_functions(model.flows, body)
-        fresh = dict.fromkeys(callee for callees in body.callees.values() for callee in callees if callee not in seen)
-        seen.update(fresh)
-        bodies += fresh
 
 
 def unknown_ops(flow: Dataflow) -> Iterator[Obstacle]:

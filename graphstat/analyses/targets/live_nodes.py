@@ -1,11 +1,13 @@
 """The nodes that a compiler or a converter must translate: those left once it has folded and dropped what it can."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from graphstat.analyses.targets.dependence import Source, Trace
 from graphstat.analyses.targets.site import Site
+from graphstat.graph import walks
 from graphstat.ops.families import CASES, IFS, TABLES, VARIABLE_READS
 from graphstat.ops.kernels import find_kernel
 
@@ -34,25 +36,17 @@ def live_nodes(root: Trace, outputs: list[int], tool: Simplifications) -> Iterat
         is_stateful = spec is None or (spec.is_stateful and site.op not in VARIABLE_READS | TABLES)
         return is_stateful and not tool.drops(site)
 
-    def needed(trace: Trace, numbers: list[int]) -> list[Site]:
-        sites = (Site(trace, number) for number in numbers if number not in trace.flow.arguments)
-        fresh = [site for site in dict.fromkeys(sites) if site not in seen]
-        seen.update(fresh)
-        return fresh
+    def needed(trace: Trace, numbers: Iterable[int]) -> list[Site]:
+        return [Site(trace, number) for number in numbers if number not in trace.flow.arguments]
 
-    seen: set[Site] = set()
-    entered: set[Trace] = set()
-    pending = needed(root, [*outputs, *effects(root)])
-    for site in pending:  # which grows
-        if tool.folds and _is_folded(site, tool):
-            continue
-        yield site
-        inputs = [output for output in site.flow.inputs[site.number] if output]
-        pending += needed(site.trace, [source for source, _ in inputs])
-        for callee in _branches(site, tool):
-            if callee not in entered:
-                entered.add(callee)
-                pending += needed(callee, [*(output[0] for output in callee.flow.returns if output), *effects(callee)])
+    def needs(site: Site) -> Iterator[Site]:
+        if not is_folded(site):
+            yield from needed(site.trace, [source for source, _ in site.flow.data_inputs(site.number)])
+            for callee in _branches(site, tool):
+                yield from needed(callee, [*(output[0] for output in callee.flow.returns if output), *effects(callee)])
+
+    is_folded = cache(lambda site: tool.folds and _is_folded(site, tool))
+    return filterfalse(is_folded, walks.breadth_first(needed(root, [*outputs, *effects(root)]), needs))
 
 
 def _is_folded(site: Site, tool: Simplifications) -> bool:

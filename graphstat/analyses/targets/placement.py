@@ -1,31 +1,25 @@
 """Which bodies run on a device's own kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows, calls, must_compile_callee
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import text
-from graphstat.ir.graph import Function, Graph, Node
+from graphstat.ir.graph import Function, Graph
 
 
 def placed_bodies(flows: Dataflows, roots: Sequence[Dataflow], device: str) -> list[Dataflow]:
     """The roots and what they call. XLA compiles a function that jit_compile=True has marked, so that is left out."""
-    bodies, seen = list(roots), set(roots)
-    for body in bodies if flows.graph.all_functions else ():  # which grow
-        callees = (callee for node in body.body for callee in _callees(flows, node, device))
-        fresh = dict.fromkeys(callee for callee in callees if callee not in seen)
-        seen.update(fresh)
-        bodies += fresh
-    return bodies
+    return list(walks.breadth_first(roots, lambda body: _callees(flows, body, device)))
 
 
-def _callees(flows: Dataflows, node: Node, device: str) -> list[Dataflow]:
+def _callees(flows: Dataflows, body: Dataflow, device: str) -> Iterator[Dataflow]:
     graph = flows.graph
-    if not (names := graph.callees(node)) or must_compile_callee(graph, node):
-        return []
-    if called := calls(graph, node):
-        return [flows.called(own._replace(function=implementation_on(graph, own.function, device))) for own in called]
-    return [flows[name] for name in names]
+    callers = (node for node in body.body if graph.callees(node) and not must_compile_callee(graph, node))
+    for node in callers:
+        forms = [own._replace(function=implementation_on(graph, own.function, device)) for own in calls(graph, node)]
+        yield from [flows.called(own) for own in forms] or [flows[name] for name in graph.callees(node)]
 
 
 def implementation_on(graph: Graph, function: Function, device: str) -> Function:

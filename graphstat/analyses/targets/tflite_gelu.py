@@ -11,6 +11,7 @@ import struct
 from collections.abc import Callable
 
 from graphstat.analyses.targets.site import Site
+from graphstat.graph import walks
 from graphstat.graph.dataflow import Output
 
 _DIVISIONS = ("RealDiv", "Div")
@@ -136,15 +137,12 @@ def _are_equal(site: Site, one: Output | None, other: Output | None, depth: int 
 
 def _readers(site: Site) -> list[Site]:
     """Past the nodes that only hand the value on. One that hands it to no node stands for an output."""
-    readers, seen = [], {site}
-    pending = site.consumers()
-    for consumer in pending:  # which grow
-        if consumer.op != "Identity" or not consumer.consumers():
-            readers.append(consumer)
-        elif consumer not in seen:
-            seen.add(consumer)
-            pending += consumer.consumers()
-    return readers
+    holders = walks.breadth_first([site], lambda holder: filter(_hands_on, holder.consumers()))
+    return [reader for holder in holders for reader in holder.consumers() if not _hands_on(reader)]
+
+
+def _hands_on(site: Site) -> bool:
+    return site.op == "Identity" and bool(site.consumers())
 
 
 def _only_reader(site: Site) -> Site | None:

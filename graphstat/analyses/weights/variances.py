@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from graphstat.analyses.shapes.variables import handle_uses
+from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.weight import Weight
@@ -43,13 +44,11 @@ def _roots(flow: Dataflow, value: int) -> Iterator[float]:
             yield from (number for number in values or () if isinstance(number, float))
 
 
-def _users(flow: Dataflow, value: int) -> Iterator[tuple[int, int]]:
+def _users(flow: Dataflow, value: int) -> list[tuple[int, int]]:
     """Each with the slot that it reads the value in, past the nodes that only hand it on."""
-    holders, seen = [value], {value}
-    for holder in holders:
-        for user, slot in flow.consumers[holder]:
-            if flow.nodes[user].kind not in _HANDS_ON:
-                yield user, slot
-            elif slot == 0 and user not in seen:
-                seen.add(user)
-                holders.append(user)
+
+    def handing_on(holder: int) -> list[int]:
+        return [user for user, slot in flow.consumers[holder] if slot == 0 and flow.nodes[user].kind in _HANDS_ON]
+
+    uses = (use for holder in walks.breadth_first([value], handing_on) for use in flow.consumers[holder])
+    return [(user, slot) for user, slot in uses if flow.nodes[user].kind not in _HANDS_ON]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from graphstat.analyses.clusters.constant_inputs import ConstantInputs
+from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows, runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import AttrItem, Attrs, AttrValue, FunctionRef
@@ -83,10 +84,9 @@ def _may_stay(flow: Dataflow, number: int, needed: Mapping[int, int]) -> bool:
 
 def _is_operand(flow: Dataflow, constant: int, user: int) -> bool:
     """Whether its values reach that op as they are. A function might compute with them first."""
-    carriers = [constant]
-    for carrier in carriers:  # which grow
-        readers = {reader for reader, _ in flow.consumers[carrier]}
-        if user in readers:
-            return not runs_functions(flow.graph, flow.nodes[user])
-        carriers += (own for own in readers if flow.nodes[own].op in _ONLY_MOVE and own not in carriers)
-    return False
+
+    def moving(carrier: int) -> list[int]:
+        return [reader for reader, _ in flow.consumers[carrier] if flow.nodes[reader].op in _ONLY_MOVE]
+
+    readers = {reader for carrier in walks.breadth_first([constant], moving) for reader, _ in flow.consumers[carrier]}
+    return user in readers and not runs_functions(flow.graph, flow.nodes[user])
