@@ -19,9 +19,7 @@ _SCALAR_FIELDS = {bytes: "s", bool: "b", int: "i", float: "f"}
 
 def to_bytes(graph: Graph, *, as_text: bool) -> bytes:
     """A constant whose values are unknown is written with none, which TensorFlow reads as zeros."""
-    nodes = [node for _, body in graph.bodies() for node in body]
-    tensors = [value for node in nodes for value in node.attrs.values() if isinstance(value, Tensor)]
-    if sum(tensor.stored_bytes or 0 for tensor in tensors) > MAX_BINARY_BYTES:
+    if sum(tensor.stored_bytes or 0 for tensor in graph.tensors()) > MAX_BINARY_BYTES:
         raise GraphstatError("The constants take over 2 GiB, which is more than a GraphDef can hold. Try --strip.")
     proto = schema.message_class("GraphDef")()
     graph = without_tfjs_ops(graph)

@@ -1,6 +1,6 @@
 """One body of nodes with its inputs resolved. Every analysis reads its edges from here."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from operator import attrgetter
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 from graphstat.graph import walks
 from graphstat.graph.lists import with_single_inputs
 from graphstat.ir.dtypes import DType
-from graphstat.ir.graph import Function, Graph, Node, TensorRef
+from graphstat.ir.graph import Function, Graph, TensorRef
 from graphstat.ops.families import MERGES, NEXT_ITERATIONS
 from graphstat.ops.ports import OpCatalog, Operation
 
@@ -264,25 +264,24 @@ class Dataflow:
         """The source and the port of each input that names a node."""
         return ((output[0], output[1] or 0) for output in self.inputs[number] if output)
 
-    def behind(self, number: int, hands_on: Callable[[Node], bool]) -> int:
-        """The node that a value comes from, past those that only hand on their first input."""
+    def behind(self, output: Output, kinds: Container[str]) -> Output:
+        """The tensor that a value comes from, past the nodes of these kinds, which only hand on their first input."""
         for _ in self.nodes:  # a cycle must end too
-            first = next(iter(self.inputs[number]), None)
-            if first is None or not hands_on(self.nodes[number]):
+            first = next(iter(self.inputs[output[0]]), None)
+            if first is None or self.nodes[output[0]].kind not in kinds:
                 break
-            number = first[0]
-        return number
+            output = first
+        return output
 
     def input_names(self, number: int) -> tuple[list[str], list[str]]:
         """The tensors that a node reads, each in one spelling, and the nodes that it waits for."""
-        written = self.nodes[number].inputs
-        data = [name for name in written if not name.startswith("^")]
+        data = self.nodes[number].data_inputs
         for slot, output in enumerate(self.inputs[number]):
             if output and output[1] is not None:
                 data[slot] = self.tensor_name(output)
             elif ":" not in data[slot]:
                 data[slot] += ":0"
-        return data, [name[1:] for name in written if name.startswith("^")]
+        return data, [name[1:] for name in self.nodes[number].control_inputs]
 
     def tensor_name(self, output: Output) -> str:
         return f"{self.nodes[output[0]].name}:{'?' if output[1] is None else output[1]}"

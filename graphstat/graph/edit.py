@@ -220,15 +220,11 @@ class Editor:
         return Node(node.name, node.op, inputs, *unchanged, self.origin(number), node.common)
 
     def _spelled_inputs(self, number: int, *, in_function: bool) -> tuple[str, ...]:
-        outputs, own = self.inputs[number], self.nodes[number].inputs
-        written = [name for name in own if not name.startswith("^")] + ["?"] * len(outputs)
+        outputs, node = self.inputs[number], self.nodes[number]
+        written = node.data_inputs + ["?"] * len(outputs)
         data = [self._spelled(output, written[slot], in_function) for slot, output in enumerate(outputs)]
         controls = [f"^{self.nodes[source].name}" for source in self.controls[number]]
-        lost = (
-            [name for name in own if name.startswith("^") and name[1:] not in self.flow.index]
-            if self.flow.missing
-            else []
-        )
+        lost = [name for name in node.control_inputs if name[1:] not in self.flow.index] if self.flow.missing else []
         return *data, *controls, *lost
 
     def _spelled(self, output: Output | None, written: str, in_function: bool) -> str:

@@ -10,6 +10,7 @@ from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
 from graphstat.ir.dtypes import DType
 from graphstat.ir.op import OpSpec
 from graphstat.ir.shape import Dims, Shape
+from graphstat.ir.tensor import Tensor
 from graphstat.ir.weight import Weight
 
 INITIALIZER = "modelInitializer"
@@ -85,6 +86,14 @@ class Node:
     def kind(self) -> str:
         """What it does, whatever the format: the name of a TensorFlow op, or of one that `ops/rows/` adds."""
         return self.op if self.common is None else self.common.kind
+
+    @property
+    def data_inputs(self) -> list[str]:
+        return [written for written in self.inputs if not written.startswith("^")]
+
+    @property
+    def control_inputs(self) -> list[str]:
+        return [written for written in self.inputs if written.startswith("^")]
 
     @property
     def name_before_clustering(self) -> str:
@@ -197,6 +206,11 @@ class Graph(Diagnosed):
         yield None, self.nodes
         for function in self.all_functions:
             yield function.name, function.nodes
+
+    def tensors(self) -> list[Tensor]:
+        """Each one that is an attr of a node, in any body."""
+        values = (value for _, nodes in self.bodies() for node in nodes for value in node.attrs.values())
+        return [value for value in values if isinstance(value, Tensor)]
 
     def callees(self, node: Node) -> list[str]:
         """The functions that the node runs: as its op, through an attr, or nested in it."""

@@ -98,7 +98,7 @@ class Site(NamedTuple):
         return producer.behind_identities() if producer else None
 
     def behind_identities(self) -> "Site":
-        return Site(self.trace, self.flow.behind(self.number, lambda node: node.op == "Identity"))
+        return Site(self.trace, self.flow.behind((self.number, 0), {"Identity"})[0])
 
     def consumers(self) -> "list[Site]":
         return [Site(self.trace, consumer) for consumer, _ in self.flow.consumers[self.number]]

@@ -115,11 +115,7 @@ def _as_float32(value: float) -> float:
 def _operand(site: Site, slot: int) -> Output | None:
     """Past the nodes that only hand it on."""
     output = next(iter(site.flow.inputs[site.number][slot:]), None)
-    for _ in site.flow.nodes:  # a cycle must end too
-        if output is None or site.flow.nodes[output[0]].op != "Identity":
-            break
-        output = next(iter(site.flow.inputs[output[0]]), None)
-    return output
+    return output and site.flow.behind(output, {"Identity"})
 
 
 def _are_equal(site: Site, one: Output | None, other: Output | None, depth: int = _DEPTH) -> bool:

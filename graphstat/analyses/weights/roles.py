@@ -28,8 +28,8 @@ def node_roles(flow: Dataflow) -> Roles:
     names = [flow.nodes[number].name for number in flow.numbers_of(VARIABLES)]
     updated, used = set[str](), optimizer_names(names)
     for number in flow.numbers_of(_UPDATES):
-        for slot, (source, _) in enumerate(flow.data_inputs(number)):
-            holder = flow.behind(source, lambda node: node.kind in _LEADS_TO_A_VARIABLE)
+        for slot, output in enumerate(flow.data_inputs(number)):
+            holder, _ = flow.behind(output, _LEADS_TO_A_VARIABLE)
             (used if slot else updated).add(flow.nodes[holder].name)
     # A sparse update may be made of plain ops.
     updated.update(found[1] for found in map(_SLOT.fullmatch, names) if found and found[1] in flow.index)
@@ -67,7 +67,7 @@ def _captured_nodes(graph: Graph) -> dict[str | None, str]:
     captures = {function.name: function.captures for function in graph.saved_functions}
     nodes = {}
     for node, callee in [(own, name) for own in graph.nodes for name in graph.callees(own)]:
-        inputs = [TensorRef.parse(written).node for written in node.inputs if not written.startswith("^")]
+        inputs = [TensorRef.parse(written).node for written in node.data_inputs]
         for captured, name in zip(reversed(captures.get(callee, ())), reversed(inputs), strict=False):
             if isinstance(captured, Weight):
                 nodes[captured.key] = name

@@ -36,10 +36,8 @@ def _roots(flow: Dataflow, value: int) -> Iterator[float]:
         elif node.kind in _ROOTS:
             yield 0.0
         elif node.op in ("Add", "AddV2") and any(flow.nodes[after].kind in _ROOTS for after, _ in _users(flow, user)):
-            others = [source for place, (source, _) in enumerate(flow.data_inputs(user)) if place != slot]
-            added = (
-                constant_of(flow.nodes[flow.behind(others[0], lambda own: own.kind in _HANDS_ON)]) if others else None
-            )
+            others = [output for place, output in enumerate(flow.data_inputs(user)) if place != slot]
+            added = constant_of(flow.nodes[flow.behind(others[0], _HANDS_ON)[0]]) if others else None
             values = added.values(1) if added and added.size == 1 else None
             yield from (number for number in values or () if isinstance(number, float))
 

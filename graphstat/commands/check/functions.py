@@ -36,8 +36,7 @@ def returns(flow: Dataflow) -> Iterator[Finding]:
 
 def input_names(flow: Dataflow) -> Iterator[Finding]:
     for number, node in enumerate(flow.body if flow.function else ()):
-        data = (written for written in node.inputs if not written.startswith("^"))
-        for written, output in zip(data, flow.inputs[number], strict=True):
+        for written, output in zip(node.data_inputs, flow.inputs[number], strict=True):
             if output and _lacks_output_name(flow, written, output):
                 spec = flow.operations[output[0]].spec
                 key = spec.outputs[0].name if spec and spec.outputs else "output"

@@ -11,7 +11,6 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
 from graphstat.ir.attrs import text
 from graphstat.ir.graph import Graph
-from graphstat.ir.tensor import Tensor
 from graphstat.ops.families import SAVER_FUNCTIONS
 from graphstat.ops.ops import constant_of
 
@@ -76,7 +75,7 @@ def _ordinary_saver(flows: Dataflows, flow: Dataflow) -> set[int]:
 
 def size(graph: Graph) -> Iterator[Finding]:
     nodes = [node for _, body in graph.bodies() for node in body]
-    tensors = [value for node in nodes for value in node.attrs.values() if isinstance(value, Tensor)]
+    tensors = graph.tensors()
     structure = sum(_BYTES_PER_NODE + len(node.name) + sum(map(len, node.inputs)) for node in nodes)
     if structure + sum(tensor.nbytes or 0 for tensor in tensors) >= _NEAR:  # only then are the values read
         estimate = structure + sum(tensor.stored_bytes or tensor.nbytes or 0 for tensor in tensors)

@@ -59,7 +59,7 @@ def inputs(flow: Dataflow) -> Iterator[Finding]:
             if output is None or offered is None:
                 continue
             if output[1] is None or output[1] >= len(offered):
-                written = [written for written in node.inputs if not written.startswith("^")][slot]
+                written = node.data_inputs[slot]
                 message = f"It reads {shorten(written)}, which isn't among that node's {len(offered)} outputs."
                 yield finding("missing-port", flow, number, message)
             elif wanted and wanted[slot] is not offered[output[1]] and not accepts(wanted[slot], offered[output[1]]):

@@ -12,7 +12,6 @@ from graphstat.graph.edit import Editor
 from graphstat.ir.dtypes import DType
 from graphstat.ir.graph import Graph, Node
 from graphstat.ir.shape import Shape
-from graphstat.ir.tensor import Tensor
 from graphstat.ops.families import ARGUMENTS, RETURNS
 from graphstat.passes.inputs import placeholder
 from graphstat.passes.prune import drop_lost_colocations
@@ -35,7 +34,7 @@ def answer(file: Program, *, strip: bool = False) -> Graph:
     functions = [function for function in program.graph.functions if function.name in called]
     graph = Graph(flow.body, tuple(functions), program.graph.producer, gradients=program.graph.gradients)
     diagnostics = [*program.selection_diagnostics(), *([diagnostic("cut-edges", cut)] if cut else [])]
-    if lacking := _count_without_values(graph):
+    if lacking := sum(tensor.stored_bytes is None for tensor in graph.tensors()):
         diagnostics.append(diagnostic("zeros", words.counted(lacking, "constant")))
     if strip:
         stripper = Stripper(graph)
@@ -76,8 +75,3 @@ def _stand_in(program: Program, flow: Dataflow, name: str, output: Output) -> No
         return Node(name, "VariableV2", (), "", {"dtype": DType(dtype.name), "shape": Shape(shape)})
     handle = {key: value for key, value in source.attrs.items() if key.startswith("_handle")}
     return placeholder(name, dtype, shape, **handle)
-
-
-def _count_without_values(graph: Graph) -> int:
-    values = (value for _, nodes in graph.bodies() for node in nodes for value in node.attrs.values())
-    return sum(isinstance(value, Tensor) and value.stored_bytes is None for value in values)

@@ -54,17 +54,13 @@ def _steps(node: Node) -> list[str]:
     return ["Prelu"] if node.op == "Prelu" else [name.decode(errors="replace") for name in names]
 
 
-def _data_inputs(node: Node) -> list[str]:
-    return [written for written in node.inputs if not written.startswith("^")]
-
-
 def _needs_replacing(node: Node) -> bool:
     """TensorFlow has two of the fused ops, though not with Prelu, and its convolution now needs TArgs."""
     if node.op != "Prelu" and node.op not in _FUSED:
         return False
     steps = _steps(node)
     operands = (2 if node.op in _FUSED else 1) + steps.count("BiasAdd") + steps.count("Prelu")
-    if not _STEPS.issuperset(steps) or len(_data_inputs(node)) != operands:
+    if not _STEPS.issuperset(steps) or len(node.data_inputs) != operands:
         return False
     is_outdated = node.op == "_FusedConv2D" and "TArgs" not in node.attrs
     return "Prelu" in steps or is_outdated or node.op == "FusedDepthwiseConv2dNative"
@@ -76,7 +72,7 @@ class _Expansion:
     def __init__(self, node: Node, others: Mapping[str, Node], *, in_function: bool) -> None:
         self._node, self._others, self._in_function = node, others, in_function
         self.nodes: list[Node] = []
-        value, *operands = _data_inputs(node)
+        value, *operands = node.data_inputs
         last = others.get(TensorRef.parse(operands[-1]).node)  # Prelu states no type, but its slopes do
         self._dtype = node.attrs.get("T") or (last and last.attrs.get("dtype")) or DType("float32")
         if node.op in _FUSED:
@@ -92,8 +88,8 @@ class _Expansion:
                 value = self._add(step, value, alpha=node.attrs.get("leakyrelu_alpha", 0.2))
             elif step != "NoOp":
                 value = self._add(step, value)
-        controls = [written for written in node.inputs if written.startswith("^")]
-        self.nodes.append(Node(node.name, "Identity", (value, *controls), node.device, {"T": self._dtype}))
+        inputs = value, *node.control_inputs
+        self.nodes.append(Node(node.name, "Identity", inputs, node.device, {"T": self._dtype}))
 
     def _attrs(self, *keys: str) -> dict[str, AttrValue]:
         return {key: self._node.attrs[key] for key in keys if key in self._node.attrs}
