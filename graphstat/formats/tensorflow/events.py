@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import IO
 
+import google_crc32c
+
 from graphstat.diagnostics import diagnostic
 from graphstat.formats.checksum import masked
 from graphstat.formats.reading import Parsed, Unreadable
@@ -21,13 +23,7 @@ _TRACED_GRAPHS = (8, 8, 4, 2)  # tensor.string_val, which is a RunMetadata: func
 
 def is_record_header(header: bytes) -> bool:
     """Whether the length's CRC-32C is right."""
-    crc = 0xFFFFFFFF
-    for byte in header[:8]:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
-    crc ^= 0xFFFFFFFF
-    return header[8:_HEADER] == masked(crc).to_bytes(4, "little")
+    return header[8:_HEADER] == masked(google_crc32c.value(header[:8])).to_bytes(4, "little")
 
 
 def read(source: Source) -> Parsed:
