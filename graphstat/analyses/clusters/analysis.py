@@ -10,6 +10,7 @@ from graphstat.analyses.clusters.clone_constants import clone_constants
 from graphstat.analyses.clusters.clustering import Clustering, Difference, Unclustered, match_clusters
 from graphstat.analyses.clusters.decluster import partially_decluster
 from graphstat.analyses.clusters.detail import Surroundings
+from graphstat.analyses.clusters.devices import parse_device
 from graphstat.analyses.clusters.dynamic_slices import replace_dynamic_slices
 from graphstat.analyses.clusters.mark import mark_for_compilation
 from graphstat.analyses.clusters.must_compile import MustCompile
@@ -45,7 +46,7 @@ class ClusterAnalysis:
     @cached_property
     def clustering(self) -> Clustering:
         """Marks are only read here, so they come without reasons."""
-        if self.options.predicts(self.flow):
+        if self._predicts:
             return self.explained.clustering
         if replace(self.options, source=None) == DEFAULT_CLUSTERING:
             return self._recorded
@@ -55,8 +56,10 @@ class ClusterAnalysis:
     def explained(self) -> Explained:
         """Raises GraphstatError for a graph that TensorFlow would refuse."""
         options = self.options
-        prediction = Prediction(self.flow, options.target_for(self.flow), self.fetched or ())
-        if not options.predicts(self.flow):
+        kinds = {parse_device(name).kind for name in {node.device for node in self.flow.body}}
+        target = options.target or ("cpu" if kinds == {"CPU"} else "gpu")
+        prediction = Prediction(self.flow, target, self.fetched or ())
+        if not self._predicts:
             # A graph with marks has had its constants cloned.
             mark_for_compilation(self.flows, prediction, options.min_size)
             self.must_compile.mark_calls(prediction, as_it_runs=False)
@@ -80,7 +83,7 @@ class ClusterAnalysis:
         try:
             return self.explained.clustering, self.explained.prediction
         except GraphstatError as error:
-            if self.options.predicts(self.flow):
+            if self._predicts:
                 raise
             diagnostics = *self._recorded.diagnostics, diagnostic("unexplained-marks", str(error))
             return replace(self._recorded, diagnostics=diagnostics), None
@@ -90,6 +93,12 @@ class ClusterAnalysis:
         """In the prediction's dataflow, or in the file's if there is no prediction."""
         clustering, prediction = self.with_reasons
         return Surroundings.of(prediction.flow if prediction else self.flow, clustering.cluster_of)
+
+    @cached_property
+    def _predicts(self) -> bool:
+        if self.options.source:
+            return self.options.source == "predicted"
+        return container_of(self.flow.graph).holds_graph_def and not has_marks(self.flow.nodes)
 
     @cached_property
     def _recorded(self) -> Clustering:

@@ -1,10 +1,8 @@
-"""How to find clusters. Every command imports this, so what only some need is imported on use."""
+"""How to find clusters."""
 
 from dataclasses import dataclass
 
 from graphstat.errors import require_choice
-from graphstat.formats.containers import container_of
-from graphstat.graph.dataflow import Dataflow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,19 +19,6 @@ class ClusterOptions:
         require_choice("source", self.source, ("recorded", "predicted"))
         require_choice("target", self.target, ("gpu", "cpu"))
         require_choice("stage", self.stage, ("mark", "final"))
-
-    def predicts(self, flow: Dataflow) -> bool:
-        from graphstat.analyses.clusters.recorded import has_marks
-
-        if not container_of(flow.graph).holds_graph_def:
-            return self.source == "predicted"
-        return self.source == "predicted" or (self.source is None and not has_marks(flow.nodes))
-
-    def target_for(self, flow: Dataflow) -> str:
-        from graphstat.analyses.clusters.devices import parse_device
-
-        kinds = {parse_device(name).kind for name in {node.device for node in flow.body}}
-        return self.target or ("cpu" if kinds == {"CPU"} else "gpu")
 
 
 DEFAULT_CLUSTERING = ClusterOptions()
