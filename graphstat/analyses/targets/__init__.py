@@ -1,6 +1,7 @@
 """Whether a compiler, a device or a converter takes a model. A target is a row here, and a file of facts."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from graphstat.analyses.targets import kernels, onnx, signatures, tfjs, tflite, xla
@@ -24,8 +25,8 @@ class Target(NamedTuple):
 
 TARGETS = {
     "xla": Target(xla.obstacles, "xla", "jit_compile=True on a CPU in {}"),
-    "cpu": Target(kernels.on_cpu, "xla", "the CPU kernels of {}", runs_in_tensorflow=True),
-    "gpu": Target(kernels.on_gpu, "xla", "the CUDA kernels of {}", runs_in_tensorflow=True),
+    "cpu": Target(partial(kernels.obstacles, "CPU"), "xla", "the CPU kernels of {}", runs_in_tensorflow=True),
+    "gpu": Target(partial(kernels.obstacles, "GPU"), "xla", "the CUDA kernels of {}", runs_in_tensorflow=True),
     "tflite": Target(tflite.obstacles, "tflite", "the TFLite converter of {}, with builtin ops alone"),
     "onnx": Target(onnx.obstacles, "onnx", "{}", onnx.OPSETS, signatures=signatures.of_tf2onnx),
     "tfjs": Target(tfjs.obstacles, "tfjs", "{}", signatures=signatures.of_tfjs),

@@ -32,15 +32,7 @@ class Verdict(NamedTuple):
     remedy: str | None = None
 
 
-def on_cpu(model: Model) -> list[Obstacle]:
-    return _on_device(model, "CPU")
-
-
-def on_gpu(model: Model) -> list[Obstacle]:
-    return _on_device(model, "GPU")
-
-
-def _on_device(model: Model, device: str) -> list[Obstacle]:
+def obstacles(device: str, model: Model) -> list[Obstacle]:
     """TensorFlow places every node before it folds any."""
     found = [own for flow in placed_bodies(model.flows, [model.body.flow], device) for own in _in_body(flow, device)]
     if model.before_inlining is None or not model.calls_in_file:

@@ -1,6 +1,6 @@
 """The forms of its ops that tf2onnx refuses, as found by running it."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 
 from graphstat.analyses.targets.converters import varying
 from graphstat.analyses.targets.dependence import Nesting, Source
@@ -18,8 +18,11 @@ _UNSORTED_SEGMENTS = [f"UnsortedSegment{name}" for name in ("Sum", "Prod", "Min"
 _CONVOLUTIONS = ("Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "Conv3DBackpropInputV2")
 
 
-def _is_no_vector(operand: str) -> Callable[[Site], bool]:
-    return lambda site: any(len(site.inputs[slot].shape or ()) != 1 for slot in site.slots(operand))
+def _needs_vectors(ops: Collection[str], operand: str, message: str) -> Limit:
+    def has_another_rank(site: Site) -> bool:
+        return any(len(site.inputs[slot].shape or ()) != 1 for slot in site.slots(operand))
+
+    return Limit(ops, has_another_rank, "unsupported-shape", message, _FLATTEN)
 
 
 def _is_filled_outside_a_loop(stack: Site) -> bool:
@@ -175,27 +178,9 @@ LIMITS = [
         "tf2onnx loses the shape of a convolution's variable inside a conditional.",
         "Compute both sides, and choose with tf.where.",
     ),
-    Limit(
-        _UNSORTED_SEGMENTS,
-        _is_no_vector("segment_ids"),
-        "unsupported-shape",
-        "tf2onnx needs 1-D segment ids.",
-        _FLATTEN,
-    ),
-    Limit(
-        ["DynamicPartition"],
-        _is_no_vector("partitions"),
-        "unsupported-shape",
-        "tf2onnx needs 1-D partitions.",
-        _FLATTEN,
-    ),
-    Limit(
-        ["DynamicStitch"],
-        _is_no_vector("indices"),
-        "unsupported-shape",
-        "tf2onnx needs 1-D indices for {op}.",
-        _FLATTEN,
-    ),
+    _needs_vectors(_UNSORTED_SEGMENTS, "segment_ids", "tf2onnx needs 1-D segment ids."),
+    _needs_vectors(["DynamicPartition"], "partitions", "tf2onnx needs 1-D partitions."),
+    _needs_vectors(["DynamicStitch"], "indices", "tf2onnx needs 1-D indices for {op}."),
     Limit(
         ["DenseBincount"],
         lambda site: 0 not in (site.dims("weights") or ()),
