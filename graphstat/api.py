@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from graphstat.analyses.clusters.clustering import Clustering
 from graphstat.analyses.clusters.explain import Explanation
 from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING, ClusterOptions
+from graphstat.analyses.weights.stored import stored_at, stored_in, stored_with
 from graphstat.commands import check as check_command
 from graphstat.commands import clusters, cost, functions, nodes, ops, path, shapes, show, summary, weights, why
 from graphstat.commands import draw as draw_command
@@ -30,6 +31,7 @@ from graphstat.errors import GraphstatError
 from graphstat.formats.loader import Loadable, load
 from graphstat.formats.tensorflow import live
 from graphstat.formats.write import to_bytes
+from graphstat.graph import walks
 from graphstat.ir.attrs import AttrRef, FunctionRef
 from graphstat.ir.dtypes import DType
 from graphstat.ir.graph import Function, Graph, Node
@@ -40,9 +42,6 @@ from graphstat.pictures.dot import to_dot
 from graphstat.pictures.notebook import add_displays
 from graphstat.pictures.page import html_page
 from graphstat.program import Program
-
-if TYPE_CHECKING:
-    from graphstat.graph.walks import MultiDiGraph
 
 __all__ = ["AttrRef", "DType", "Function", "FunctionRef", "Graph", "GraphstatError", "Node", "Shape", "Tensor", "load"]
 __all__ += ["ClusterOptions", "Selection", "ShapeOptions"]
@@ -71,7 +70,7 @@ def _program(
     return in_view(Program(_loaded(graph), selection, shape_options, cluster_options), view)
 
 
-def to_networkx(graph: GraphOrPath, function: str | None = None) -> "MultiDiGraph[str]":
+def to_networkx(graph: GraphOrPath, function: str | None = None) -> "walks.MultiDiGraph[str]":
     """The main graph, or one function with its arguments, keyed by node name.
 
     A node has `op`, `device` and `node`. An edge has `control`, `back_edge`, and for data its source's `port` and
@@ -172,8 +171,6 @@ def read_weights(
 
     `names` are glob patterns. `by` is `scope`, `dtype` or `role`. `histograms` reads the values twice.
     """
-    from graphstat.analyses.weights.stored import stored_at, stored_in, stored_with
-
     if isinstance(source, str | os.PathLike):
         stored = stored_at(source, load)
     elif live.is_model(source):  # which needn't be traced, so it needn't know its inputs

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from graphstat.cli.output import write
 from graphstat.diagnostics import Diagnostic
 from graphstat.errors import GraphstatError
+from graphstat.formats.folders import model_files
 
 
 class Artifact(NamedTuple):
@@ -22,8 +23,6 @@ class Artifact(NamedTuple):
 
 def require_safe_target(output: str, source: str) -> None:
     """Called before the work, so that a mistake costs no time."""
-    from graphstat.formats.folders import model_files
-
     if output == "-":
         return
     try:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graphstat.analyses.cost.parameters import total
 from graphstat.analyses.weights.statistics import Statistics
+from graphstat.analyses.weights.stored import Stored
 from graphstat.analyses.weights.variances import least_variance
 from graphstat.commands.groups import group_column
 from graphstat.diagnostics import Diagnosed, Diagnostic
@@ -21,9 +22,6 @@ from graphstat.ops.variable_names import is_named_as_variance
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table
 from graphstat.reports.values import as_data
-
-if TYPE_CHECKING:
-    from graphstat.analyses.weights.stored import Stored
 
 GROUPINGS = ("scope", "dtype", "role")
 _LARGEST_FLOAT16 = 65504
@@ -73,7 +71,7 @@ class Weights(Diagnosed):
 
 
 def answer(
-    stored: "Stored",
+    stored: Stored,
     names: Collection[str] = (),
     by: str | None = None,
     depth: int = 1,
@@ -143,7 +141,7 @@ def _measures(parts: Sequence[tuple[Tensor, Statistics | None]]) -> dict[str, An
     return measures
 
 
-def _problems(weight: Weight, found: Statistics | None, stored: "Stored") -> Iterator[WeightProblem]:
+def _problems(weight: Weight, found: Statistics | None, stored: Stored) -> Iterator[WeightProblem]:
     """An optimizer's state starts at zero, and may grow large."""
     name, tensor, found = weight.name, weight.tensor, found or Statistics()
     values = words.counted(tensor.size, "value")
@@ -172,7 +170,7 @@ def _problems(weight: Weight, found: Statistics | None, stored: "Stored") -> Ite
         yield WeightProblem("warning", "float16-overflow", name, message)
 
 
-def error_codes(weight: Weight, stored: "Stored") -> set[str]:
+def error_codes(weight: Weight, stored: Stored) -> set[str]:
     from graphstat.analyses.weights.values import statistics  # numpy is slow to import
 
     return {own.code for own in _problems(weight, statistics(weight.tensor), stored) if own.severity == "error"}
@@ -182,7 +180,7 @@ def _long_axes(tensor: Tensor) -> int:
     return sum((size or 0) > 1 for size in tensor.shape or ())
 
 
-def _is_negative_variance(weight: Weight, least: float, stored: "Stored") -> bool:
+def _is_negative_variance(weight: Weight, least: float, stored: Stored) -> bool:
     names = weight.name.partition(" (")[0], weight.path or ""
     if any(is_named_as_variance(name, is_trainable=weight.role == "trainable") for name in names):
         return True

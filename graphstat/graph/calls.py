@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph import walks
@@ -14,9 +14,6 @@ from graphstat.ir.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef,
 from graphstat.ir.graph import BLOCK, Function, Graph, Node
 from graphstat.ops.families import CASES, IFS, MANUAL_COMPUTATION, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
 from graphstat.ops.ports import OpCatalog
-
-if TYPE_CHECKING:
-    from graphstat.graph.walks import DiGraph
 
 # The attrs that name the functions, and the first input that is passed on.
 _CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
@@ -143,7 +140,7 @@ class Dataflows(dict[str | None, Dataflow]):
         return {name: self.count_calls(functions[name].nodes) for name in names}
 
     @cached_property
-    def _call_graph(self) -> "DiGraph[str]":
+    def _call_graph(self) -> "walks.DiGraph[str]":
         edges = [(caller, callee) for caller, callees in self.callees.items() for callee in callees]
         return walks.digraph(self.callees, edges)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from graphstat.graph import walks
 from graphstat.graph.lists import with_single_inputs
@@ -12,9 +12,6 @@ from graphstat.ir.dtypes import DType
 from graphstat.ir.graph import Function, Graph, TensorRef
 from graphstat.ops.families import MERGES, NEXT_ITERATIONS
 from graphstat.ops.ports import OpCatalog, Operation
-
-if TYPE_CHECKING:
-    from graphstat.graph.walks import DiGraph, MultiDiGraph
 
 Output: TypeAlias = tuple[int, int | None]
 """A node's number and one of its ports. The port is None where a named output can't be placed."""
@@ -193,18 +190,18 @@ class Dataflow:
         return predecessors
 
     @cached_property
-    def digraph(self) -> "DiGraph[int]":
+    def digraph(self) -> "walks.DiGraph[int]":
         """Every edge, for the walks."""
         edges = [(source, number) for number, sources in enumerate(self.predecessors) for source in sources]
         return walks.digraph(range(len(self.nodes)), edges)
 
     @cached_property
-    def data_digraph(self) -> "DiGraph[int]":
+    def data_digraph(self) -> "walks.DiGraph[int]":
         edges = [(output[0], number) for number, inputs in enumerate(self.inputs) for output in inputs if output]
         return walks.digraph(range(len(self.nodes)), edges)
 
     @property
-    def forward_digraph(self) -> "DiGraph[int]":
+    def forward_digraph(self) -> "walks.DiGraph[int]":
         return walks.without(self.digraph, edges=self.back_edges)
 
     @cached_property
@@ -286,7 +283,7 @@ class Dataflow:
     def tensor_name(self, output: Output) -> str:
         return f"{self.nodes[output[0]].name}:{'?' if output[1] is None else output[1]}"
 
-    def by_name(self) -> "MultiDiGraph[str]":
+    def by_name(self) -> "walks.MultiDiGraph[str]":
         """The graph that `graphstat.to_networkx` describes."""
         named = {number: self.nodes[number] for number in sorted(self.index.values())}
         edges = []

@@ -8,35 +8,23 @@ from graphstat.graph.calls import runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.monitoring import is_final, monitored_predictions, monitoring_nodes
 from graphstat.graph.roles import auxiliary_roles, has_side_effect, is_returned_gradient
-from graphstat.ops.families import (
-    ARGUMENTS,
-    CONSTANTS,
-    DEQUEUES,
-    EXITS,
-    ITERATOR_READS,
-    MERGES,
-    PLACEHOLDERS,
-    RETURNS,
-    SHAPE_READERS,
-    SWITCHES,
-    VARIABLES,
-)
+from graphstat.ops import families
 
 # Likeliest first.
 _INPUT_REASONS = {
-    **dict.fromkeys(sorted(PLACEHOLDERS), "placeholder"),
-    **dict.fromkeys(sorted(ARGUMENTS), "argument"),
-    **dict.fromkeys(sorted(ITERATOR_READS), "read from an iterator"),
-    **dict.fromkeys(sorted(DEQUEUES), "read from a queue"),
+    **dict.fromkeys(sorted(families.PLACEHOLDERS), "placeholder"),
+    **dict.fromkeys(sorted(families.ARGUMENTS), "argument"),
+    **dict.fromkeys(sorted(families.ITERATOR_READS), "read from an iterator"),
+    **dict.fromkeys(sorted(families.DEQUEUES), "read from a queue"),
     **dict.fromkeys(("InfeedDequeue", "InfeedDequeueTuple"), "read from the infeed"),
     **dict.fromkeys(("_Recv", "_HostRecv"), "received from another device"),
     "PlaceholderWithDefault": "optional: it has a default",
 }
 _INPUT_RANKS = {reason: rank for rank, reason in enumerate(dict.fromkeys(_INPUT_REASONS.values()))}
 
-_NEVER_OUTPUTS = VARIABLES | SWITCHES | {"Assert", "LoopCond", "NextIteration"}
-_ONLY_PASSED_ON = SWITCHES | VARIABLES | {"ReadVariableOp"}
-_LEFT_OVER = SHAPE_READERS | EXITS | {"ZerosLike", "OnesLike", "Fill", "ShapeN"}
+_NEVER_OUTPUTS = families.VARIABLES | families.SWITCHES | {"Assert", "LoopCond", "NextIteration"}
+_ONLY_PASSED_ON = families.SWITCHES | families.VARIABLES | {"ReadVariableOp"}
+_LEFT_OVER = families.SHAPE_READERS | families.EXITS | {"ZerosLike", "OnesLike", "Fill", "ShapeN"}
 _SIDE_EFFECTS = ("Assign", "Scatter", "QueueEnqueue", "QueueClose", "QueueSize", "IteratorToStringHandle")
 
 
@@ -66,7 +54,7 @@ def find_endpoints(flow: Dataflow, variables: Collection[int]) -> Endpoints:
 
 def _find_updates(flow: Dataflow) -> set[int]:
     """A traced function is handed its variables, and changes them whether or not a result depends on that."""
-    handles = [n for n in flow.numbers_of(PLACEHOLDERS) if flow.output_dtype((n, 0)).name == "resource"]
+    handles = [n for n in flow.numbers_of(families.PLACEHOLDERS) if flow.output_dtype((n, 0)).name == "resource"]
     return {user for handle in handles for user, _ in flow.consumers[handle] if has_side_effect(flow, user)}
 
 
@@ -114,7 +102,7 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
             is_read_for_training=bool(readers[number] - {"summary", "model"}),
             is_no_final_op=not is_final(node),
         )
-        ports = 1 if node.kind in MERGES else _tensor_count(flow, number)
+        ports = 1 if node.kind in families.MERGES else _tensor_count(flow, number)
         ranked += [(penalties, -flow.depths[number], Endpoint(number, port, reason)) for port in range(ports)]
     return _short_list(flow, sorted(ranked), is_training="gradient" in roles.values())
 
@@ -180,14 +168,14 @@ def _return_nodes(flow: Dataflow) -> list[int]:
         index = flow.nodes[number].attrs.get("index")
         return index if isinstance(index, int) else 0
 
-    return sorted(flow.numbers_of(RETURNS), key=position)
+    return sorted(flow.numbers_of(families.RETURNS), key=position)
 
 
 def _may_be_output(flow: Dataflow, number: int) -> bool:
     node = flow.nodes[number]
     if node.kind in _NEVER_OUTPUTS or node.kind.startswith(_SIDE_EFFECTS):
         return False
-    if node.kind in CONSTANTS and flow.controls[number]:
+    if node.kind in families.CONSTANTS and flow.controls[number]:
         return False
     if node.kind not in ("Identity", "ReadVariableOp"):
         return True

@@ -5,21 +5,8 @@ from typing import Any
 
 from graphstat.analyses.clusters.clustering import Clustering
 from graphstat.analyses.clusters.explain import Explanation
-from graphstat.commands import (
-    check,
-    clusters,
-    cost,
-    functions,
-    nodes,
-    ops,
-    path,
-    scan,
-    shapes,
-    show,
-    summary,
-    weights,
-    why,
-)
+from graphstat.commands import clusters, cost, functions, nodes, ops, path, scan, shapes, show, summary, weights, why
+from graphstat.commands.check import report as check_report
 from graphstat.commands.diff.graphs import Diff
 from graphstat.commands.diff.report import report as diff_report
 from graphstat.commands.draw import Drawing
@@ -42,7 +29,7 @@ _REPORTS: dict[type, Callable[[Any], Report]] = {
     path.NodePath: path.report,
     functions.Functions: functions.report,
     Diff: lambda answer: diff_report(answer, "", ""),
-    Findings: lambda answer: check.report(
+    Findings: lambda answer: check_report(
         [("", answer)], [], strict=False, target=answer[0].target if answer else None
     ),
     scan.Scan: scan.report,

@@ -2,17 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from graphstat.analyses.clusters.conditions import (
-    ALWAYS,
-    NEVER,
-    Condition,
-    Outcome,
-    Turn,
-    all_of,
-    any_of,
-    mentions,
-    only,
-)
+from graphstat.analyses.clusters import conditions
+from graphstat.analyses.clusters.conditions import ALWAYS, NEVER, Condition, Outcome, Turn, all_of, any_of, only
 from graphstat.errors import GraphstatError, shorten
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.frames import Frame
@@ -135,7 +126,7 @@ class _Solver:
         (next_value,) = self._next_values(merge)
         next_turn = self.runs.get(next_value, this_turn)
         goes_on = next_turn - this_turn
-        if this_turn < next_turn and not mentions(goes_on, *this_turn):
+        if this_turn < next_turn and not conditions.mentions(goes_on, *this_turn):
             starts = [self._alive(source, port) for source, port in flow.data_inputs(merge) if source != next_value]
             starts += [self.runs[source] for source in flow.controls[merge]]
             self._set(merge, only(Turn(self._frames[merge].name, any_of(starts), goes_on)))

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from graphstat.analyses.weights.statistics import Statistics
+from graphstat.analyses.weights.stored import Stored
 from graphstat.commands.diff.matching import pair_by_key
 from graphstat.commands.weights import error_codes
 from graphstat.diagnostics import Diagnostic, diagnostic
@@ -13,9 +13,6 @@ from graphstat.ir.dtypes import element_size
 from graphstat.ir.tensor import Tensor
 from graphstat.ir.weight import Weight
 from graphstat.ops.variable_names import without_partition
-
-if TYPE_CHECKING:
-    from graphstat.analyses.weights.stored import Stored
 
 _NOT_COMPARED = ("unread", "partitions")
 
@@ -40,7 +37,7 @@ class WeightChange:
 
 
 def weight_changes(
-    old: "Stored", new: "Stored", new_name_of: Mapping[str, str] | None
+    old: Stored, new: Stored, new_name_of: Mapping[str, str] | None
 ) -> tuple[list[WeightChange], list[Diagnostic]]:
     """`new_name_of` has the renamed nodes, and is None if all is paired by name."""
     faults = {fault.name: (side, fault) for side, own in (("old", old), ("new", new)) for fault in own.faults}
@@ -51,7 +48,7 @@ def weight_changes(
     return changes, diagnostics[:3]
 
 
-def _changes(old: "Stored", new: "Stored", new_name_of: Mapping[str, str] | None) -> Iterator[WeightChange]:
+def _changes(old: Stored, new: Stored, new_name_of: Mapping[str, str] | None) -> Iterator[WeightChange]:
     pairs = _pairs(old.weights, new.weights, new_name_of)
     paired = set(pairs.values())
     removed = [weight for place, weight in enumerate(old.weights) if place not in paired]
