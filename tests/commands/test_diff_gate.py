@@ -10,6 +10,7 @@ from graphstat.commands.diff import totals
 from tests.analyses.clusters.random_graphs import random_graph
 from tests.build import (
     FLOAT,
+    RESOURCE,
     ROOT,
     SAMPLES,
     STRING,
@@ -132,6 +133,41 @@ def exported(first, *, is_swapped=False):
 def test_counters_that_gain_a_digit_do_not_reorder_inputs(old, new, is_swapped):
     diff = graphstat.diff_graphs(exported(old), exported(new, is_swapped=is_swapped), match="structure")
     assert diff.differs == is_swapped
+
+
+def exported_with_two_outputs(first, *, is_swapped=False, returns_a_dict=True):
+    """As in Keras's exports, the wrapper gives them sorted as text. So does a model that returns a dict.
+
+    Each is a layer on a variable of its own, and those are captured in the order of the model's results.
+    """
+    names = [f"dense_{first}", f"dense_{first + 1}"]
+    keys = sorted(names)
+    ops = dict(zip(names, ("Sigmoid", "Tanh") if is_swapped else ("Tanh", "Sigmoid"), strict=True))
+    returned = keys if returns_a_dict else names
+    captured = [f"{name}_kernel" for name in returned]
+    arguments, types = dict.fromkeys(captured, RESOURCE), {"Tin": (RESOURCE, RESOURCE), "Tout": (FLOAT, FLOAT)}
+    reads = [node(f"{name}/read", "ReadVariableOp", f"{name}_kernel", dtype=FLOAT) for name in names]
+    layers = [unary(name, op, f"{name}/read:value:0") for name, op in ops.items()]
+    identities = [unary(f"Identity_{n}", "Identity", f"c:output:{returned.index(key)}") for n, key in enumerate(keys)]
+    results = {f"Identity_{n}:output:0": FLOAT for n in range(2)}
+    inner = call("c", "model", *captured, **types)
+    parts = [
+        *(node(name, "VarHandleOp", dtype=FLOAT, shape=shape([3])) for name in captured),
+        call("y", "__inference_signature_wrapper_7", *captured, **types),
+        function("__inference_signature_wrapper_7", arguments, results, inner, *identities),
+        function("model", arguments, {f"{name}:y:0": FLOAT for name in returned}, *reads, *layers),
+    ]
+    text = meta_graph(parts, serving_default=({}, {keys[0]: "y", keys[1]: "second"}))
+    return graphstat.load(text.replace(b"second:0", b"y:1"))
+
+
+@pytest.mark.parametrize("returns_a_dict", [False, True])
+@pytest.mark.parametrize("is_swapped", [False, True])
+@pytest.mark.parametrize(("old", "new"), [(1, 3), (1, 9), (9, 11), (9, 10), (9, 9), (9, 99)])
+def test_counters_that_gain_a_digit_do_not_reorder_outputs(old, new, is_swapped, returns_a_dict):
+    before = exported_with_two_outputs(old, returns_a_dict=returns_a_dict)
+    after = exported_with_two_outputs(new, is_swapped=is_swapped, returns_a_dict=returns_a_dict)
+    assert graphstat.diff_graphs(before, after, match="structure").differs == is_swapped
 
 
 def test_functions_and_their_arguments_may_be_renamed():

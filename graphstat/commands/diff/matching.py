@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import cache
 
 from graphstat.commands.diff.structure import pair_by_structure
-from graphstat.commands.diff.wrappers import with_inputs_in_numeric_order
+from graphstat.commands.diff.wrappers import in_numeric_order
 from graphstat.commands.views import in_view
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import without_counters
+from graphstat.ir.graph import Graph
 from graphstat.ops.families import SAVER_FUNCTIONS, VARIABLES
 from graphstat.program import Program
 
@@ -22,7 +23,8 @@ _COUNTERS = re.compile(r"_[0-9]+(?=(?:_[0-9]+|_grad|_rewritten|_frozen)*$)")
 class Matcher:
     def __init__(self, old: Program, new: Program, match: str) -> None:
         self.is_by_structure = match == "structure"
-        self.old, self.new = map(_in_numeric_order, (old, new)) if self.is_by_structure else (old, new)
+        graphs = in_numeric_order(old.graph, new.graph) if self.is_by_structure else (old.graph, new.graph)
+        self.old, self.new = map(_with_graph, (old, new), graphs)
         self.pairs = cache(self._pairs)
 
     def stem(self, function: str) -> str:
@@ -64,8 +66,7 @@ class Matcher:
         return {old.index[one]: new.index[other] for one, other in names if one in old.index and other in new.index}
 
 
-def _in_numeric_order(program: Program) -> Program:
-    graph = with_inputs_in_numeric_order(program.graph)
+def _with_graph(program: Program, graph: Graph) -> Program:
     return program if graph is program.graph else replace(program, graph=graph)
 
 
