@@ -43,13 +43,9 @@ def with_single_arguments(function: Function, given: Attrs) -> Function:
             outputs.append(one)
             of_arguments = lists.get(written, [])[index : index + 1]
             returns[one.name] = of_arguments[0] if of_arguments else f"{written}:{index}" if is_list(arg) else written
-    return replace(
-        function,
-        spec=replace(spec, inputs=tuple(inputs), outputs=tuple(outputs)),
-        nodes=_spelled_out(function.nodes, lists),
-        arguments=tuple(arguments),
-        returns=returns,
-    )
+    spec = replace(spec, inputs=tuple(inputs), outputs=tuple(outputs))
+    nodes = _spelled_out(function.nodes, lists)
+    return replace(function, spec=spec, nodes=nodes, arguments=tuple(arguments), returns=returns)
 
 
 def _singles(arg: ArgSpec, given: Attrs) -> list[ArgSpec]:

@@ -41,9 +41,8 @@ def auxiliary_roles(flow: Dataflow) -> dict[int, str]:
 def is_returned_gradient(flow: Dataflow, number: int, roles: Mapping[int, str]) -> bool:
     """A gradient that ends in a top-level Identity is a result, as a saliency map is, and no step towards an update."""
     node = flow.nodes[number]
-    return (
-        roles[number] == "gradient" and node.kind == "Identity" and "/" not in node.name and not flow.successors[number]
-    )
+    is_top_level_identity = node.kind == "Identity" and "/" not in node.name
+    return roles[number] == "gradient" and is_top_level_identity and not flow.successors[number]
 
 
 def has_side_effect(flow: Dataflow, number: int) -> bool:

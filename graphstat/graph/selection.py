@@ -108,7 +108,10 @@ def _attr_test(key: str, equals: str, wanted: str) -> Callable[[Node], bool]:
     if not equals:
         return lambda node: key in node.attrs
     matches = _globs([wanted, re.sub(r"[\s\[\]\"']", "", wanted)])
-    number = _number(wanted)
+    try:
+        number: float | None = float(wanted)
+    except ValueError:
+        number = None
 
     def test(node: Node) -> bool:
         value = attr(node, key)
@@ -117,13 +120,6 @@ def _attr_test(key: str, equals: str, wanted: str) -> Callable[[Node], bool]:
         return any(map(matches, _spellings(value)))
 
     return test
-
-
-def _number(written: str) -> float | None:
-    try:
-        return float(written)
-    except ValueError:
-        return None
 
 
 def _spellings(value: AttrValue) -> Iterator[str]:

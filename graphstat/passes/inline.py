@@ -1,7 +1,7 @@
 """Puts a function's body in the place of its call."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Container, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import replace
 
 from graphstat.errors import TooLarge, shorten
@@ -37,9 +37,8 @@ def inline_calls(flows: Dataflows, flow: Dataflow, keep: Collection[str] = (), s
             first = editor.inputs[number][0]
             waits.append(editor.add_beside(number, "input", "Identity", [first], T=editor.dtype(first)))
         starts = [n for n, sources in enumerate(body.predecessors) if all(s in body.arguments for s in sources)]
-        outputs, effects = copy_body(
-            editor, number, body, editor.inputs[number], dict.fromkeys(starts, waits), ambiguous
-        )
+        waits_of = dict.fromkeys(starts, waits)
+        outputs, effects = copy_body(editor, number, body, editor.inputs[number], waits_of, ambiguous)
         returned = [output[0] for output in outputs if output]
         # Results that tf.function wrote wait for the side effects already.
         is_ordered = any(body.controls[output[0]] for output in body.returns if output)
@@ -70,7 +69,7 @@ def copy_body(
     call: int,
     body: Dataflow,
     arguments: Sequence[Output | None],
-    waits: dict[int, Sequence[int]],
+    waits: Mapping[int, Sequence[int]],
     ambiguous: Container[str],
 ) -> tuple[list[Output | None], list[int]]:
     """Adds the body's nodes, some of which get `waits`. Returns its results, and the nodes that must run.
@@ -108,9 +107,8 @@ def replace_call(editor: Editor, number: int, redirect: Redirect, keep: Collecti
         attrs = {"T": tuple(editor.dtype((number, port)) for port in range(len(outputs)))} if outputs else {}
         attrs |= {key: value for key, value in node.attrs.items() if key == "_output_shapes" and outputs}  # type: ignore[misc]
         waits = [source for source in redirect.done if all(not output or output[0] != source for output in outputs)]
-        editor.put(
-            number, replace(node, op="IdentityN" if outputs else "NoOp", attrs=attrs, common=None), outputs, waits
-        )
+        stand_in = replace(node, op="IdentityN" if outputs else "NoOp", attrs=attrs, common=None)
+        editor.put(number, stand_in, outputs, waits)
     else:
         editor.record(number, reason, outputs[0][0] if outputs and outputs[0] else None)
         editor.redirect(number, redirect)

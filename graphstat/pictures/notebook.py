@@ -29,9 +29,7 @@ _REPORTS: dict[type, Callable[[Any], Report]] = {
     path.NodePath: path.report,
     functions.Functions: functions.report,
     Diff: lambda answer: diff_report(answer, "", ""),
-    Findings: lambda answer: check_report(
-        [("", answer)], [], strict=False, target=answer[0].target if answer else None
-    ),
+    Findings: lambda found: check_report([("", found)], [], strict=False, target=found[0].target if found else None),
     scan.Scan: scan.report,
 }
 

@@ -80,9 +80,8 @@ def storage(flow: Dataflow, number: int) -> tuple[str | None, ...]:
 
 def shape_as_read(flows: Dataflows, flow: Dataflow, number: int) -> Dims:
     """The shape behind a handle, from what the file records about its reads."""
-    reads = (
-        (body, user) for body, user in handle_uses(flows, flow, number) if body.nodes[user].kind == "ReadVariableOp"
-    )
+    uses = handle_uses(flows, flow, number)
+    reads = ((body, user) for body, user in uses if body.nodes[user].kind == "ReadVariableOp")
     return max((recorded_dims(body, user, 0) for body, user in reads), key=specificity, default=None)
 
 

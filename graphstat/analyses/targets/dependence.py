@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Flag, IntFlag
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 
 from graphstat.analyses.shapes.engine import BodyShapes
@@ -126,13 +126,10 @@ class Tracer:
             nesting |= Nesting.BRANCH
         if node.op in WHILES:
             nesting |= Nesting.LOOP
-            arguments = tuple(
-                source if self._invariants.is_invariant(called[-1], slot) else source | Source.TURN
-                for slot, source in enumerate(inputs)
-            )
-        callees = trace.callees[number] = [
-            self.trace(body, arguments, nesting) for body in trace.shapes.callees[number]
-        ]
+            stays = partial(self._invariants.is_invariant, called[-1])
+            arguments = tuple(source if stays(slot) else source | Source.TURN for slot, source in enumerate(inputs))
+        callees = [self.trace(body, arguments, nesting) for body in trace.shapes.callees[number]]
+        trace.callees[number] = callees
         if node.op in WHILES:
             return arguments
         results = zip(*(map(callee.source, callee.flow.returns) for callee in callees), strict=False)

@@ -85,9 +85,8 @@ def missing_kernel(node: Node, device: str, name: str) -> Verdict:
     if not kernels(node.op, device):
         return Verdict("unsupported-op", f"{node.op} has no {name} kernel.")
     if lacking := [key for kernel in kernels(node.op, device) for key in kernel.needs if attr(node, key) is None]:
-        return Verdict(
-            NOT_EXAMINED, f"This {node.op} lacks the attr {lacking[0]}, so its {name} kernel can't be found."
-        )
+        message = f"This {node.op} lacks the attr {lacking[0]}, so its {name} kernel can't be found."
+        return Verdict(NOT_EXAMINED, message)
     message = f"{node.op} has no {name} kernel for {shorten(unmet_in_words(node, device))}."
     key = next(iter(unmet_attrs(node, device)), "")
     if key == "data_format":

@@ -45,10 +45,8 @@ def refused_attrs(site: Site, tool: str, own: Support) -> Iterator[Obstacle]:
 
 def pools_channels(pool: Site) -> bool:
     layout = text(pool.attr("data_format")) or ""
-    steps = (
-        step for key in ("ksize", "strides") for step in zip(layout, many(pool.attr(key), int) or (), strict=False)
-    )
-    return any(axis in "NC" and size != 1 for axis, size in steps)
+    windows = (many(pool.attr(key), int) or () for key in ("ksize", "strides"))
+    return any(axis in "NC" and size != 1 for own in windows for axis, size in zip(layout, own, strict=False))
 
 
 def is_dilated(convolution: Site) -> bool:

@@ -92,9 +92,8 @@ def _calling(nodes: Sequence[Node], renamed: Mapping[str, str]) -> Iterator[Node
     for node in nodes:
         if renamed and (node.regions or any(any(function_names(value)) for value in node.attrs.values())):
             regions = tuple(replace(own, nodes=tuple(_calling(own.nodes, renamed))) for own in node.regions)
-            node = replace(
-                node, attrs=shared({key: meant(value) for key, value in node.attrs.items()}), regions=regions
-            )
+            attrs = shared({key: meant(value) for key, value in node.attrs.items()})
+            node = replace(node, attrs=attrs, regions=regions)
         yield node
 
 

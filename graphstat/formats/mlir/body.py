@@ -234,16 +234,12 @@ class Body:
         results = [(source, kind) for source, kind in returned if source and not source.startswith("^")]
         waits = [source[1:] for source, _ in returned if source.startswith("^")]
         sources = [source for source, _ in returned]
-        nodes, arguments = (
-            with_result_shardings(own, sources, self._result_attrs, self._meshes)
-            for own in (self.nodes, self._arguments)
-        )
         inputs = tuple(ArgSpec(node.name, one(node.attrs["T"], DType)) for node in self._arguments)
         outputs = tuple(ArgSpec(f"result_{n}", kind.dtype) for n, (_, kind) in enumerate(results))
         return Function(
             spec=OpSpec(self.name, inputs, outputs, (), NO_ATTRS),
-            nodes=nodes,
-            arguments=arguments,
+            nodes=with_result_shardings(self.nodes, sources, self._result_attrs, self._meshes),
+            arguments=with_result_shardings(self._arguments, sources, self._result_attrs, self._meshes),
             returns={arg.name: source for arg, (source, _) in zip(outputs, results, strict=True)},
             control_returns=tuple(dict.fromkeys([*self._effects, *waits])),
             attrs=attrs,

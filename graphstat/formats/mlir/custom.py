@@ -81,15 +81,14 @@ class CustomForm:
         types = result_types(self._name, len(self._results), self._types, self._wrapped, self._attributes.types)
         if types and UNKNOWN in types:
             self._parser.unread.add(self._name)
+        form = new_form(self._name, self._attrs, types)
         if inner := self._wrapped:
-            form = new_form(self._name, self._attrs, types)._replace(
-                wrapped=inner.form, own_operands=len(self._operands)
-            )
+            form = form._replace(wrapped=inner.form, own_operands=len(self._operands))
             return Op(form, self._results, [*self._operands, *inner.operands], inner.location, inner.regions)
         regions = self._regions
         if self._name in DEFINITIONS:
             regions = [(regions or [Region(self._arguments, ())])[0]._replace(result_attrs=self._result_attrs)]
-        return Op(new_form(self._name, self._attrs, types), self._results, self._operands, self._location, regions)
+        return Op(form, self._results, self._operands, self._location, regions)
 
     def _is_at_end(self) -> bool:
         """A label is the next block's if a colon follows it, and else one that the op branches to."""
@@ -183,9 +182,7 @@ class CustomForm:
             return
         if self._is_at_end():
             return
-        listed = read_types(scanner)
-        while scanner.match(_ANOTHER_TYPE):
-            listed += read_types(scanner)
+        listed = self._listed_types()
         self._types = WrittenTypes(listed, None)
         end = scanner.position
         if scanner.match(_TO):
@@ -206,10 +203,13 @@ class CustomForm:
             else:
                 read_type(scanner)
         else:
-            results = read_types(scanner)
-            while scanner.match(_ANOTHER_TYPE):
-                results += read_types(scanner)
-            self._types = self._types._replace(results=results)
+            self._types = self._types._replace(results=self._listed_types())
+
+    def _listed_types(self) -> list[str]:
+        listed = read_types(self._scanner)
+        while self._scanner.match(_ANOTHER_TYPE):
+            listed += read_types(self._scanner)
+        return listed
 
     def _symbol(self, name: str) -> None:
         if self._name in _SYMBOL_ATTRS:

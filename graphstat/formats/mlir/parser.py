@@ -113,7 +113,7 @@ class Parser:
         line = scanner.lookahead(_LINE)
         results = scanner.match(_RESULTS)
         op = self.named_op(dialect, self._result_names(results[1]) if results else [])
-        if line and not op.regions and line.end() == scanner.position + _trailing_space(line[0]):
+        if line and not op.regions and scanner.position == line.start() + len(line[0].rstrip()):
             parts, location, group = _split_line(line[2])
             has_the_group = group is None or (op.form.wrapped or op.form).attrs.get("_class") == (group,)
             if parts[1::2] == list(op.operands) and bool(location) == bool(op.location) and has_the_group:
@@ -167,12 +167,8 @@ class Parser:
         """A function in generic form has the attrs of its arguments and results among its own."""
 
         def dictionaries(key: str) -> list[Attrs]:
-            listed = many(attrs.get(key), bytes) or ()
-            return [
-                self.attributes.dictionary_in(own.decode(errors="replace"))
-                for own in listed
-                if re.fullmatch(rb"\{.*\}", own)
-            ]
+            listed = [own for own in many(attrs.get(key), bytes) or () if re.fullmatch(rb"\{.*\}", own)]
+            return [self.attributes.dictionary_in(own.decode(errors="replace")) for own in listed]
 
         arguments = list(body.arguments)
         for position, own in enumerate(dictionaries("arg_attrs")[: len(arguments)]):
@@ -191,7 +187,3 @@ def _split_line(line: str) -> tuple[list[str], str, bytes | None]:
     if "_class" in line and line.count("_class") == 1 and (group := _COLOCATION.search(line)):
         return _split_values(line[: group.start(1)] + line[group.end(1) :]), location, group[1].encode()
     return _split_values(line), location, None
-
-
-def _trailing_space(text: str) -> int:
-    return len(text) - len(text.rstrip())

@@ -36,9 +36,8 @@ class Meshes:
 def with_manual_tiles(attrs: Attrs) -> CommonForm:
     """How a manual computation's axes cut each input and each output, and on how many devices it runs its region."""
     axes, meshes = axis_names(text(attrs.get("manual_axes")) or ""), many(attrs.get(MESHES), bytes) or ()
-    inward, outward = (
-        in_shardy(one(attrs.get(key), bytes) or b"", meshes) for key in ("in_shardings", "out_shardings")
-    )
+    inward = in_shardy(one(attrs.get("in_shardings"), bytes) or b"", meshes)
+    outward = in_shardy(one(attrs.get("out_shardings"), bytes) or b"", meshes)
     mesh = next((sizes for _, sizes in (*inward, *outward)), dict[str, int]())
 
     def tiles(written: str, sizes: Mapping[str, int]) -> Shape:
