@@ -286,11 +286,11 @@ class Dataflow:
     def by_name(self) -> "walks.MultiDiGraph[str]":
         """The graph that `graphstat.to_networkx` describes."""
         named = {number: self.nodes[number] for number in sorted(self.index.values())}
-        edges = []
+        graph = walks.multi_digraph()
+        graph.add_nodes_from((own.name, {"op": own.op, "device": own.device, "node": own}) for own in named.values())
         for target, node in named.items():
             ends = [(*output, slot) for slot, output in enumerate(self.inputs[target]) if output]
             for source, port, slot in [*ends, *((source, None, None) for source in self.controls[target])]:
                 kind = {"control": slot is None, "back_edge": self.is_back_edge(source, target)}
-                edges.append((self.nodes[source].name, node.name, {"port": port, "slot": slot, **kind}))
-        vertices = [(node.name, {"op": node.op, "device": node.device, "node": node}) for node in named.values()]
-        return walks.multi_digraph(vertices, edges)
+                graph.add_edge(self.nodes[source].name, node.name, port=port, slot=slot, **kind)
+        return graph

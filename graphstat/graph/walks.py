@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 if TYPE_CHECKING:
     from networkx import DiGraph as DiGraph
@@ -28,13 +28,8 @@ def digraph(vertices: Iterable[V], edges: Iterable[tuple[V, V]]) -> "DiGraph[V]"
     return graph
 
 
-def multi_digraph(
-    vertices: Iterable[tuple[V, dict[str, Any]]], edges: Iterable[tuple[V, V, dict[str, Any]]]
-) -> "MultiDiGraph[V]":
-    graph: MultiDiGraph[V] = _networkx().MultiDiGraph()
-    graph.add_nodes_from(vertices)
-    graph.add_edges_from(edges)
-    return graph
+def multi_digraph() -> "MultiDiGraph[str]":
+    return cast("MultiDiGraph[str]", _networkx().MultiDiGraph())
 
 
 def without(graph: "DiGraph[V]", vertices: Iterable[V] = (), edges: Iterable[tuple[V, V]] = ()) -> "DiGraph[V]":

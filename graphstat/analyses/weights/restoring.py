@@ -10,7 +10,8 @@ from graphstat.graph.calls import Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import dtype_name, many
 from graphstat.ir.dtypes import DType
-from graphstat.ir.shape import Dims, format_dims
+from graphstat.ir.shape import format_dims
+from graphstat.ir.sizes import Contradiction, merge
 from graphstat.ir.tensor import Tensor
 from graphstat.ir.weight import Weight, WeightProblem
 from graphstat.ops.families import IDENTITIES
@@ -95,12 +96,8 @@ def misfit(wanted: Weight, found: Tensor | None) -> WeightProblem | None:
         return error("missing", message="The checkpoint lacks it, so the model can't be loaded.")
     if stated.dtype and stated.dtype != found.dtype:
         return error("wrong-dtype", message=_DISAGREE.format(stated.dtype, found.dtype or "an unknown type"))
-    if not _fits(stated.shape, found.shape):
+    try:
+        merge(stated.shape, found.shape)
+    except Contradiction:
         return error("wrong-shape", message=_DISAGREE.format(format_dims(stated.shape), format_dims(found.shape)))
     return error("missing", message="The checkpoint has only some slices of it.") if found.is_partial else None
-
-
-def _fits(declared: Dims, found: Dims) -> bool:
-    if declared is None or found is None:
-        return True
-    return len(declared) == len(found) and all(size in (None, own) for size, own in zip(declared, found, strict=True))
