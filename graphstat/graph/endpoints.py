@@ -80,8 +80,10 @@ def _find_outputs(flow: Dataflow, roles: Mapping[int, str], inputs: list[Endpoin
     results = flow.returns or [output for number in _return_nodes(flow) for output in flow.inputs[number]]
     if results:
         return [Endpoint(output[0], output[1] or 0, "returned") for output in results if output]
-    fed = walks.descendants(flow.data_digraph, [endpoint.node for endpoint in inputs])
-    readers = {n: {roles.get(consumer, "model") for consumer, _ in own} for n, own in enumerate(flow.consumers)}
+    consumers = [[consumer for consumer, _ in own] for own in flow.consumers]
+    fed = set(walks.breadth_first((endpoint.node for endpoint in inputs), consumers.__getitem__))
+    possible = [n for n, own in enumerate(consumers) if n not in roles or not own]
+    readers = {n: {roles.get(consumer, "model") for consumer in consumers[n]} for n in possible}
     reasons = {n: _reason(read_by) for n, read_by in readers.items() if _is_candidate(flow, n, roles, read_by, fed)}
     fed |= reasons.keys() & roles.keys()  # a loop's gradient gets its values through stacks, and not along edges
     monitoring = monitoring_nodes(flow, reasons, roles)

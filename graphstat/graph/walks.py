@@ -51,14 +51,18 @@ def ancestors(graph: "DiGraph[V]", starts: Iterable[V], hops: int | None = None)
 
 
 def breadth_first(starts: Iterable[V], following: Callable[[V], Iterable[V]]) -> Iterator[V]:
-    """The starts and all that they lead to, each once. For edges that are in no graph, such as those into a call."""
+    """The starts and all that they lead to, each once. For edges that are in no graph, such as those into a call.
+
+    It also spares a large body the building of its graph.
+    """
     pending = list(dict.fromkeys(starts))
     seen = set(pending)
     for vertex in pending:  # which grow
         yield vertex
-        fresh = dict.fromkeys(other for other in following(vertex) if other not in seen)
-        seen.update(fresh)
-        pending += fresh
+        for other in following(vertex):
+            if other not in seen:
+                seen.add(other)
+                pending.append(other)
 
 
 def shortest_path(graph: "DiGraph[V]", start: V, ends: Container[V]) -> list[V]:

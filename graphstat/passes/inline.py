@@ -9,6 +9,7 @@ from graphstat.graph import walks
 from graphstat.graph.calls import Call, Dataflows, calls, is_plain_call
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor, Redirect, origin_of
+from graphstat.ir.attrs import text
 from graphstat.ir.graph import Function, Graph, Node, Rewrite
 from graphstat.ops.families import V1_CONTROL_FLOW
 
@@ -90,7 +91,7 @@ def copy_body(
         name = editor.unused_name(f"{caller.name}/{node.name}" if node.name in ambiguous else node.name)
         attrs = node.attrs
         if "frame_name" in attrs:  # each copy of a loop is a loop of its own
-            attrs = {**attrs, "frame_name": f"{caller.name}/{attrs['frame_name']!s}".encode()}
+            attrs = {**attrs, "frame_name": f"{caller.name}/{text(attrs['frame_name'])}".encode()}
         copy = replace(node, name=name, device=node.device or caller.device, attrs=attrs, origin=None)
         controls = [*map(new.__getitem__, body.controls[number]), *waits.get(number, ())]
         editor.add(copy, origin_of(body, number), list(map(moved, body.inputs[number])), controls)

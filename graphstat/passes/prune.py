@@ -22,7 +22,7 @@ def prune(flow: Dataflow, keep: Collection[str], reason: str = "pruned") -> Data
     if not flow.back_edges and not flow.cycles and sinks <= set(roots):
         return flow
     editor = Editor(flow)
-    editor.remove(set(range(len(flow.nodes))) - walks.ancestors(flow.digraph, roots))
+    editor.remove(set(range(len(flow.nodes))).difference(walks.breadth_first(roots, flow.predecessors.__getitem__)))
     names = [flow.nodes[number].name for number in editor.removed]
     editor.rewrites |= dict.fromkeys((name for name in names if name not in flow.graph.rewrites), Rewrite(reason))
     return editor.finish()

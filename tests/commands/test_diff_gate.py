@@ -163,11 +163,12 @@ def exported_with_two_outputs(first, *, is_swapped=False, returns_a_dict=True):
 
 @pytest.mark.parametrize("returns_a_dict", [False, True])
 @pytest.mark.parametrize("is_swapped", [False, True])
+@pytest.mark.parametrize("view", ["file", "model"])
 @pytest.mark.parametrize(("old", "new"), [(1, 3), (1, 9), (9, 11), (9, 10), (9, 9), (9, 99)])
-def test_counters_that_gain_a_digit_do_not_reorder_outputs(old, new, is_swapped, returns_a_dict):
+def test_counters_that_gain_a_digit_do_not_reorder_outputs(old, new, is_swapped, returns_a_dict, view):
     before = exported_with_two_outputs(old, returns_a_dict=returns_a_dict)
     after = exported_with_two_outputs(new, is_swapped=is_swapped, returns_a_dict=returns_a_dict)
-    assert graphstat.diff_graphs(before, after, match="structure").differs == is_swapped
+    assert graphstat.diff_graphs(before, after, match="structure", view=view).differs == is_swapped
 
 
 def test_functions_and_their_arguments_may_be_renamed():

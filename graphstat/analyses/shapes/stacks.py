@@ -25,8 +25,5 @@ def _giving(fact: Fact) -> Adjustment:
 
 
 def _stack_of(flow: Dataflow, number: int) -> int:
-    while handle := next(flow.data_inputs(number), None):
-        number = handle[0]
-        if flow.nodes[number].kind not in ENTERS | IDENTITIES | SWITCHES:
-            break
-    return number
+    handle = next(flow.data_inputs(number), (number, 0))
+    return flow.behind(handle, ENTERS | IDENTITIES | SWITCHES)[0]

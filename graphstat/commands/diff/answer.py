@@ -12,7 +12,6 @@ from graphstat.commands.diff.measures import measure_alike, other_signatures
 from graphstat.commands.diff.scopes import scope_changes
 from graphstat.commands.diff.totals import MEASURES, Limit, Total
 from graphstat.commands.diff.weight_changes import weight_changes
-from graphstat.commands.views import as_chosen
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, require_choice
 from graphstat.graph.scopes import without_counters
@@ -38,10 +37,9 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
     """Each Program is of a whole file."""
     require_choice("match", options.match, MATCHES)
     limits = {measure: Limit.parse(measure, written) for measure, written in (options.limits or {}).items()}
-    before, after = as_chosen(old), as_chosen(new)
-    diff = compare_graphs(Matcher(before, after, options.match), options.ignored_attrs)
+    diff = compare_graphs(Matcher(old, new, options.match), options.ignored_attrs)
     diagnostics = list(diff.diagnostics)
-    diagnostics += _renaming_diagnostics(before, after, diff, options) if options.match == "name" else ()
+    diagnostics += _renaming_diagnostics(old, new, diff, options) if options.match == "name" else ()
     if options.weights:
         renamed = {row.old: row.new for row in diff.renamed}
         changes, more = weight_changes(_stored(old), _stored(new), renamed if options.match == "structure" else None)

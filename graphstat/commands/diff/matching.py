@@ -8,11 +8,10 @@ from functools import cache
 
 from graphstat.commands.diff.structure import pair_by_structure
 from graphstat.commands.diff.wrappers import in_numeric_order
-from graphstat.commands.views import in_view
+from graphstat.commands.views import as_chosen, in_view
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import without_counters
-from graphstat.ir.graph import Graph
 from graphstat.ops.families import SAVER_FUNCTIONS, VARIABLES
 from graphstat.program import Program
 
@@ -22,9 +21,12 @@ _COUNTERS = re.compile(r"_[0-9]+(?=(?:_[0-9]+|_grad|_rewritten|_frozen)*$)")
 
 class Matcher:
     def __init__(self, old: Program, new: Program, match: str) -> None:
+        """Each Program is of a whole file."""
         self.is_by_structure = match == "structure"
         graphs = in_numeric_order(old.graph, new.graph) if self.is_by_structure else (old.graph, new.graph)
-        self.old, self.new = map(_with_graph, (old, new), graphs)
+        self.old, self.new = (
+            as_chosen(replace(own, graph=graph)) for own, graph in zip((old, new), graphs, strict=True)
+        )
         self.pairs = cache(self._pairs)
 
     def stem(self, function: str) -> str:
@@ -64,10 +66,6 @@ class Matcher:
         nodes = [(before.nodes[one], after.nodes[other]) for one, other in pairs]
         names = [(one.name, other.name) for one, other in nodes if one.op == other.op and one.kind in VARIABLES]
         return {old.index[one]: new.index[other] for one, other in names if one in old.index and other in new.index}
-
-
-def _with_graph(program: Program, graph: Graph) -> Program:
-    return program if graph is program.graph else replace(program, graph=graph)
 
 
 def _needed(program: Program, flow: Dataflow) -> list[int]:
