@@ -9,10 +9,11 @@ from graphstat.analyses.clusters.explain import Explanation
 from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING, ClusterOptions
 from graphstat.analyses.weights.stored import stored_at, stored_in, stored_with
 from graphstat.commands import check as check_command
-from graphstat.commands import clusters, cost, functions, nodes, ops, path, shapes, show, summary, weights, why
+from graphstat.commands import clusters, functions, nodes, ops, path, shapes, show, summary, weights, why
 from graphstat.commands import draw as draw_command
 from graphstat.commands import extract as extract_command
-from graphstat.commands.cost import Cost
+from graphstat.commands.cost import sweep
+from graphstat.commands.cost.answer import Cost
 from graphstat.commands.diff import answer as diff
 from graphstat.commands.diff.graphs import Diff
 from graphstat.commands.draw import MAX_BOXES, Drawing
@@ -86,10 +87,11 @@ def summarize(
     signature: str | None = None,
     view: str | None = None,
     fetch: Sequence[str] = (),
+    shape_options: ShapeOptions = FILE_SHAPES,
 ) -> Summary:
     """Describe the main graph, or one function. With `signature`, list only its inputs and outputs."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return summary.answer(Program(_loaded(graph), selection))
+    return summary.answer(Program(_loaded(graph), selection, shape_options))
 
 
 def count_ops(
@@ -157,11 +159,15 @@ def count_cost(
     *,
     by: str = "op",
     depth: int = 1,
+    fit: int | None = None,
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Cost:
-    """Of what runs: all that the signature needs, else the main graph, with the functions that they call."""
+    """Of what runs: all that the signature needs, else the main graph, with the functions that they call.
+
+    `fit` is a number of bytes, for which the largest batch or length is found.
+    """
     program = _program(graph, "optimized" if by == "cluster" else "model", selection, options, cluster_options)
-    return cost.answer(program, by, depth)
+    return sweep.answer(program, by, depth, fit)
 
 
 def read_weights(

@@ -19,7 +19,8 @@ _ROUTINE: dict[str, _Wording] = {
     "one-call": "Signature {0} is one call, so this is its function, {1}.",
     "signature-nodes": "These are the {0:,} of {1:,} nodes that signature {2} needs.",
     "wrapper": "That only calls {0}, which is drawn.",
-    "assumed-batch": ("Assumed a batch size of {0} for {1}.", "Set another with --batch."),
+    "assumed-batch": ("Assumed a batch size of {0}.", "Set another with --batch."),
+    "assumed-sizes": ("Assumed {0}.", "Set others with --size, as in --size {1}=256."),
     "each-call": "A function counts once for each call.",
     "dearer-branch": "Assumed the dearer branch of each conditional.",
     "no-marks": "The file has no cluster marks.",
@@ -71,7 +72,7 @@ _INFO: dict[str, _Wording] = {
     "rows-left-out": "Rows left out: {0:,}.",
     "cut-to-fit": "Add --all for {0}.",
     "both-as-written": "One of the files is taken as written, so the totals of both are those of the file view.",
-    "batch-taken": "Its open batch size is taken as {0}, which the other model has.",
+    "sizes-taken": "It is measured at {0}, as the other model is.",
     "one-signature": ("The totals are of one signature.", "--signature picks another."),
     "no-totals": ("The totals are left out, as the model has over {0:,} nodes.", "Add --totals for them."),
     "only-names": "Only names differ: with --match structure there is no change.",
@@ -98,7 +99,14 @@ _WARNINGS: dict[str, _Wording] = {
     "calls-too-many": "Calls multiply so much that some are followed without their arguments' shapes.",
     "left-out": "{0} are left out of the total: {1:,}.",
     "unknown-turns": "Assumed one turn of the loop {0}, whose turns are unknown.",
-    "open-input": ("The input {0} has an unknown size.", "To count all FLOPs, give it to {2}: --input {0}={1}."),
+    "open-turns": ("Assumed one turn of the loop {0}, whose turns are unknown.", "Give them with --size {1}=N."),
+    "unranked-input": (
+        "The input {0} has an unknown rank, so what follows from it is unknown too.",
+        "Give its shape in numbers or names, as in --input {0}=batch,length,3.",
+    ),
+    "contradiction": "The model can't run with these shapes. At {0}: {1}",
+    "long-formula": "The formula for {0} is left unknown, as it would have over {1} terms or be too long.",
+    "partial-fit": "Some sizes are unknown, so the largest {0} that fits may be smaller.",
     "partial-peak": "Some sizes are unknown, so the peak memory is a lower bound.",
     "as-written": (
         "This is for the graph as written, which TensorFlow's optimizer normally rewrites first.",
@@ -119,6 +127,9 @@ _WARNINGS: dict[str, _Wording] = {
     "zeros": "The file lacks the values of {0}, which are zeros here. If one is a shape or an axis, TensorFlow may "
     "refuse the result.",
     "other-batch": ("The batch size went from {0} to {1}.", "Give both the same with --input."),
+    "other-size": ("Axis {0} of {1} went from {2} to {3}.", "Give both the same with --input."),
+    "grows-faster": "The new model's {0} grow as {1}**{2}, and the old one's as {1}**{3}. So it costs more at a large "
+    "{1}, whatever the totals say.",
     "other-clusters": ("The old clusters are {0} and the new ones {1}.", "Add --predict."),
     "weight-fault": "In the {0} model, {1}: {2}",
 }

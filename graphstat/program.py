@@ -1,6 +1,6 @@
 """A graph with its options. Every command asks a Program, which computes each analysis once, on first use."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -27,6 +27,7 @@ if TYPE_CHECKING:  # each is imported on first use, so that no command waits for
     from graphstat.analyses.memory.peak import Peak
     from graphstat.analyses.shapes.engine import BodyShapes
     from graphstat.analyses.shapes.infer import Inference
+    from graphstat.analyses.shapes.named_sizes import NamedSizes
     from graphstat.analyses.shapes.variables import Variable
     from graphstat.analyses.targets.site import Obstacle
     from graphstat.graph.endpoints import Endpoints
@@ -73,6 +74,9 @@ class Program:
         """By the signature that the user chose."""
         key = self.selection.signature
         return None if key is None else self._needed_by(find_signature(self.graph, key))
+
+    def at_sizes(self, values: Mapping[str, int]) -> "Program":
+        return replace(self, shape_options=replace(self.shape_options, batch=None, sizes=values))
 
     # Views.
 
@@ -231,16 +235,32 @@ class Program:
     # Shapes.
 
     @cached_property
+    def sizes(self) -> "NamedSizes":
+        return self._name_sizes(self.entry_function)
+
+    @cached_property
     def shapes(self) -> "Inference":
-        return self._infer(self.shape_options, self.entry_function)
+        """With a formula wherever a size is open and has no value."""
+        return self.sizes.with_values(self.shape_options.values)
 
-    def _infer(self, options: ShapeOptions, function: str | None) -> "Inference":
+    @cached_property
+    def imported_shapes(self) -> "Inference":
+        """What TensorFlow and its converters can know."""
+        return self.sizes.as_imported(self.shape_options.values)
+
+    def _name_sizes(self, function: str | None) -> "NamedSizes":
         from graphstat.analyses.shapes.infer import Inference
+        from graphstat.analyses.shapes.named_sizes import NamedSizes
+        from graphstat.analyses.shapes.names import Names
 
+        options = self.shape_options
         is_called = function is None or (self.needed and function in self.needed.functions)
         needed = self.needed if is_called else None
-        key = options.key, function, needed and needed.signature
-        return self._once(Inference, key, lambda: Inference(self.flows, options, function, needed), _KEPT_OPTIONS)
+        infer = partial(Inference, self.flows, options, function, needed)
+        named = NamedSizes(infer, self.flows[function].function, Names(options.own_names), set(options.choices))
+        return self._once(
+            NamedSizes, (options.key, function, needed and needed.signature), lambda: named, _KEPT_OPTIONS
+        )
 
     # Clusters.
 
@@ -256,7 +276,8 @@ class Program:
 
         is_ready = flow.function is None and (self.view_name == "optimized" or self.is_dump)
         fetched = (self.view.start.outputs if self.view else ()) if is_ready else None
-        key = flow, self.cluster_options, self.shape_options.key, self.selection.function, self.selection.signature
+        shape_key = self.shape_options.key, *self.shape_options.values.items()
+        key = flow, self.cluster_options, shape_key, self.selection.function, self.selection.signature
         arguments = self.flows, flow, self.cluster_options, fetched, MustCompile(self.flows, self.compile_errors)
         return self._once(ClusterAnalysis, key, lambda: ClusterAnalysis(*arguments), _KEPT_OPTIONS)
 
@@ -307,8 +328,8 @@ class Program:
         from graphstat.analyses.targets import xla
         from graphstat.analyses.targets.model import function_model
 
-        model = partial(function_model, self.flows, self.shapes, function)
-        return self._once(xla.errors, (self.shapes, function), lambda: xla.errors(model()), _KEPT_OPTIONS)
+        model = partial(function_model, self.flows, self.imported_shapes, function)
+        return self._once(xla.errors, (self.imported_shapes, function), lambda: xla.errors(model()), _KEPT_OPTIONS)
 
     # Cost.
 
@@ -323,39 +344,45 @@ class Program:
         return root_part(self.flows, selection, self.cost_signature)
 
     @cached_property
-    def cost_shapes(self) -> "Inference":
-        """As `shapes`, except that a batch size that nobody has given is assumed."""
-        from graphstat.analyses.shapes.batch import with_likely_batch
-        from graphstat.analyses.shapes.given import may_take_batch
+    def cost_sizes(self) -> "NamedSizes":
+        return self._name_sizes(self.cost_root.name)
 
-        options, function = self.shape_options, self.cost_root.name
-        may_assume_batch = options.batch is None and (options.inputs or function or may_take_batch(self.flows[None]))
-        if not may_assume_batch and function == self.entry_function:
-            return self.shapes
-        if options.batch is not None:
-            return self._infer(options, function)
-        return with_likely_batch(
-            lambda size: self._infer(replace(options, batch=size), function), self.cost_root.function
-        )
+    @cached_property
+    def cost_values(self) -> dict[str, int]:
+        """Of the named sizes: those that are given, and an assumed one for each other."""
+        return self.cost_sizes.assumed(self.shape_options.values)
+
+    @cached_property
+    def cost_shapes(self) -> "Inference":
+        return self.cost_sizes.with_values(self.cost_values, keeps_names=False)
 
     @cached_property
     def execution(self) -> "Execution":
-        from graphstat.analyses.cost.execution import Execution
-
-        body, numbers = self.cost_shapes.body_of(self.cost_root.function), tuple(self.cost_root.body_numbers)
-        return self._once(Execution, (body, numbers), lambda: Execution(body, numbers), _KEPT_OPTIONS)
-
-    def costed_numbers(self, body: "BodyShapes") -> Collection[int]:
-        """The selected nodes of one of the execution's bodies."""
-        part = Part(body.flow.function, body.flow.nodes, list(self.execution.steps[body]))
-        return set(self.matching(part).numbers)
+        """In numbers."""
+        return self._execute(self.cost_shapes, keeps_names=False)
 
     @cached_property
-    def peak(self) -> "Peak":
+    def named_execution(self) -> "Execution":
+        """In formulas. Raises TooComplex."""
+        is_static = not (self.cost_sizes.dimensions or self.execution.open_loops)
+        return self.execution if is_static else self._execute(self.cost_sizes.inference, keeps_names=True)
+
+    def _execute(self, shapes: "Inference", *, keeps_names: bool) -> "Execution":
+        from graphstat.analyses.cost.execution import Execution
+
+        body, numbers = shapes.body_of(self.cost_root.function), tuple(self.cost_root.body_numbers)
+        execute = partial(Execution, body, numbers, self.cost_sizes.names, self.cost_values, keeps_names=keeps_names)
+        return self._once(Execution, (body, numbers, keeps_names, *self.cost_values.items()), execute, _KEPT_OPTIONS)
+
+    def costed_numbers(self, execution: "Execution", body: "BodyShapes") -> Collection[int]:
+        """The selected nodes of one of its bodies."""
+        return set(self.matching(Part(body.flow.function, body.flow.nodes, list(execution.steps[body]))).numbers)
+
+    def peak(self, execution: "Execution") -> "Peak":
         from graphstat.analyses.memory.peak import find_peak
 
-        find = partial(find_peak, self.execution, self.costed_numbers, Invariants(self.flows))
-        return find() if self._tests else self._once(find_peak, self.execution, find, _KEPT_OPTIONS)
+        find = partial(find_peak, execution, partial(self.costed_numbers, execution), Invariants(self.flows))
+        return find() if self._tests else self._once(find_peak, execution, find, _KEPT_OPTIONS)
 
     @cached_property
     def weights(self) -> "list[WeightNode]":

@@ -5,7 +5,8 @@ import graphstat
 from graphstat.diagnostics import WORDINGS
 from tests.build import ROOT, graph, placeholder, unary
 
-OPEN = placeholder("x", [None, None]), unary("y", "Tanh", "x"), unary("unused", "Neg", "y"), unary("z", "Exp", "y")
+BATCHED = placeholder("a", [None]), unary("b", "Neg", "a")
+OPEN = placeholder("x"), unary("y", "Tanh", "x"), unary("unused", "Neg", "y"), unary("z", "Exp", "y")
 
 
 def uses():
@@ -25,12 +26,12 @@ def test_each_code_is_used_and_has_one_wording_with_a_place_for_each_value():
 
 
 def test_routine_notes_share_the_first_line_and_warnings_come_last(cli, saved):
-    routine, *others = cli("cost", saved(*OPEN), "--fetch", "z").err.splitlines()
-    assert "what z needs" in routine and "batch size of 1" in routine
-    assert any("--input x=1,N" in line for line in others)
+    routine, *others = cli("cost", saved(*OPEN, *BATCHED), "--fetch", "z", "--fetch", "b").err.splitlines()
+    assert "z and b" in routine and "batch size of 1" in routine
+    assert any("--input x=" in line for line in others)
 
 
 def test_a_program_can_tell_that_a_figure_is_partial(cli, saved):
-    assert {"code": "open-input", "severity": "warning"} in cli("cost", saved(*OPEN), "--json").json["diagnostics"]
+    assert {"code": "unranked-input", "severity": "warning"} in cli("cost", saved(*OPEN), "--json").json["diagnostics"]
     whole = graphstat.count_cost(graph(*OPEN), options=graphstat.ShapeOptions(inputs={"x": (2, 3)}))
     assert not [own for own in whole.diagnostics if own.severity == "warning"]

@@ -8,6 +8,7 @@ import typer
 
 from graphstat.cli.options import Clusters, Depth, File, Inputs, Prediction, Reader, Select, Within, read_op_list
 from graphstat.cli.progress import status
+from graphstat.options import byte_count
 from graphstat.reports.report import Report
 
 OpsBy = StrEnum("OpsBy", ["scope", "device", "dtype", "cluster", "function", "dialect", "section"])
@@ -16,7 +17,7 @@ WeightsBy = StrEnum("WeightsBy", ["scope", "dtype", "role"])
 Notation = StrEnum("Notation", ["plain", "mlir"])
 
 
-def summary(file: File, within: Within, reader: Reader) -> Report:
+def summary(file: File, inputs: Inputs, within: Within, reader: Reader) -> Report:
     """What is this model? Size, inputs, outputs, parameters, devices and top ops.
 
     \b
@@ -25,7 +26,7 @@ def summary(file: File, within: Within, reader: Reader) -> Report:
     """
     from graphstat.commands.summary import answer, report
 
-    return report(answer(reader.program(file, None, within)))
+    return report(answer(reader.program(file, None, within, inputs=inputs)))
 
 
 def ops(
@@ -119,17 +120,22 @@ def cost(
     reader: Reader,
     by: Annotated[CostBy, typer.Option(help="A row for each of these.")] = CostBy.op,
     depth: Depth = 1,
+    fit: Annotated[str | None, typer.Option(metavar="SIZE", help="Find the largest batch or length that fits.")] = None,
 ) -> Report:
     """Where are the parameters, bytes and FLOPs?
 
     \b
     graphstat cost saved_model/ --batch 32
     graphstat cost model.pbtxt --by scope --depth 2
+    graphstat cost saved_model/ --size length=64,128,512
+    graphstat cost saved_model/ --fit 2GiB
     """
-    from graphstat.commands.cost import answer, report
+    from graphstat.commands.cost.report import report
+    from graphstat.commands.cost.sweep import answer
 
+    budget = None if fit is None else byte_count(fit, "--fit")
     program = reader.program(file, "optimized" if by == "cluster" else "model", select, how, inputs)
-    return report(answer(program, by.value, depth))
+    return report(answer(program, by.value, depth, budget))
 
 
 def weights(

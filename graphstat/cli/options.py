@@ -14,12 +14,13 @@ from graphstat.cli.progress import status
 from graphstat.commands.views import in_view
 from graphstat.errors import GraphstatError, shorten
 from graphstat.ir.graph import Graph
-from graphstat.options import Selection, ShapeOptions
+from graphstat.options import Selection, ShapeOptions, byte_count
 from graphstat.program import Program
 
 ViewName = StrEnum("ViewName", ["file", "model", "optimized"])
 Target = StrEnum("Target", ["gpu", "cpu"])
 Stage = StrEnum("Stage", ["mark", "final"])
+_SIZE = r"([A-Za-z_]\w*)\s*=\s*([0-9]{1,20}(?:\s*,\s*[0-9]{1,20})*)"
 _VIEW_HELP = "The file as written, the model, or the model optimized."
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A graph, a SavedModel folder, or - for standard input.")]
@@ -73,10 +74,7 @@ class Reader:
 
     @property
     def max_bytes(self) -> int:
-        match = re.fullmatch(r"([0-9]{1,30}(?:\.[0-9]+)?) ?(?:([kmgt])i?)?b?", self.max_size.lower())
-        if not match:
-            raise GraphstatError(f"--max-size takes a size such as 500MiB or 20GiB, not {shorten(self.max_size)}.")
-        return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+        return byte_count(self.max_size, "--max-size")
 
 
 def _repeatable(flag: str, metavar: str, text: str) -> Any:
@@ -109,19 +107,32 @@ class Select(Within):
 
 @dataclass
 class Inputs:
-    inputs: Annotated[list[str] | None, _repeatable("--input", "NAME=1,224,224,3", "Set an input's shape.")] = None
-    batch: Annotated[int | None, typer.Option(min=0, metavar="N", help="Set each unknown first dimension.")] = None
+    inputs: Annotated[list[str] | None, _repeatable("--input", "NAME=batch,224,224,3", "Set an input's shape.")] = None
+    sizes: Annotated[list[str] | None, _repeatable("--size", "NAME=N", "Give an open size a value.")] = None
+    batch: Annotated[int | None, typer.Option(min=0, metavar="N", help="The same as --size batch=N.")] = None
 
     def options(self) -> ShapeOptions:
-        return ShapeOptions(inputs=dict(map(_named_shape, self.inputs or ())), batch=self.batch)
+        inputs, sizes = dict(map(_named_shape, self.inputs or ())), dict[str, list[int]]()
+        for written in self.sizes or ():
+            if not re.fullmatch(rf"\s*{_SIZE}(?:[\s,]+{_SIZE})*[\s,]*", written):
+                raise GraphstatError(f"--size takes a name and a value, such as length=256, not {shorten(written)}.")
+            for name, values in re.findall(_SIZE, written):
+                sizes.setdefault(name, []).extend(map(int, re.findall("[0-9]+", values)))
+        return ShapeOptions(inputs=inputs, batch=self.batch, sizes=sizes)
 
 
-def _named_shape(written: str) -> tuple[str, list[int | None]]:
+def _named_shape(written: str) -> tuple[str, list[int | str | None]]:
     name, equals, shape = written.rpartition("=")
-    sizes = list(filter(None, re.split(r"[\s,x]+", shape.strip(" []()"))))
-    if not (equals and all(re.fullmatch(r"[0-9]{1,20}|\?|-1|None", size) for size in sizes)):
-        raise GraphstatError(f"--input takes a name and a shape, such as x=?,224,224,3, not {shorten(written)}.")
-    return name.strip(), [int(size) if size.isdigit() else None for size in sizes]
+    listed = re.sub(r"(?<![\w?])[-0-9?x]+(?![\w?])", _without_crosses, shape.strip(" []()"))
+    sizes = listed.replace(",", " ").split()
+    if not (equals and all(re.fullmatch(r"[0-9]{1,20}|\?|-1|[A-Za-z_]\w*", size) for size in sizes)):
+        raise GraphstatError(f"--input takes a name and a shape, such as x=batch,224,224,3, not {shorten(written)}.")
+    return name.strip(), [int(own) if own.isdigit() else None if own in ("?", "-1", "None") else own for own in sizes]
+
+
+def _without_crosses(sizes: re.Match[str]) -> str:
+    """As in 1x224x224x3."""
+    return sizes[0] if sizes[0].isidentifier() else sizes[0].replace("x", ",")
 
 
 @dataclass

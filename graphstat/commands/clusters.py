@@ -20,7 +20,7 @@ def answer(program: Program, *, detail: bool = False) -> Clustering:
     clustering, prediction = analysis.with_reasons
     if prediction:
         names = [cluster.name for cluster in clustering.clusters]
-        boundaries = find_boundaries(prediction, names, program.shapes.body_of(flow.function).value_shape)
+        boundaries = find_boundaries(prediction, names, program.imported_shapes.body_of(flow.function).value_shape)
         left_out = group_left_out(prediction, analysis.surroundings)
         clustering = replace(clustering, detail=ClusterDetail(boundaries, left_out, analysis.explained.differences))
     return replace(clustering, diagnostics=(*diagnostics, *clustering.diagnostics))

@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from graphstat.analyses.shapes.recorded import AttrShape, attr_shapes, recorded_contents, recorded_shapes
 from graphstat.commands.findings import Finding, shape_findings
+from graphstat.commands.sizes import NamedSize, input_advice, listed, require_names, require_possible, sizes_table
 from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.formats.shardings.attrs import is_sharded, output_sharding
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.dtypes import LAYOUTS
-from graphstat.ir.shape import Dims, format_dims
-from graphstat.ir.sizes import to_dims
+from graphstat.ir.shape import Dims, Formulas, format_dims
+from graphstat.ir.sizes import Sizes, to_dims, to_formulas
 from graphstat.program import Program
 from graphstat.reports import words
-from graphstat.reports.report import DTYPE, FUNCTION, NAME, OP, SHAPE, Column, Report, Table, facts_of
+from graphstat.reports.report import DTYPE, FUNCTION, NAME, OP, SHAPE, SHAPE_AND_DIMS, Column, Report, Table, facts_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,8 @@ class TensorShape:
     sharding: str | None = None
     shard_shape: Dims = None
     holds_data: bool = True
+    dims: Formulas = None
+    """The shape, with a formula for each size that is open."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +56,15 @@ class Shapes(Diagnosed):
     """For each op at which the rank is lost, how many tensors that leaves without one, most first."""
     findings: tuple[Finding, ...]
     diagnostics: tuple[Diagnostic, ...]
+    sizes: tuple[NamedSize, ...] = ()
 
 
 def answer(program: Program, *, recorded: bool = False) -> Shapes:
     if recorded and program.shape_options.sets_inputs:
         raise GraphstatError("Recorded shapes don't follow an input's shape or a batch size. Leave one of them out.")
+    given = program.shape_options.values
+    require_names(given, [program.sizes])
+    require_possible(program.sizes, given)
     tensors, attrs, findings = list[TensorShape](), list[AttrShape](), list[Finding]()
     total, lost_at = 0, Counter[str]()
     for part in program.selected:
@@ -76,8 +84,11 @@ def answer(program: Program, *, recorded: bool = False) -> Shapes:
     total -= sum(not tensor.holds_data for tensor in tensors)
     coverage = Coverage(total, len(ranked), sum(None not in shape for shape in ranked))
     losses = dict(sorted(lost_at.items(), key=lambda item: (-item[1], item[0])))
-    diagnostics = (*program.selection_diagnostics(), *program.shapes.diagnostics)
-    return Shapes(tuple(tensors), tuple(attrs), coverage, losses, tuple(findings), diagnostics)
+    diagnostics, named = program.selection_diagnostics(), tuple[NamedSize, ...]()
+    if not recorded:
+        diagnostics += [*program.shapes.diagnostics, *input_advice(program, program.shapes.main)]
+        named = listed(program.sizes.dimensions, given, given)
+    return Shapes(tuple(tensors), tuple(attrs), coverage, losses, tuple(findings), tuple(diagnostics), named)
 
 
 def _with_statements(flow: Dataflow, numbers: Sequence[int], tensors: Iterator[TensorShape]) -> Iterator[TensorShape]:
@@ -103,25 +114,27 @@ def _recorded(flow: Dataflow, numbers: Sequence[int]) -> Iterator[TensorShape]:
     for number in numbers:
         node, stated = flow.nodes[number], recorded_shapes(flow, number)
         for port, dtype in enumerate(flow.output_dtypes(number)[: len(stated)]):
-            yield TensorShape(f"{node.name}:{port}", node.op, flow.name, dtype.name, stated[port].dims, "recorded")
+            dims = stated[port].dims
+            yield TensorShape(f"{node.name}:{port}", node.op, flow.name, dtype.name, dims, "recorded", dims=dims)
 
 
 def _inferred(
-    flow: Dataflow, numbers: Sequence[int], shapes: list[tuple[Dims, ...]], given: set[tuple[str | None, int, int]]
+    flow: Dataflow, numbers: Sequence[int], shapes: list[tuple[Sizes, ...]], given: set[tuple[str | None, int, int]]
 ) -> Iterator[TensorShape]:
     stated_shapes = flow.per_operation(recorded_shapes)
+    both_forms = cache(lambda sizes: (to_dims(sizes), to_formulas(sizes)))
     for number in numbers:
         node, stated, dtypes = flow.nodes[number], stated_shapes[number], flow.output_dtypes(number)
-        for port, shape in enumerate(shapes[number]):
+        for port, (shape, dims) in enumerate(map(both_forms, shapes[number])):
             source = None if shape is None else "inferred"
             if given and (flow.name, number, port) in given:
                 source = "given"
             elif port < len(stated) and stated[port].dims == shape:
                 source = "recorded"
-            yield TensorShape(f"{node.name}:{port}", node.op, flow.name, dtypes[port].name, shape, source)
+            yield TensorShape(f"{node.name}:{port}", node.op, flow.name, dtypes[port].name, shape, source, dims=dims)
 
 
-def _losses(flow: Dataflow, numbers: Sequence[int], shapes: list[tuple[Dims, ...]]) -> Iterator[str]:
+def _losses(flow: Dataflow, numbers: Sequence[int], shapes: list[tuple[Sizes, ...]]) -> Iterator[str]:
     """For each tensor of unknown rank, the first op upstream of it that had inputs of known rank."""
     blamed: dict[int, str] = {}
     for number in flow.order:
@@ -132,10 +145,13 @@ def _losses(flow: Dataflow, numbers: Sequence[int], shapes: list[tuple[Dims, ...
 
 
 def report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
-    typed = [DTYPE, SHAPE]
+    typed, in_attrs = [DTYPE, *SHAPE_AND_DIMS], [DTYPE, SHAPE]
     if mlir:
-        typed = [column._replace(readers="programs") for column in typed]
-        typed.append(Column("type", value=lambda row: getattr(row, "type", None) or _mlir_type(row.dtype, row.shape)))
+        spelled = Column("type", value=lambda row: getattr(row, "type", None) or _mlir_type(row.dtype, row.shape))
+        typed, in_attrs = (
+            [*(column._replace(readers="programs") for column in own if column.readers != "people"), spelled]
+            for own in (typed, in_attrs)
+        )
     source = Column("source", missing="", readers="programs" if recorded else "all")
     stated = [] if mlir else [Column("type", missing="", optional=True)]
     stated.append(Column("sharding", missing="", optional=True))
@@ -143,10 +159,11 @@ def report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
     stated.append(Column("shard", value=_shard, readers="people", optional=True))
     tensors = [FUNCTION, NAME, OP, *typed, source, *stated]
     with_data = [row for row in answer.tensors if row.holds_data]
-    attrs = [FUNCTION, Column("node", missing=""), Column("attr"), Column("index", "count"), *typed]
+    attrs = [FUNCTION, Column("node", missing=""), Column("attr"), Column("index", "count"), *in_attrs]
     findings = [Column("severity"), Column("code"), FUNCTION, Column("node", missing=""), Column("message")]
     tables = [
         Table("tensors", None, tensors, answer.tensors),
+        sizes_table(answer.sizes),
         Table("tensors_with_data", "Tensors", tensors, with_data, is_fact=True),
         Table("attrs", "Shapes in attrs" if recorded else None, attrs, answer.attrs),
         Table("findings", "Findings", findings, answer.findings),

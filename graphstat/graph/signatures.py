@@ -11,6 +11,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.edit import Editor
 from graphstat.ir.graph import Graph, Signature, SignatureTensor, TensorRef
 from graphstat.ops.families import ARGUMENTS, CONSTANTS, IDENTITIES, PLACEHOLDERS, SAVER_FUNCTIONS, VARIABLES
+from graphstat.options import GivenShape
 
 _AROUND_A_CALL = PLACEHOLDERS | ARGUMENTS | CONSTANTS | VARIABLES | IDENTITIES
 _AROUND_A_CALL |= {"NoOp", "HashTableV2", "MutableHashTableV2"}
@@ -48,8 +49,8 @@ def default_signature(graph: Graph) -> Signature | None:
 
 
 def shapes_for(
-    signature: Signature, taken: Sequence[Signature], given: Mapping[str, Sequence[int | None]]
-) -> dict[str, Sequence[int | None]]:
+    signature: Signature, taken: Sequence[Signature], given: Mapping[str, GivenShape]
+) -> dict[str, GivenShape]:
     """A shape is for the first signature with that input, and for the others in which the input is the same."""
 
     def declared(own: Signature, written: str) -> object:

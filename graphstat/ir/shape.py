@@ -6,6 +6,8 @@ from typing import TypeAlias
 Dim: TypeAlias = int | None
 Dims: TypeAlias = tuple[Dim, ...] | None
 """None is an unknown rank, () a scalar, and None inside the tuple an unknown dimension."""
+Formulas: TypeAlias = tuple[int | str | None, ...] | None
+"""The same, with a formula for each dimension that depends on named sizes."""
 
 # TensorFlow counts elements in 64 bits, and refuses a shape with more elements or axes than these.
 MAX_ELEMENTS = 2**63 - 1
@@ -33,7 +35,7 @@ def element_count(dims: Dims) -> int | None:
     return count if count <= MAX_ELEMENTS else None
 
 
-def format_dims(dims: Dims) -> str:
+def format_dims(dims: Formulas) -> str:
     if dims is None:
         return "unknown rank"
     return "[" + ",".join("?" if dim is None else str(dim) for dim in dims) + "]"

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from graphstat.ir.shape import MAX_RANK, Dims, format_dims
+from graphstat.ir.polynomial import Count, Polynomial, degree, is_at_most, largest, smallest, sum_of, terms_of
+from graphstat.ir.requirements import require_equal
+from graphstat.ir.shape import MAX_RANK, Dims, Formulas, format_dims
 
-Size: TypeAlias = int | str | None
-"""A string names an unknown dimension of an input, so that two uses of the batch size are known to be equal."""
+Size: TypeAlias = Count | str | None
+"""A string stands for a size of which only its identity is known, which is all that TensorFlow's own tools know."""
 Sizes: TypeAlias = tuple[Size, ...] | None
 
 
@@ -19,8 +21,23 @@ def to_dims(shape: Sizes) -> Dims:
     return None if shape is None else tuple([size if isinstance(size, int) else None for size in shape])
 
 
+def to_formulas(shape: Sizes) -> Formulas:
+    if shape is None:
+        return None
+    return tuple([str(size) if isinstance(size, Polynomial) else exact(size) for size in shape])  # type: ignore[misc]
+
+
 def format_sizes(shape: Sizes) -> str:
-    return format_dims(to_dims(shape))
+    return format_dims(to_formulas(shape))
+
+
+def exact(size: object) -> Count | None:
+    """A number or a formula."""
+    return size if isinstance(size, Count) else None
+
+
+def as_number(size: object) -> int | None:
+    return size if isinstance(size, int) else None
 
 
 def known(sizes: Iterable[object] | None) -> list[int] | None:
@@ -28,6 +45,13 @@ def known(sizes: Iterable[object] | None) -> list[int] | None:
     items = list(sizes or ())
     numbers = [item for item in items if isinstance(item, int)]
     return numbers if sizes is not None and len(numbers) == len(items) else None
+
+
+def all_exact(sizes: Iterable[object] | None) -> list[Count] | None:
+    """The sizes, if each is a number or a formula."""
+    items = list(sizes or ())
+    counts = [item for item in items if isinstance(item, Count)]
+    return counts if sizes is not None and len(counts) == len(items) else None
 
 
 def unknown(rank: Size) -> Sizes:
@@ -38,10 +62,13 @@ def same(*sizes: Size) -> Size:
     """The best that is known of sizes that must be equal."""
     best: Size = None
     for size in sizes:
-        if isinstance(size, int) and isinstance(best, int) and size != best:
-            raise Contradiction(f"the sizes {best} and {size} must be equal")
-        if best is None or isinstance(size, int):
-            best = size
+        if not (isinstance(size, Count) and isinstance(best, Count)):
+            best = size if best is None or isinstance(size, Count) else best
+        elif size != best:
+            if isinstance(size, int) and isinstance(best, int):
+                raise Contradiction(f"the sizes {best} and {size} must be equal")
+            require_equal(best, size)
+            best = min(best, size, key=lambda own: (isinstance(own, Polynomial), len(str(own))))
     return best
 
 
@@ -122,19 +149,20 @@ def broadcast(first: Sizes, second: Sizes) -> Sizes:
 def _broadcast_size(one: Size, other: Size) -> Size:
     if one == 1 or other == 1 or one == other:
         return other if one == 1 else one
-    return same(one, other) if isinstance(one, int) or isinstance(other, int) else None
+    is_comparable = isinstance(one, int) or isinstance(other, int) or all_exact((one, other))
+    return same(one, other) if is_comparable else None
 
 
 def plus(*sizes: Size) -> Size:
     others = [size for size in sizes if size != 0]
     if len(others) == 1:
         return others[0]
-    numbers = known(others)
-    return None if numbers is None else sum(numbers)
+    counts = all_exact(others)
+    return None if counts is None else sum_of(counts)
 
 
 def minus(size: Size, less: Size) -> Size:
-    return plus(size, -less) if isinstance(less, int) else None
+    return plus(size, -less) if isinstance(less, Count) else None
 
 
 def times(*sizes: Size) -> Size:
@@ -143,8 +171,8 @@ def times(*sizes: Size) -> Size:
         return 0
     if len(others) == 1:
         return others[0]
-    numbers = known(others)
-    return None if numbers is None else math.prod(numbers)
+    counts = all_exact(others)
+    return None if counts is None else math.prod(counts)
 
 
 def count(shape: Sizes) -> Size:
@@ -153,14 +181,42 @@ def count(shape: Sizes) -> Size:
 
 def divided(size: Size, parts: Size) -> Size:
     """It must come out even."""
-    if not (isinstance(size, int) and isinstance(parts, int)):
+    if not (isinstance(size, Count) and isinstance(parts, Count)):
         return size if parts == 1 else None
-    if parts <= 0 or size % parts:
+    if isinstance(parts, int) and (parts <= 0 or (isinstance(size, int) and size % parts)):
         raise Contradiction(f"{size} must be a multiple of {parts}")
+    require_equal(size, size // parts * parts)
     return size // parts
 
 
 def least(one: Size, other: Size) -> Size:
-    if isinstance(one, int) and isinstance(other, int):
-        return min(one, other)
+    if isinstance(one, Count) and isinstance(other, Count):
+        return smallest(one, other)
     return 0 if 0 in (one, other) else None
+
+
+def not_negative(size: Count) -> Count:
+    """A window's count of places is taken to be positive, as a formula is for sizes at which the windows fit."""
+    has_stride = any(factor.function == "//" for monomial in terms_of(size) for factor in monomial)
+    return size if has_stride and grows(size) else largest(size, 0)
+
+
+def grows(size: Count) -> bool:
+    """Whether it is positive once the named sizes are large enough."""
+    terms = [(monomial, coefficient) for monomial, coefficient in terms_of(size).items() if monomial]
+    return degree(size) > 0 and all(coefficient > 0 for _, coefficient in terms)
+
+
+def is_negative(size: Count) -> bool | None:
+    """None if that depends on the named sizes."""
+    if is_at_most(0, size) or grows(size):
+        return False
+    return True if is_at_most(size, -1) or grows(-size) else None
+
+
+def truncated_quotient(dividend: Count, divisor: Count) -> Count | None:
+    """Rounded towards zero."""
+    signs = is_negative(dividend), is_negative(divisor)
+    if None in signs:
+        return None
+    return dividend // divisor if signs[0] == signs[1] else -(-dividend // divisor)

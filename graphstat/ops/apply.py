@@ -2,8 +2,9 @@
 
 import math
 
+from graphstat.ir.polynomial import Count, TooComplex
 from graphstat.ir.shape import MAX_ELEMENTS, MAX_RANK, element_count
-from graphstat.ir.sizes import Contradiction, Size, Sizes, count, known, plus
+from graphstat.ir.sizes import Contradiction, Size, Sizes, count, exact, known, plus
 from graphstat.ops.constant_values import FOLDED_DTYPES, FOLDS, SHAPE_FOLDS, Fold, stored_as
 from graphstat.ops.facts import MAX_VALUES, UNKNOWN, Fact
 from graphstat.ops.formula import Formula
@@ -12,7 +13,7 @@ from graphstat.ops.rule import Context, Malformed, Result, Rule, run_rule
 
 
 def apply_rule(rule: Rule | str, ctx: Context) -> list[Fact]:
-    """A fact for each output. Raises Contradiction or Malformed."""
+    """A fact for each output. Raises Contradiction, Malformed or TooComplex."""
     if not ctx.inputs and ("N" in ctx.node.attrs or (ctx.ports.inputs.dtypes is None and ctx.ports.inputs.ranges)):
         raise Malformed("it has no inputs")
     try:
@@ -27,6 +28,8 @@ def apply_rule(rule: Rule | str, ctx: Context) -> list[Fact]:
             return [_folded(SHAPE_FOLDS.get(op) or FOLDS[op], ctx, port, fact) for port, fact in enumerate(facts)]
     except NotImplementedError:
         return [UNKNOWN] * ctx.outputs
+    except TooComplex:
+        raise
     # Such as a list attr of the wrong length, or an op with too few operands.
     except (IndexError, ValueError, ArithmeticError, TypeError):
         raise Malformed("its inputs and attrs don't fit together") from None
@@ -55,29 +58,29 @@ def _folded(fold: Fold, ctx: Context, port: int, fact: Fact) -> Fact:
     return fact._replace(values=stored) if stored is not None and len(stored) == size else fact
 
 
-def count_flops(row: Row, ctx: Context, output: Sizes) -> int | None:
+def count_flops(row: Row, ctx: Context, output: Sizes) -> Count | None:
     """With those of an activation that is fused into the op."""
     flops = _evaluated(row.flops_formula, ctx, output)
     has_activation = ctx.node.attrs.get("fused_activation_function", b"NONE") != b"NONE"
     return _as_count(plus(flops, count(output))) if has_activation else flops
 
 
-def count_multiply_adds(row: Row, ctx: Context, output: Sizes) -> int | None:
+def count_multiply_adds(row: Row, ctx: Context, output: Sizes) -> Count | None:
     return _evaluated(row.multiply_adds, ctx, output) if row.multiply_adds else 0
 
 
-def _evaluated(formula: Formula | None, ctx: Context, output: Sizes) -> int | None:
+def _evaluated(formula: Formula | None, ctx: Context, output: Sizes) -> Count | None:
     """None if a shape that matters is unknown or can't exist, or the node is faulty."""
     if formula is None or any(map(_is_too_large, [output, *(fact.shape for fact in ctx.inputs)])):
         return None
     try:
         return _as_count(formula(ctx, output))
-    except (Contradiction, Malformed, IndexError, ValueError):
+    except (Contradiction, Malformed, IndexError, ValueError, ZeroDivisionError):
         return None
 
 
-def _as_count(size: Size) -> int | None:
-    return size if isinstance(size, int) and size >= 0 else None
+def _as_count(size: Size) -> Count | None:
+    return None if isinstance(size, int) and size < 0 else exact(size)
 
 
 def _is_too_large(shape: Sizes) -> bool:

@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
-from graphstat.ir.sizes import axis_of, broadcast, count, known, plus, times
-from graphstat.ops.facts import Value, Values, is_ordinary
+from graphstat.ir.polynomial import Polynomial
+from graphstat.ir.sizes import axis_of, broadcast, count, exact, known, plus, times, truncated_quotient
+from graphstat.ops.facts import Ratio, Value, Values, is_ordinary
+from graphstat.ops.formula_values import ON_FORMULAS
 from graphstat.ops.rows.arrays import concat_parts
 from graphstat.ops.rows.indexing import axis_slices
 from graphstat.ops.rule import Context
@@ -30,7 +32,9 @@ def stored_as(dtype: str, values: Iterable[Value]) -> Values:
 
 def _integer(bits: int) -> Callable[[Any], Value]:
     def convert(value: Any) -> Value:
-        if isinstance(value, str):  # a named dimension
+        if isinstance(value, Ratio):
+            return truncated_quotient(*value)
+        if isinstance(value, str | Polynomial):
             return value
         return int(value) if abs(value) < 2**bits else None
 
@@ -39,6 +43,8 @@ def _integer(bits: int) -> Callable[[Any], Value]:
 
 def _float(code: str) -> Callable[[Any], Value]:
     def convert(value: Any) -> Value:
+        if isinstance(value, Polynomial | Ratio):
+            return value
         if isinstance(value, str) or not is_ordinary(value):
             return None
         if isinstance(value, int) and float(value) != value:  # it would be rounded twice
@@ -53,7 +59,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Value]] = {
     "int64": _integer(63),
     "float32": _float("f"),
     "float64": _float("d"),
-    "bool": lambda value: None if isinstance(value, str) else int(bool(value)),
+    "bool": lambda value: int(bool(value)) if isinstance(value, int | float) else ON_FORMULAS["NotEqual"](value, 0),
 }
 FOLDED_DTYPES = frozenset(_CONVERSIONS)
 
@@ -96,14 +102,16 @@ def _each(function: Callable[..., Value]) -> Fold:
     return fold
 
 
-def _on_numbers(function: Callable[..., Any], on_sizes: Callable[..., Value] | None = None) -> Callable[..., Value]:
+def _on_numbers(function: Callable[..., Any], op: str) -> Callable[..., Value]:
+    """`op` says what becomes of values that depend on named sizes."""
+
     def apply(*values: Value) -> Any:
-        if all(isinstance(value, int | float) for value in values):
-            try:
+        try:
+            if all(isinstance(value, int | float) for value in values):
                 return function(*values)
-            except ArithmeticError:
-                return None
-        return on_sizes(*values) if on_sizes and not any(isinstance(value, float) for value in values) else None
+            return ON_FORMULAS[op](*values) if op in ON_FORMULAS else None
+        except (ZeroDivisionError, OverflowError):
+            return None
 
     return apply
 
@@ -124,9 +132,13 @@ def _floor_divide(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] 
     """The quotient of two floats is rounded to their dtype first, so 1.0 by 0.1 is 10."""
     dtype = _result_dtype(ctx)
     if not dtype.startswith("float"):
-        return _each(_on_numbers(operator.floordiv))(ctx, port, shape)
-    quotients = stored_as(dtype, _each(_on_numbers(operator.truediv))(ctx, port, shape) or ())
-    return map(_on_numbers(_rounding(math.floor)), quotients or ())
+        return _each(_on_numbers(operator.floordiv, "FloorDiv"))(ctx, port, shape)
+    quotients = stored_as(dtype, _each(_on_numbers(operator.truediv, "RealDiv"))(ctx, port, shape) or ())
+    return map(_on_numbers(_rounding(math.floor), "Floor"), quotients or ())
+
+
+def _divide_by_dtype(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
+    return _each(_on_numbers(_divide, "RealDiv" if _result_dtype(ctx).startswith("float") else "Div"))(ctx, port, shape)
 
 
 def _floor_modulo(one: Any, other: Any) -> Any:
@@ -239,8 +251,8 @@ def _pad(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
 
 
 def _range(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
-    start, step = ctx.number(0), ctx.number(2)
-    return None if start is None or step is None else range(start, start + step * shape[0], step)
+    start, step = ((ctx.sizes(slot) or (None,))[0] for slot in (0, 2))
+    return [plus(exact(start), times(exact(step), index)) for index in range(shape[0])]
 
 
 def _invert_permutation(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
@@ -273,9 +285,9 @@ def _flat(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
     return ctx.values(0)
 
 
-_add, _multiply = _on_numbers(operator.add, plus), _on_numbers(operator.mul, times)
+_add, _multiply = _on_numbers(operator.add, "Add"), _on_numbers(operator.mul, "Mul")
 _sum = partial(_in_any_order, _add)
-_least, _greatest = _on_numbers(lambda *values: min(values)), _on_numbers(lambda *values: max(values))
+_least, _greatest = _on_numbers(min, "Minimum"), _on_numbers(max, "Maximum")
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Sub": operator.sub,
     "Neg": operator.neg,
@@ -284,7 +296,6 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Square": lambda value: value * value,
     "Minimum": min,
     "Maximum": max,
-    "Div": _divide,
     "RealDiv": _divide,
     "FloorMod": _floor_modulo,
     "Floor": _rounding(math.floor),
@@ -310,7 +321,7 @@ SHAPE_FOLDS: dict[str, Fold] = {
     "OnesLike": lambda ctx, port, shape: [1] * math.prod(shape),
 }
 FOLDS: dict[str, Fold] = {
-    **{op: _each(_on_numbers(function)) for op, function in _ARITHMETIC.items()},
+    **{op: _each(_on_numbers(function, op)) for op, function in _ARITHMETIC.items()},
     **dict.fromkeys(("Reshape", "Squeeze", "ExpandDims"), _flat),
     **dict.fromkeys(("Add", "AddV2"), _each(_add)),
     **dict.fromkeys(("Select", "SelectV2"), _select),
@@ -321,14 +332,15 @@ FOLDS: dict[str, Fold] = {
     **dict.fromkeys(("Concat", "ConcatV2"), lambda ctx, port, shape: _join(ctx, *concat_parts(ctx), shape)),
     "Mul": _each(_multiply),
     "Cast": _cast,
+    "Div": _divide_by_dtype,
     "FloorDiv": _floor_divide,
     "AddN": _each(_sum),
     "Sum": _reduce(_sum, 0),
     "Prod": _reduce(partial(_in_any_order, _multiply), 1),
-    "Min": _reduce(_least),
-    "Max": _reduce(_greatest),
-    "All": _reduce(_least, 1),
-    "Any": _reduce(_greatest, 0),
+    "Min": _reduce(lambda *values: reduce(_least, values)),
+    "Max": _reduce(lambda *values: reduce(_greatest, values)),
+    "All": _reduce(lambda *values: reduce(_least, values), 1),
+    "Any": _reduce(lambda *values: reduce(_greatest, values), 0),
     "Pack": lambda ctx, port, shape: _join(ctx, range(len(ctx.inputs)), ctx.attr("axis", int), shape),
     "Unpack": lambda ctx, port, shape: _along(ctx, 0, ctx.attr("axis", int), [port]),
     "Fill": lambda ctx, port, shape: _repeated(ctx, 1, shape),

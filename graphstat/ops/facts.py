@@ -4,13 +4,28 @@ import math
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
-from graphstat.ir.sizes import Size, Sizes, relax
+from graphstat.ir.polynomial import Count
+from graphstat.ir.sizes import Size, Sizes, relax, to_dims
 
 MAX_VALUES = 256
 """Values are followed only for tensors this small. They matter where they are shapes, axes or paddings."""
 
-Value: TypeAlias = Size | float
+
+class Ratio(NamedTuple):
+    """A float that follows from named sizes, as half of a length does."""
+
+    numerator: Count
+    denominator: int
+
+
+Value: TypeAlias = Size | float | Ratio
 Values: TypeAlias = tuple[Value, ...] | None
+
+
+def whole_number(value: Value) -> Size:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else None
+    return None if isinstance(value, Ratio) else value
 
 
 def is_ordinary(number: float) -> bool:
@@ -79,13 +94,17 @@ class Fact(NamedTuple):
 UNKNOWN = Fact()
 
 
-def with_named_sizes(fact: Fact, tensor: str) -> Fact:
-    """Each unknown size gets a name, so that it is known to equal itself wherever it goes."""
+def with_identities(fact: Fact, tensor: str) -> Fact:
+    """Each unknown size gets a string, so that it is known to equal itself wherever it goes."""
     if not fact.shape or None not in fact.shape:
         return fact
     return fact._replace(
         shape=tuple(f"{tensor}[{axis}]" if size is None else size for axis, size in enumerate(fact.shape))
     )
+
+
+def without_formulas(fact: Fact) -> Fact:
+    return Fact(to_dims(fact.shape), input_change=fact.input_change)
 
 
 def _relax_contents(one: Contents, other: Contents) -> Contents:

@@ -47,6 +47,25 @@ INPUTS = (
     | {"PlaceholderWithDefault", "InfeedDequeue", "InfeedDequeueTuple", "_Recv", "_HostRecv"}
 )
 
+# The size of a result depends on the values of the data, or on those of an operand that says how many.
+_SELECT_BY_DATA = _ops(
+    """DynamicPartition ListDiff NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4
+    NonMaxSuppressionV5 Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2 Where"""
+)
+_SELECT_BY_OPERAND = _ops("Slice StridedSlice TopKV2")
+SELECTIONS = _SELECT_BY_DATA | _SELECT_BY_OPERAND
+"""They give no more than their first input has."""
+SIZED_BY_DATA = _SELECT_BY_DATA | _ops(
+    """CTCBeamSearchDecoder CTCGreedyDecoder DecodeBmp DecodeImage DecodeJpeg DecodePng DecodeRaw DecodeWav
+    DenseToDenseSetOperation DynamicStitch ParallelDynamicStitch ParseExample ParseExampleV2 ParseSequenceExampleV2
+    ParseSingleExample RaggedGather RaggedRange RaggedTensorToTensor SegmentMax SegmentMean SegmentMin SegmentProd
+    SegmentSum SparseFillEmptyRows SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum SparseSlice StringNGrams
+    StringSplit StringSplitV2 UnicodeDecode UnicodeDecodeWithOffsets"""
+)
+SIZED_BY_OPERAND = _SELECT_BY_OPERAND | _ops(
+    """Bincount DenseBincount Fill OneHot Range ResizeBilinear ResizeNearestNeighbor SparseToDense UnsortedSegmentMax
+    UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum"""
+)
 
 # Arithmetic on each element: of one tensor, of two that are broadcast, and of a gradient and a tensor of its shape.
 UNARY_MATH = _ops(

@@ -17,7 +17,7 @@ from graphstat.ir.attrs import many, one
 from graphstat.ir.graph import Node
 from graphstat.ir.shape import Shape
 from graphstat.ir.sizes import Size, Sizes, at_least, concat, known, merge, ranked, same, unknown
-from graphstat.ops.facts import MAX_VALUES, Fact, HandleData, Value
+from graphstat.ops.facts import MAX_VALUES, Fact, HandleData, Ratio, Value
 from graphstat.ops.ops import attr
 from graphstat.ops.ports import Ports
 
@@ -59,7 +59,9 @@ class Context(NamedTuple):
     def sizes(self, slot: int) -> Sizes:
         """The values of an integer input."""
         values = self.values(slot)
-        return None if values is None else tuple(None if isinstance(value, float) else value for value in values)
+        return (
+            None if values is None else tuple(None if isinstance(value, float | Ratio) else value for value in values)
+        )
 
     def numbers(self, slot: int) -> list[int] | None:
         """The same, if all are known."""

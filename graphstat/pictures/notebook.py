@@ -5,8 +5,10 @@ from typing import Any
 
 from graphstat.analyses.clusters.clustering import Clustering
 from graphstat.analyses.clusters.explain import Explanation
-from graphstat.commands import clusters, cost, functions, nodes, ops, path, scan, shapes, show, summary, weights, why
+from graphstat.commands import clusters, functions, nodes, ops, path, scan, shapes, show, summary, weights, why
 from graphstat.commands.check import report as check_report
+from graphstat.commands.cost.answer import Cost
+from graphstat.commands.cost.report import report as cost_report
 from graphstat.commands.diff.graphs import Diff
 from graphstat.commands.diff.report import report as diff_report
 from graphstat.commands.draw import Drawing
@@ -22,7 +24,7 @@ _REPORTS: dict[type, Callable[[Any], Report]] = {
     Clustering: clusters.report,
     Explanation: why.report,
     shapes.Shapes: lambda answer: shapes.report(answer, recorded=False, mlir=False),
-    cost.Cost: cost.report,
+    Cost: cost_report,
     weights.Weights: lambda answer: weights.report(answer, ""),
     nodes.Nodes: nodes.report,
     show.NodeDetail: lambda answer: show.report(answer, FIRST_VALUES),

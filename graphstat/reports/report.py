@@ -75,3 +75,8 @@ NODES = Column("nodes", "count")
 FUNCTION = Column("function", missing="", optional=True)
 DTYPE = Column("dtype")
 SHAPE = Column("shape", "shape")
+SHAPE_AND_DIMS = (
+    SHAPE._replace(readers="programs"),
+    Column("dims", "shape", readers="programs"),
+    Column("shape", "shape", attrgetter("dims"), "people"),
+)

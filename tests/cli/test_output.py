@@ -87,7 +87,7 @@ def test_an_op_list_as_people_write_it(cli, saved):
         (["ops", "absent.pb"], "absent.pb: No such file"),
         (["ops", CONVNET, "--by", "colour"], "colour"),
         (["ops", CONVNET, "--allow", "absent.txt"], "op list"),
-        (["ops", CONVNET, "--max-size", "1k"], "limit of 1,024 bytes"),
+        (["ops", CONVNET, "--max-size", "1KiB"], "limit of 1,024 bytes"),
         (["ops", CONVNET, "--max-size", "big"], "500MiB"),
         (["ops", CONVNET, "--json", "--format", "csv"], "contradict"),
     ],

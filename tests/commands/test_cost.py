@@ -156,10 +156,10 @@ def test_what_a_gradient_loop_pops_has_the_shape_that_was_pushed():
     assert graphstat.count_cost(model, graphstat.Selection(view="file")).flops == 2 * 27
 
 
-def test_the_assumed_batch_is_the_one_that_the_graph_fixes():
+def test_the_batch_is_the_one_that_the_graph_fixes():
     parts = floats("state", [8, 2]), ints("axis", 1), unary("both", "ConcatV2", "x", "state", "axis", N=2)
     cost = graphstat.count_cost(graph(placeholder("x", [None, 3]), *parts, unary("y", "Tanh", "both")))
-    assert (cost.assumed_batch, cost.flops) == (8, 8 * 5)
+    assert (cost.sizes, cost.flops) == ((), 8 * 5)
 
 
 def test_nested_conditionals_count_their_costliest_sides():
@@ -179,10 +179,10 @@ def test_nested_conditionals_count_their_costliest_sides():
     assert graphstat.count_cost(graph(*inputs, *inner, *outer)).flops == 8 + 4  # the inner sides' 8 and 8 don't add up
 
 
-def test_a_note_names_the_input_whose_size_is_needed():
-    model = graph(placeholder("tokens", [None, None, 4]), unary("y", "Tanh", "tokens"))
-    for notes in (graphstat.count_cost(model).notes, graphstat.summarize(model).notes):
-        assert any(note.endswith("--input tokens=1,N,4.") for note in notes)
+def test_a_note_names_the_input_whose_rank_is_needed():
+    model = graph(placeholder("tokens"), unary("y", "Tanh", "tokens"))
+    for ask in (graphstat.count_cost, graphstat.summarize, graphstat.list_shapes):
+        assert any("--input tokens=" in note for note in ask(model).notes)
 
 
 def test_a_variable_counts_in_its_layer_and_not_in_its_regularizer():

@@ -78,9 +78,9 @@ def test_only_limits_decide_the_exit_code(cli, saved, limit, code):
 
 
 def test_a_limit_on_what_is_unknown_is_an_error(cli, saved):
-    path = saved(placeholder("x", [1, None]), unary("y", "Tanh", "x"))
+    path = saved(placeholder("x"), unary("y", "Tanh", "x"))
     result = cli("diff", path, path, "--limit", "flops=+5%")
-    assert result.code == 2 and "--input x=1,N" in result.err
+    assert result.code == 2 and "--input x=" in result.err
     assert cli("diff", path, path, "--limit", "flops=+5%", "--input", "x=1,3").code == 0
 
 
@@ -321,7 +321,7 @@ def test_a_limit_holds_for_every_signature(cli, saved):
 
 def test_an_input_may_belong_to_one_signature_only(cli, saved):
     path = saved(two_signatures(None))
-    assert "Signature embed" in cli("diff", path, path, "--limit", "flops=+0").err
+    assert cli("diff", path, path, "--limit", "flops=+0", "--size", "z_1=3").code == 0
     assert cli("diff", path, path, "--limit", "flops=+0", "--input", "z=1,3", "--input", "x=2,4").code == 0
 
 

@@ -1,7 +1,5 @@
 from dataclasses import replace
 
-import pytest
-
 import graphstat
 from graphstat import summarize
 from tests.build import (
@@ -168,9 +166,8 @@ def test_a_node_that_is_only_waited_for_is_no_output():
     assert [row.name for row in summarize(model).outputs] == ["y:0"]
 
 
-@pytest.mark.parametrize("dims", [[1, None], None])
-def test_flops_that_depend_on_an_open_size_are_unknown_and_not_small(cli, saved, dims):
-    path = saved(placeholder("x", dims), unary("y", "Tanh", "x"), placeholder("k", [3]), unary("z", "Tanh", "k"))
+def test_flops_that_depend_on_an_unknown_rank_are_unknown_and_not_small(cli, saved):
+    path = saved(placeholder("x"), unary("y", "Tanh", "x"), placeholder("k", [3]), unary("z", "Tanh", "k"))
     assert cli("summary", path, "--json").json["model"]["flops"] is None
     result = cli("summary", path)
-    assert "the size of x is open" in result.out and "--input x=" in result.err
+    assert "x has an unknown rank" in result.out and "--input x=" in result.err

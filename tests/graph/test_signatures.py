@@ -43,7 +43,7 @@ def test_every_question_can_be_narrowed_to_a_signature():
 
 
 def test_cost_names_only_the_inputs_that_it_counts():
-    assert "Assumed a batch size of 1 for x. Set another with --batch." in graphstat.count_cost(saved_model()).notes
+    assert [size.dimensions for size in graphstat.count_cost(saved_model()).sizes] == [("x:0",)]
 
 
 def test_in_the_file_view_draw_looks_past_the_wrapper_and_clusters_names_it():

@@ -8,6 +8,7 @@ from graphstat.analyses.cost.execution import Execution
 from graphstat.analyses.cost.parameters import total
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.ir.graph import Node
+from graphstat.ir.sizes import as_number
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,6 @@ def find_casts(
             )
             if source != target:
                 key = source, target, scope_of(flow.name, flow.nodes[number]) or None
-                groups[key].append(total(steps[number].output_bytes).known)
+                groups[key].append(total(map(as_number, steps[number].output_bytes)).known)
     rows = (Casts(*key, len(sizes), total(sizes).known) for key, sizes in groups.items())
     return tuple(sorted(rows, key=lambda row: -(row.output_bytes or 0)))

@@ -1,21 +1,22 @@
 """Counts the operations of a run, and finds which nodes a run of the graph takes in."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from graphstat.analyses.cost.blocks import Blocks
-from graphstat.analyses.cost.branches import cheaper_branches
 from graphstat.analyses.cost.devices import shard_repeats
-from graphstat.analyses.cost.loops import LoopTurns, turns_of_frames
+from graphstat.analyses.cost.loops import LoopTurns
 from graphstat.analyses.shapes.engine import BodyShapes
+from graphstat.analyses.shapes.names import Dimension, Names
 from graphstat.errors import GraphstatError
+from graphstat.graph.branches import cheaper_branches
 from graphstat.graph.calls import runs_functions
 from graphstat.graph.frames import find_frames
 from graphstat.ir.attrs import one
 from graphstat.ir.graph import Node
+from graphstat.ir.polynomial import Count, largest, names_in, substituted, sum_of
 from graphstat.ops.apply import count_flops, count_multiply_adds
 from graphstat.ops.families import CASES, ENTERS, EXITS, IFS, LOOP_CONDS, MANUAL_COMPUTATION, SWITCHES, WHILES
 from graphstat.ops.free import seems_free
@@ -25,51 +26,53 @@ from graphstat.ops.rows import OWN_PREFIXES, find_row
 
 UNKNOWN_SHAPE, NO_FORMULA, UNKNOWN_OP, NOT_FOLLOWED = "unknown-shape", "no-formula", "unknown-op", "call-not-followed"
 
-_Work: TypeAlias = tuple[int, bool]
+_Work: TypeAlias = tuple[Count, bool]
 """The FLOPs that can be counted, and whether some can't."""
 
 
 class Step(NamedTuple):
     """What one node takes when it runs once."""
 
-    flops: int | str
+    flops: Count | str
     """Without those of its callees. A string says why they can't be counted."""
-    multiply_adds: int | None
+    multiply_adds: Count | None
     """Without those of its callees. None if it may have some that can't be counted."""
-    output_bytes: tuple[int | None, ...]
+    output_bytes: tuple[Count | None, ...]
     callees: Sequence[BodyShapes]
-    turns: int | None
+    turns: Count | None
     """How often those run: in each turn of a loop, or on each device."""
     sized_ports: tuple[int, ...]
     """The outputs that `output_bytes` is of."""
 
 
-@dataclass(frozen=True, slots=True)
-class Loop:
+class RunLoop(NamedTuple):
     name: str
     """Of a While node, of a frame, or of a branch back to an earlier block."""
     function: str | None
-    turns: int | None
-    flops_per_turn: int | None
+    turns: Count | None
+    flops_per_turn: Count | None
 
 
 class Execution:
     """What runs: each call, each turn of a loop, and the costlier branch of each conditional."""
 
-    def __init__(self, root: BodyShapes, numbers: Sequence[int]) -> None:
-        self.root = root
+    def __init__(
+        self, root: BodyShapes, numbers: Sequence[int], names: Names, values: Mapping[str, int], *, keeps_names: bool
+    ) -> None:
+        """With `keeps_names`, it counts in formulas, and the `values` only decide which of two is more."""
+        self.root, self._values, self._keeps_names = root, values, keeps_names
         self.steps: dict[BodyShapes, dict[int, Step]] = {}
         """By node number. A body comes after those that it calls."""
-        self.repeats: dict[BodyShapes, dict[int, int]] = {}
+        self.repeats: dict[BodyShapes, Mapping[int, Count]] = {}
         """For each node in a Switch/Merge loop, or in a part that each device runs, how often it runs."""
-        self._loops: dict[BodyShapes, dict[int, Loop]] = {}
+        self._loops: dict[BodyShapes, dict[int, RunLoop]] = {}
         self._totals: dict[BodyShapes, _Work] = {}
-        self._turns = LoopTurns()
+        self._turns = LoopTurns(names)
         self.has_branches = False
         self._add(root, numbers)
 
     @cached_property
-    def loops(self) -> tuple[Loop, ...]:
+    def loops(self) -> tuple[RunLoop, ...]:
         """Those that run, outer ones first."""
         reached = {self.root}
         for body in reversed(self.steps):
@@ -77,8 +80,24 @@ class Execution:
         found = [(body, n, loop) for body in reversed(self.steps) for n, loop in self._loops[body].items()]
         return tuple(dict.fromkeys(loop for body, n, loop in found if body in reached and n in self.steps[body]))
 
+    @property
+    def open_loops(self) -> Mapping[str, Dimension]:
+        return self._turns.open
+
+    def value_of(self, count: Count) -> int:
+        if isinstance(count, int):
+            return count
+        value = substituted(count, {name: self._values.get(name, 1) for name in names_in(count)})
+        return value if isinstance(value, int) else 0
+
+    def _bound(self, turns: Count) -> Count | None:
+        """In numbers, the turns of a loop are unknown unless the user has given them."""
+        if self._keeps_names:
+            return turns
+        return self.value_of(turns) if names_in(turns) <= self._values.keys() else None
+
     def _add(self, body: BodyShapes, numbers: Sequence[int]) -> None:
-        flow, loops = body.flow, dict[int, Loop]()
+        flow, loops = body.flow, dict[int, RunLoop]()
         steps, work = self._steps(body, numbers), {}
         for number, (flops, _, _, callees, turns, _) in steps.items():
             work[number] = (0, True) if isinstance(flops, str) else (flops, False)
@@ -86,16 +105,17 @@ class Execution:
                 per_turn = _together(self._totals[callee] for callee in callees)
                 work[number] = _together([work[number], (per_turn[0] * counted_turns(turns), per_turn[1])])
                 if flow.nodes[number].kind in WHILES:
-                    loops[number] = Loop(flow.nodes[number].name, flow.name, turns, _known(per_turn))
+                    loops[number] = RunLoop(flow.nodes[number].name, flow.name, turns, _known(per_turn))
         kinds = {flow.nodes[number].kind for number in numbers}
-        costs = {number: flops for number, (flops, _) in work.items()}
-        skipped = cheaper_branches(flow, costs) if kinds & SWITCHES else set()
-        if (blocks := Blocks(flow)).has_branches:
-            skipped |= blocks.off_costliest_path(costs)
-            loops |= {n: Loop(flow.nodes[n].name, flow.name, None, None) for n in blocks.loop_branches()}
+        blocks, skipped = Blocks(flow), set[int]()
+        if kinds & SWITCHES or blocks.has_branches:
+            costs = {number: self.value_of(flops) for number, (flops, _) in work.items()}
+            skipped = cheaper_branches(flow, costs) | blocks.off_costliest_path(costs)
+            loops |= {n: RunLoop(flow.nodes[n].name, flow.name, None, None) for n in blocks.loop_branches()}
         self.has_branches |= bool(skipped) or not kinds.isdisjoint(IFS | CASES)
         work = {number: own for number, own in work.items() if number not in skipped}
-        self.repeats[body] = repeats = _frame_repeats(body, work, loops) if kinds & LOOP_CONDS else shard_repeats(flow)
+        repeats = self._frame_repeats(body, work, loops) if kinds & LOOP_CONDS else shard_repeats(flow)
+        self.repeats[body] = repeats
         self.steps[body], self._loops[body] = {number: steps[number] for number in work}, loops
         self._totals[body] = _together(
             (flops * repeats.get(n, 1), is_partial) for n, (flops, is_partial) in work.items()
@@ -108,7 +128,7 @@ class Execution:
             key = flow.operation_keys[number], body.inputs(number), body.facts[number]
             step = None if number in body.callees else alike.get(key)
             if step is None:
-                turns = self._turns.of(body, number) if flow.nodes[number].kind in WHILES else 1
+                turns = self._bound(self._turns.of_while(body, number)) if flow.nodes[number].kind in WHILES else 1
                 sizes, callees = dict(_output_bytes(body, number)), self._callees(body, number)
                 step = Step(*_work(body, number), tuple(sizes.values()), callees, turns, tuple(sizes))
                 step = self._with_regions(flow.nodes[number], step)
@@ -127,8 +147,8 @@ class Execution:
         works = [self._totals[region] for region in step.callees]
         if isinstance(step.flops, str):
             return step._replace(callees=())
-        is_partial = any(is_partial for _, is_partial in works)
-        return step._replace(flops=NO_FORMULA if is_partial else step.flops * max(works)[0], callees=())
+        is_partial, costliest = _together(works)[1], largest(*(flops for flops, _ in works))
+        return step._replace(flops=NO_FORMULA if is_partial else step.flops * costliest, callees=())
 
     def _callees(self, body: BodyShapes, number: int) -> list[BodyShapes]:
         callees = body.callees.get(number, [])
@@ -136,47 +156,46 @@ class Execution:
             if callee not in self.steps:
                 self._add(callee, range(len(callee.flow.body)))
         is_choice = callees and body.flow.nodes[number].kind in IFS | CASES
-        return [max(callees, key=lambda callee: self._totals[callee][0])] if is_choice else callees
+        return [max(callees, key=lambda own: self.value_of(self._totals[own][0]))] if is_choice else callees
+
+    def _frame_repeats(self, body: BodyShapes, work: dict[int, _Work], loops: dict[int, RunLoop]) -> dict[int, Count]:
+        """How often each node in a frame runs. Adds the frames to `loops`, each under its LoopCond."""
+        flow = body.flow
+        try:
+            frames = find_frames(flow)
+        except GraphstatError:
+            return {}
+        conditions = {frames[number]: number for number in flow.numbers_of(LOOP_CONDS) if number in frames}
+        turns = {frame: self._bound(own) for frame, own in self._turns.of_frames(body, conditions).items()}
+        repeats, per_turn = dict[int, Count](), defaultdict(list)
+        for number in work.keys() & frames.keys():
+            # A value enters and leaves a loop once, not in each turn.
+            frame = frames[number].parent if flow.nodes[number].kind in ENTERS | EXITS else frames[number]
+            repeats[number] = 1
+            while frame:
+                per_turn[frame].append((work[number][0] * repeats[number], work[number][1]))
+                repeats[number] *= counted_turns(turns.get(frame))
+                frame = frame.parent
+        for frame, number in conditions.items():
+            loops[number] = RunLoop(frame.name, flow.name, turns[frame], _known(_together(per_turn[frame])))
+        return repeats
 
 
-def counted_turns(turns: int | None) -> int:
+def counted_turns(turns: Count | None) -> Count:
     """A loop whose turns are unknown counts as one."""
     return 1 if turns is None else turns
 
 
 def _together(parts: Iterable[_Work]) -> _Work:
     flops, is_partial = zip((0, False), *parts, strict=True)
-    return sum(flops), any(is_partial)
+    return sum_of(flops), any(is_partial)
 
 
-def _known(work: _Work) -> int | None:
+def _known(work: _Work) -> Count | None:
     return None if work == (0, True) else work[0]
 
 
-def _frame_repeats(body: BodyShapes, work: dict[int, _Work], loops: dict[int, Loop]) -> dict[int, int]:
-    """How often each node in a frame runs. Adds the frames to `loops`, each under its LoopCond."""
-    flow = body.flow
-    try:
-        frames = find_frames(flow)
-    except GraphstatError:
-        return {}
-    conditions = {frames[number]: number for number in flow.numbers_of(LOOP_CONDS) if number in frames}
-    turns = turns_of_frames(body, conditions)
-    repeats, per_turn = {}, defaultdict(list)
-    for number in work.keys() & frames.keys():
-        # A value enters and leaves a loop once, not in each turn.
-        frame = frames[number].parent if flow.nodes[number].kind in ENTERS | EXITS else frames[number]
-        repeats[number] = 1
-        while frame:
-            per_turn[frame].append((work[number][0] * repeats[number], work[number][1]))
-            repeats[number] *= counted_turns(turns.get(frame))
-            frame = frame.parent
-    for frame, number in conditions.items():
-        loops[number] = Loop(frame.name, flow.name, turns[frame], _known(_together(per_turn[frame])))
-    return repeats
-
-
-def _work(body: BodyShapes, number: int) -> tuple[int | str, int | None]:
+def _work(body: BodyShapes, number: int) -> tuple[Count | str, Count | None]:
     """The node's own FLOPs and multiply-adds, as a Step has them."""
     row = find_row(body.flow.nodes[number].kind)
     if row.flops_formula:
@@ -202,7 +221,7 @@ def _why_uncounted(body: BodyShapes, number: int, row: Row) -> str | None:
     return None if seems_free(node.kind, inputs, operation.ports.outputs.dtypes or ()) else NO_FORMULA
 
 
-def _output_bytes(body: BodyShapes, number: int) -> Iterator[tuple[int, int | None]]:
+def _output_bytes(body: BodyShapes, number: int) -> Iterator[tuple[int, Count | None]]:
     """A handle has no size of its own, and an output that nothing reads is scratch space if its shape is unknown."""
     flow = body.flow
     dtypes = flow.output_dtypes(number)

@@ -1,4 +1,4 @@
-"""How many turns a loop takes, where constants or the given shapes decide that.
+"""How many turns a loop takes, where constants or shapes decide that. Else that is a named size of its own.
 
 Its condition must compare values that each start at a known number and change by a fixed step. One may start where
 an earlier loop's ended, which is how a gradient's loop learns its turns.
@@ -11,8 +11,12 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from graphstat.analyses.shapes.engine import BodyShapes
+from graphstat.analyses.shapes.names import Dimension, Names, word_for
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.frames import Frame
+from graphstat.ir.polynomial import Count, smallest, symbol
+from graphstat.ir.sizes import exact, grows, is_negative, not_negative
+from graphstat.ops.facts import whole_number
 from graphstat.ops.families import ENTERS, EXITS, IDENTITIES, LOOP_CONDS, MERGES, NEXT_ITERATIONS, SWITCHES, WHILES
 
 _HANDS_ON = (
@@ -29,7 +33,7 @@ _MAX_EARLIER_LOOPS = 3  # in a chain of loops that each start where the last end
 class Progression(NamedTuple):
     """A value that is `start` in the first turn, and `step` more in each after it."""
 
-    start: int
+    start: Count
     step: int
 
 
@@ -38,25 +42,43 @@ Variables: TypeAlias = Callable[[int], Progression | None]
 
 
 class LoopTurns:
-    """Of the While nodes of one run, asked about in their order.
+    """Of the loops of one run, asked about in their order.
 
-    A gradient's loop may get its count through a list or a call. Its body is named after that of the forward loop.
+    A gradient's loop may get its count through a list, a stack or a call. It is named after its forward loop.
     """
 
-    def __init__(self) -> None:
-        self._by_body: dict[str, set[int | None]] = defaultdict(set)
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._by_body: dict[str, set[Count]] = defaultdict(set)
+        self.open: dict[str, Dimension] = {}
+        """By name, the numbers of turns that are unknown."""
 
-    def of(self, outer: BodyShapes, number: int) -> int | None:
+    def of_while(self, outer: BodyShapes, number: int) -> Count:
         turns = _while_turns(outer, number)
         name = next((body.flow.name or "" for body in outer.callees.get(number, [])[1:]), "")
         gradient = _GRADIENT_BODY.fullmatch(name)
         if turns is None and gradient and len(forward := self._by_body[gradient[1]]) == 1:
             (turns,) = forward
+        turns = self.unknown(outer.flow, outer.flow.nodes[number].name) if turns is None else turns
         self._by_body[name.removesuffix("_rewritten")].add(turns)
         return turns
 
+    def of_frames(self, body: BodyShapes, conditions: Mapping[Frame, int]) -> dict[Frame, Count]:
+        """From each frame's LoopCond."""
+        by_name: dict[str, Count] = {}
+        for frame in sorted(conditions, key=lambda own: len(own.name)):
+            turns = _frame_turns(body, conditions[frame])
+            turns = by_name.get(_GRADIENT_SCOPE.sub("", frame.name)) if turns is None else turns
+            by_name[frame.name] = self.unknown(body.flow, frame.name) if turns is None else turns
+        return {frame: by_name[frame.name] for frame in conditions}
 
-def _while_turns(outer: BodyShapes, number: int, depth: int = 0) -> int | None:
+    def unknown(self, flow: Dataflow, loop: str) -> Count:
+        name = self._names.at((flow.name, loop), f"{word_for(loop, 'loop')}_turns")
+        self.open[name] = Dimension(name, loop, "turns")
+        return symbol(name)
+
+
+def _while_turns(outer: BodyShapes, number: int, depth: int = 0) -> Count | None:
     if len(outer.callees.get(number, ())) != 2:
         return None
     (condition, body), inputs = outer.callees[number], outer.flow.inputs[number]
@@ -67,7 +89,7 @@ def _while_turns(outer: BodyShapes, number: int, depth: int = 0) -> int | None:
         slots = condition.flow.arguments
         return _while_variable(outer, number, slots.index(argument), depth) if argument in slots else None
 
-    return _finite(_turns(condition, next(iter(condition.flow.returns), None), variables))
+    return exact(_turns(condition, next(iter(condition.flow.returns), None), variables))
 
 
 def _while_variable(outer: BodyShapes, loop: int, slot: int, depth: int) -> Progression | None:
@@ -75,16 +97,9 @@ def _while_variable(outer: BodyShapes, loop: int, slot: int, depth: int) -> Prog
     return _variable(start, body, body.flow.arguments[slot], body.flow.returns[slot])
 
 
-def turns_of_frames(body: BodyShapes, conditions: Mapping[Frame, int]) -> dict[Frame, int | None]:
-    """From each frame's LoopCond. An inner loop's gradient pops its count from a stack, and has that loop's name."""
-    by_name = {frame.name: _frame_turns(body, number) for frame, number in conditions.items()}
-    by_name = {name: turns for name, turns in by_name.items() if turns is not None}
-    return {frame: by_name.get(frame.name, by_name.get(_GRADIENT_SCOPE.sub("", frame.name))) for frame in conditions}
-
-
-def _frame_turns(body: BodyShapes, loop_cond: int, depth: int = 0) -> int | None:
+def _frame_turns(body: BodyShapes, loop_cond: int, depth: int = 0) -> Count | None:
     """Of a loop of Switch and Merge nodes."""
-    return _finite(_turns(body, (loop_cond, 0), lambda number: _frame_variable(body, number, depth)))
+    return exact(_turns(body, (loop_cond, 0), lambda number: _frame_variable(body, number, depth)))
 
 
 def _frame_variable(body: BodyShapes, number: int, depth: int) -> Progression | None:
@@ -98,7 +113,7 @@ def _frame_variable(body: BodyShapes, number: int, depth: int) -> Progression | 
     return _variable(_start(body, entering, depth), body, number, returning)
 
 
-def _start(body: BodyShapes, output: Output | None, depth: int) -> int | None:
+def _start(body: BodyShapes, output: Output | None, depth: int) -> Count | None:
     """A constant, or the last value of an earlier loop's variable."""
     if (value := _constant(body, output)) is not None or depth >= _MAX_EARLIER_LOOPS:
         return value
@@ -120,20 +135,17 @@ def _merge_and_condition(flow: Dataflow, exit_node: int) -> tuple[int, int] | No
     return (inputs[0], inputs[1]) if len(inputs) == 2 and flow.nodes[inputs[1]].kind in LOOP_CONDS else None
 
 
-def _finite(turns: float | None) -> int | None:
-    return None if turns is None or turns == math.inf else int(turns)
-
-
-def _constant(body: BodyShapes, output: Output | None) -> int | None:
+def _constant(body: BodyShapes, output: Output | None) -> Count | None:
     values = body.fact(output).values
-    value = values[0] if values and len(values) == 1 else None
-    return int(value) if isinstance(value, int) or (isinstance(value, float) and value.is_integer()) else None
+    return exact(whole_number(values[0])) if values and len(values) == 1 else None
 
 
-def _variable(start: int | None, body: BodyShapes, current: int, following: Output | None) -> Progression | None:
+def _variable(start: Count | None, body: BodyShapes, current: int, following: Output | None) -> Progression | None:
     """Were the variable to count the turns, its next value would have to be that count plus a constant."""
     change = _progression(body, following, {current: Progression(0, 1)}.get)
-    return None if start is None or change is None or change.step != 1 else Progression(start, change.start)
+    if start is None or change is None or change.step != 1 or not isinstance(change.start, int):
+        return None
+    return Progression(start, change.start)
 
 
 def _origin(flow: Dataflow, output: Output | None) -> tuple[int, int] | None:
@@ -169,7 +181,7 @@ def _progression(body: BodyShapes, output: Output | None, variables: Variables, 
     return Progression(left.start + sign * right.start, left.step + sign * right.step) if left and right else None
 
 
-def _turns(body: BodyShapes, condition: Output | None, variables: Variables, depth: int = 0) -> float | None:
+def _turns(body: BodyShapes, condition: Output | None, variables: Variables, depth: int = 0) -> Count | float | None:
     """For how many turns the condition holds, which may be for ever."""
     if (value := _constant(body, condition)) is not None:
         return math.inf if value else 0
@@ -179,7 +191,10 @@ def _turns(body: BodyShapes, condition: Output | None, variables: Variables, dep
     op, inputs = body.flow.nodes[number].kind, body.flow.inputs[number]
     if op == "LogicalAnd":
         first, second = (_turns(body, side, variables, depth + 1) for side in inputs)
-        return None if first is None or second is None else min(first, second)
+        if first is None or second is None:
+            return None
+        limits = [turns for turns in (first, second) if isinstance(turns, Count)]
+        return smallest(*limits) if limits else math.inf
     if op == "NotEqual":
         left, right = (_progression(body, side, variables) for side in inputs)
         return _until_equal(left, right) if left and right else None
@@ -190,9 +205,13 @@ def _turns(body: BodyShapes, condition: Output | None, variables: Variables, dep
     if larger is None or smaller is None:
         return None
     lead, closing = larger.start - smaller.start - margin, smaller.step - larger.step
-    return 0 if lead < 0 else math.inf if closing <= 0 else lead // closing + 1
+    if closing <= 0:
+        return 0 if is_negative(lead) else math.inf
+    return not_negative(lead // closing + 1)
 
 
-def _until_equal(one: Progression, other: Progression) -> float:
+def _until_equal(one: Progression, other: Progression) -> Count | float:
     gap, closing = other.start - one.start, one.step - other.step
+    if not isinstance(gap, int):
+        return gap * closing if abs(closing) == 1 and grows(gap * closing) else math.inf
     return 0 if gap == 0 else gap // closing if gap * closing > 0 and gap % closing == 0 else math.inf

@@ -34,7 +34,8 @@ class WeightNode(NamedTuple):
 
     @property
     def nbytes(self) -> int | None:
-        return byte_size(self.dtype, self.elements)
+        constant = constant_of(self.node)
+        return constant.nbytes if constant else byte_size(self.dtype, self.elements)
 
 
 class Total(NamedTuple):

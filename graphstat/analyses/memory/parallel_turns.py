@@ -5,12 +5,13 @@ from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.graph.calls import calls
 from graphstat.graph.invariants import Invariants
 from graphstat.ir.attrs import one
+from graphstat.ir.polynomial import Count, smallest
 from graphstat.ops.ops import attr
 from graphstat.ops.rows import find_row
 
 
-def turns_at_once(outer: BodyShapes, loop: int, turns: int | None) -> int:
-    return min(counted_turns(turns), one(attr(outer.flow.nodes[loop], "parallel_iterations"), int) or 1)
+def turns_at_once(outer: BodyShapes, loop: int, turns: Count | None) -> Count:
+    return smallest(counted_turns(turns), one(attr(outer.flow.nodes[loop], "parallel_iterations"), int) or 1)
 
 
 def waiting_tensors(outer: BodyShapes, loop: int, invariants: Invariants) -> set[tuple[int, int]]:

@@ -1,7 +1,7 @@
 """The most bytes that are alive at once, when nodes run one at a time in the order of the file."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,13 +16,16 @@ from graphstat.graph.calls import calls
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.frames import find_frames
 from graphstat.graph.invariants import Invariants
+from graphstat.ir.polynomial import Count, TooComplex, largest, smallest, sum_of
 from graphstat.ir.shape import Dims
+from graphstat.ir.sizes import exact
 from graphstat.ops.aliasing import Aliasing
 from graphstat.ops.facts import Fact, ListData
 from graphstat.ops.families import ENTERS, STACK_POPS, STACK_PUSHES, WHILES
 from graphstat.ops.rows import find_row
 
 _Tensor: TypeAlias = tuple[int, int]
+_MOST_FORMULAS = 2_000  # each is compared with several others
 _SCRATCH = -1  # the port of what a node needs only while it runs
 
 
@@ -40,14 +43,14 @@ class LiveTensor:
 
 
 class _Result(NamedTuple):
-    allocated: dict[_Tensor, int]
+    allocated: dict[_Tensor, Count]
     """The bytes of the body's own tensors that it holds."""
     arguments: list[int]
     """Those whose memory it shares."""
 
 
 class Peak(NamedTuple):
-    nbytes: int
+    nbytes: Count
     tensors: list[LiveTensor]
     is_lower_bound: bool
     results: list[_Result]
@@ -73,16 +76,16 @@ def _merged(tensors: list[LiveTensor]) -> list[LiveTensor]:
     return list(merged.values())
 
 
-def _counted_once(holders: Iterable[dict[_Tensor, int]]) -> list[int]:
+def _counted_once(holders: Iterable[dict[_Tensor, Count]]) -> list[Count]:
     """The bytes of each. Memory that two share counts for the first."""
     totals, seen = [], set[_Tensor]()
     for held in holders:
-        totals.append(sum(nbytes for tensor, nbytes in held.items() if tensor not in seen))
+        totals.append(sum_of(nbytes for tensor, nbytes in held.items() if tensor not in seen))
         seen.update(held)
     return totals
 
 
-def _stored_in_a_turn(results: list[_Result], port: int, lists: Iterable[int]) -> dict[_Tensor, int]:
+def _stored_in_a_turn(results: list[_Result], port: int, lists: Iterable[int]) -> dict[_Tensor, Count]:
     """An argument of a loop's body is a result of the turn before."""
     ports = [port]
     for own in ports:  # which grow
@@ -113,9 +116,20 @@ def _allocation(flow: Dataflow, output: Output | None) -> Output | None:
     return None
 
 
-def _capacity(list_handle: Fact) -> int | None:
+def _capacity(list_handle: Fact) -> Count | None:
     length = list_handle.contents.length if isinstance(list_handle.contents, ListData) else None
-    return length if isinstance(length, int) and length else None
+    return exact(length) or None
+
+
+def _items_kept(turns: Count | None, capacity: Count | None) -> Count | None:
+    return smallest(turns, capacity) if turns and capacity else capacity or turns
+
+
+def _highest(totals: list[Count]) -> Count:
+    """Which moment has the most may depend on named sizes."""
+    if len(distinct := dict.fromkeys(totals)) > _MOST_FORMULAS:
+        raise TooComplex
+    return largest(*distinct)
 
 
 class _Run:
@@ -131,15 +145,15 @@ class _Run:
     ) -> None:
         self._body, self._flow = body, body.flow
         self._steps, self._repeats = execution.steps[body], execution.repeats[body]
-        self._runs, self._invariants = runs, invariants
+        self._runs, self._invariants, self._value_of = runs, invariants, execution.value_of
         self._order = [number for number in body.flow.order if number in self._steps]
         self._time = {number: time for time, number in enumerate(self._order)}
-        self._sizes: dict[_Tensor, int | None] = {}
+        self._sizes: dict[_Tensor, Count | None] = {}
         self._shares: dict[_Tensor, list[_Tensor]] = {}
         """For a tensor, those that must stay alive as long as it does."""
         self._callees: dict[int, Peak] = {}
         """By the time of the call."""
-        self._stored = Counter[Output | None]()
+        self._stored = defaultdict[Output | None, Count](int)
         """How many copies of a tensor are counted in lists."""
         self._is_lower_bound = False
         for number in self._order:
@@ -168,21 +182,21 @@ class _Run:
             if aliasing.copies:
                 sizes = [*(self._input_bytes(number, slot) for slot in range(inputs)), self._sizes.get((number, 0))]
                 copied = compress(sizes, aliasing.copies(self._flow.nodes[number]))
-                self._sizes[number, _SCRATCH] = sum(filter(None, copied))
+                self._sizes[number, _SCRATCH] = sum_of(filter(None, copied))
 
-    def _items_of_earlier_turns(self, store: int, slot: int) -> int | None:
+    def _items_of_earlier_turns(self, store: int, slot: int) -> Count | None:
         """In a loop of Switch and Merge nodes. Two lists may hold the same tensor."""
         source = _allocation(self._flow, next(iter(self._flow.inputs[store][slot:]), None))
         turns = self._repeats.get(store, 1)
-        earlier = min(turns, _capacity(self._body.fact((store, 0))) or turns) - 1
-        uncounted = max(earlier - self._stored[source], 0) if source else 0
+        earlier = smallest(turns, _capacity(self._body.fact((store, 0))) or turns) - 1
+        uncounted = largest(earlier - self._stored[source], 0) if source else 0
         self._stored[source] += uncounted
         item = self._input_bytes(store, slot)
         return item and item * uncounted
 
     def _add_call(self, number: int, step: Step) -> None:
         node, peaks = self._flow.nodes[number], [self._runs[callee].peak for callee in step.callees]
-        self._callees[self._time[number]] = max(peaks, key=lambda peak: peak.nbytes)
+        self._callees[self._time[number]] = max(peaks, key=lambda peak: self._value_of(peak.nbytes))
         if node.kind in WHILES:
             self._add_parallel_turns(number, step)
         self._is_lower_bound |= any(peak.is_lower_bound for peak in peaks)
@@ -199,11 +213,11 @@ class _Run:
         """A list keeps something from every turn: what that turn made, or a state that the turn before made."""
         facts = {port: self._body.fact((loop, port)) for port in range(len(results))}
         known = {
-            port: min(filter(None, [step.turns, _capacity(fact)]), default=step.turns)
+            port: _items_kept(step.turns, _capacity(fact))
             for port, fact in facts.items()
             if isinstance(fact.contents, ListData)
         }
-        longest_first = sorted(known, key=lambda port: known[port] or math.inf, reverse=True)
+        longest_first = sorted(known, key=lambda port: self._value_of(known[port] or 0) or math.inf, reverse=True)
         items = _counted_once(_stored_in_a_turn(results, port, known) for port in longest_first)
         for port, nbytes in zip(longest_first, items, strict=True):
             self._is_lower_bound |= bool(nbytes) and known[port] is None
@@ -211,11 +225,13 @@ class _Run:
 
     def _add_parallel_turns(self, loop: int, step: Step) -> None:
         turn, more_turns = self._runs[step.callees[-1]], turns_at_once(self._body, loop, step.turns) - 1
-        waiting = waiting_tensors(self._body, loop, self._invariants) if more_turns > 0 else set()
-        copies = [turn._described(tensor, more_turns) for tensor in sorted(waiting & turn._own.keys())]
+        waiting = waiting_tensors(self._body, loop, self._invariants) if more_turns not in (0, -1) else set()
+        held = sorted(waiting & turn._own.keys())
+        copies = [turn._described(tensor, self._value_of(more_turns)) for tensor in held]
         peak = self._callees[self._time[loop]]
-        nbytes = peak.nbytes + sum(copy.bytes for copy in copies)
-        self._callees[self._time[loop]] = peak._replace(nbytes=nbytes, tensors=_merged([*peak.tensors, *copies]))
+        nbytes = peak.nbytes + more_turns * sum_of(turn._own[tensor] for tensor in held)
+        tensors = _merged([*peak.tensors, *(copy for copy in copies if copy.copies)])
+        self._callees[self._time[loop]] = peak._replace(nbytes=nbytes, tensors=tensors)
 
     def _inputs(self, number: int, *slots: int) -> list[_Tensor]:
         """Without those that come round from a later node."""
@@ -223,7 +239,7 @@ class _Run:
         outputs = (inputs[slot] for slot in slots if slot < len(inputs))
         return [(own[0], own[1] or 0) for own in outputs if own and self._time.get(own[0], -1) < self._time[number]]
 
-    def _input_bytes(self, number: int, slot: int) -> int | None:
+    def _input_bytes(self, number: int, slot: int) -> Count | None:
         return self._body.nbytes(next(iter(self._inputs(number, slot)), None))
 
     @cached_property
@@ -241,18 +257,20 @@ class _Run:
             for tensor in self._spent(number, [first_input + slot for slot in callee.spent_arguments], last_use):
                 last_use[tensor] -= 1
         spans = {tensor: (self._birth(tensor[0]), last_use.get(tensor, self._time[tensor[0]])) for tensor in self._own}
-        changes = [0] * (len(self._order) + 2)
+        changes: list[Count] = [0] * (len(self._order) + 2)
         for tensor, (first, last) in spans.items():
             changes[first] += self._own[tensor]
             changes[last + 1] -= self._own[tensor]
         totals = list(accumulate(changes))
         for time, callee in self._callees.items():
             totals[time] += callee.nbytes
-        moment = totals.index(max(totals))
+        values = list(map(self._value_of, totals))
+        moment = values.index(max(values))
+        nbytes = values[moment] if totals == values else _highest([totals[moment], *totals])
         alive = [self._described(tensor) for tensor, (first, last) in spans.items() if first <= moment <= last]
         alive += self._callees[moment].tensors if moment in self._callees else ()
         results = list(map(self._result, self._flow.returns))
-        return Peak(totals[moment], alive, self._is_lower_bound, results, self._spent_arguments(moment, last_use))
+        return Peak(nbytes, alive, self._is_lower_bound, results, self._spent_arguments(moment, last_use))
 
     def _spent(self, number: int, slots: Iterable[int], last_use: dict[_Tensor, int]) -> Iterator[_Tensor]:
         """The memory behind those of these inputs that no later node needs."""
@@ -320,17 +338,9 @@ class _Run:
         return _Result({tensor: self._own[tensor] for tensor in held if tensor in self._own}, arguments)
 
     def _described(self, tensor: _Tensor, copies: int = 1) -> LiveTensor:
-        flow = self._flow
+        flow, node = self._flow, self._flow.nodes[tensor[0]]
+        nbytes = self._value_of(self._own[tensor]) * copies
         if tensor[1] == _SCRATCH:
-            node = flow.nodes[tensor[0]]
-            return LiveTensor(f"{node.name} (scratch)", node.op, flow.name, None, None, self._own[tensor])
+            return LiveTensor(f"{node.name} (scratch)", node.op, flow.name, None, None, nbytes, copies)
         dtype, shape = flow.output_dtype(tensor).name, self._body.shape(tensor)
-        return LiveTensor(
-            flow.tensor_name(tensor),
-            flow.nodes[tensor[0]].op,
-            flow.name,
-            dtype,
-            shape,
-            self._own[tensor] * copies,
-            copies,
-        )
+        return LiveTensor(flow.tensor_name(tensor), node.op, flow.name, dtype, shape, nbytes, copies)

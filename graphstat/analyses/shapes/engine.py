@@ -13,10 +13,12 @@ from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.ir.attrs import NO_ATTRS
 from graphstat.ir.dtypes import element_size
 from graphstat.ir.graph import Node, TensorType
-from graphstat.ir.shape import Dims, element_count
-from graphstat.ir.sizes import Contradiction, format_sizes, merge, to_dims
+from graphstat.ir.polynomial import Count, TooComplex
+from graphstat.ir.requirements import Requirement, noted
+from graphstat.ir.shape import Dims, Formulas, element_count
+from graphstat.ir.sizes import Contradiction, count, exact, format_sizes, known, merge, to_dims, to_formulas
 from graphstat.ops.apply import apply_rule
-from graphstat.ops.facts import UNKNOWN, Fact, InputChange
+from graphstat.ops.facts import UNKNOWN, Fact, InputChange, without_formulas
 from graphstat.ops.families import PLACEHOLDERS
 from graphstat.ops.ports import Operation
 from graphstat.ops.row import Row
@@ -29,7 +31,8 @@ class Fault(NamedTuple):
 
 
 Facts: TypeAlias = tuple[Fact, ...]
-Adjustment: TypeAlias = Callable[[Facts], Facts]
+Adjustment: TypeAlias = Callable[["BodyShapes", int, Facts], Facts]
+"""From what is known so far, a node's number and its facts."""
 
 
 @dataclass(eq=False)
@@ -40,6 +43,7 @@ class BodyShapes:
     facts: list[Facts]
     callees: dict[int, list["BodyShapes"]] = field(default_factory=dict)
     faults: dict[int, Fault] = field(default_factory=dict)
+    requirements: dict[int, tuple[Requirement, ...]] = field(default_factory=dict)
 
     def fact(self, output: Output | None) -> Fact:
         if output is None:
@@ -54,8 +58,12 @@ class BodyShapes:
     def shape(self, output: Output | None) -> Dims:
         return to_dims(self.fact(output).shape)
 
-    def nbytes(self, output: Output | None) -> int | None:
-        elements, width = element_count(self.shape(output)), element_size(self.flow.output_dtype(output).name)
+    def dims(self, output: Output | None) -> Formulas:
+        return to_formulas(self.fact(output).shape)
+
+    def nbytes(self, output: Output | None) -> Count | None:
+        shape, width = self.fact(output).shape, element_size(self.flow.output_dtype(output).name)
+        elements = element_count(shape) if known(shape) is not None else exact(count(shape))  # type: ignore[arg-type]
         return None if elements is None or width is None else elements * width
 
     def context(self, number: int) -> Context:
@@ -67,6 +75,12 @@ class BodyShapes:
         """For a node of an edited graph. One that a pass added has the shape of its origin."""
         number = self.flow.index.get(node.name_before_clustering)
         return None if number is None else to_dims(self.fact((number, port)).value_shape)
+
+
+class _Outcome(NamedTuple):
+    facts: Facts
+    fault: Fault | None
+    requirements: tuple[Requirement, ...]
 
 
 class Engine:
@@ -85,7 +99,9 @@ class Engine:
         self._row_of = row_of
         self._run_call = run_call
         self._uncached_ops = uncached_ops
-        self._results: dict[tuple[Operation | int, Facts], tuple[Facts, Fault | None]] = {}
+        self._results: dict[tuple[Operation | int, Facts], _Outcome] = {}
+        self.too_complex: list[str] = []
+        """The nodes at which a formula was given up."""
 
     def run(self, flow: Dataflow, arguments: Facts, adjustments: Mapping[int, Adjustment]) -> BodyShapes:
         """`adjustments` have the last word on some nodes' outputs."""
@@ -97,17 +113,15 @@ class Engine:
             key = operations[number], inputs
             result = results.get(key)
             if result is None:
-                facts, fault = ((passed[number],), None) if number in passed else self._apply_rule(body, number, inputs)
-                is_trusted = self._trusts_inputs or flow.nodes[number].kind not in PLACEHOLDERS
-                result = (
-                    _with_recorded(flow, number, facts, fault, self._trusts_inputs) if is_trusted else (facts, None)
-                )
+                result = self._outcome(body, number, inputs, passed.get(number))
                 if isinstance(key[0], Operation) and not self._is_uncached(flow, number):
                     results[key] = result
-            facts, fault = result
+            facts, fault, requirements = result
             if fault:
                 body.faults[number] = fault
-            return adjustments[number](facts) if number in adjustments else facts
+            if requirements:
+                body.requirements[number] = requirements
+            return adjustments[number](body, number, facts) if number in adjustments else facts
 
         loop_heads = {merge for _, merge in flow.back_edges}
         for number in flow.order:
@@ -116,6 +130,21 @@ class Engine:
         if loop_heads:
             _repeat_until_stable(body, loop_heads, evaluate)
         return body
+
+    def _outcome(self, body: BodyShapes, number: int, inputs: Facts, passed: Fact | None) -> _Outcome:
+        flow, requirements = body.flow, list[Requirement]()
+        outer = noted.set(requirements)
+        try:
+            facts, fault = ((passed,), None) if passed else self._apply_rule(body, number, inputs)
+        except TooComplex:
+            self.too_complex.append(flow.nodes[number].name)
+            facts, fault = self._apply_rule(body, number, tuple(map(without_formulas, inputs)))
+        if self._trusts_inputs or flow.nodes[number].kind not in PLACEHOLDERS:
+            facts, fault = _with_recorded(flow, number, facts, fault, self._trusts_inputs)
+        else:
+            fault = None
+        noted.reset(outer)
+        return _Outcome(facts, fault, tuple(requirements))
 
     def _is_uncached(self, flow: Dataflow, number: int) -> bool:
         """Each call must have its callees on record."""
@@ -169,6 +198,7 @@ def _repeat_until_stable(body: BodyShapes, loop_heads: set[int], evaluate: Calla
         number = flow.order[heapq.heappop(pending)]
         queued.remove(number)
         body.faults.pop(number, None)
+        body.requirements.pop(number, None)
         facts = evaluate(number, body.inputs(number))
         if number in loop_heads:  # only ever relaxed, so this ends
             facts = tuple(map(Fact.relax, body.facts[number], facts))

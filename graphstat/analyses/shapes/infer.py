@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial, reduce
+from functools import cache, cached_property, reduce
 
-from graphstat.analyses.shapes.engine import BodyShapes, Engine, Facts
+from graphstat.analyses.shapes.data_sizes import STARTING_KINDS, DataSizes
+from graphstat.analyses.shapes.engine import Adjustment, BodyShapes, Engine, Facts
 from graphstat.analyses.shapes.given import GivenShapes
+from graphstat.analyses.shapes.names import Binding, Names
 from graphstat.analyses.shapes.stacks import popped_shapes
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.calls import Call, Dataflows
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.signatures import Needed, default_signature
 from graphstat.ir.graph import Function, Node
-from graphstat.ir.shape import Dims
+from graphstat.ir.polynomial import MAX_TERMS
 from graphstat.ir.sizes import Contradiction, Sizes, relax, to_dims
-from graphstat.ops.facts import Fact, with_named_sizes
+from graphstat.ops.facts import Fact, with_identities
 from graphstat.ops.families import INPUTS
 from graphstat.ops.row import Row
 from graphstat.ops.rows import control, find_row
@@ -35,14 +37,19 @@ class Inference:
         options: ShapeOptions = FILE_SHAPES,
         function: str | None = None,
         needed: Needed | None = None,
+        binding: Binding | None = None,
     ) -> None:
-        """The options apply to the main graph, and to `function`. With `needed`, only a signature's calls count."""
+        """The inputs' shapes apply to the main graph, and to `function`. With `needed`, only a signature's calls count.
+
+        The `binding` says what the open sizes are. Without one they are unknown.
+        """
+        binding = binding or Binding(Names(()), keeps_names=False)
         self._flows = flows
         self._options = options
         self._function, self._needed = function, needed
-        self.given = GivenShapes(
-            flows, options, function, needed.signature if needed else default_signature(flows.graph)
-        )
+        signature = needed.signature if needed else default_signature(flows.graph)
+        self.given = GivenShapes(flows, options.inputs, function, signature, binding)
+        self._data_sizes = DataSizes(flows, binding, self.given.met)
         self._engine = Engine(self._row_of, self.run_call, options.rules)
         self._runs: dict[tuple[Dataflow, tuple[Fact, ...]], BodyShapes] = {}
         self._limits: dict[Diagnostic, None] = {}
@@ -55,11 +62,9 @@ class Inference:
         diagnostics = [*self.given.diagnostics, *self._limits]
         if any(flow.missing for flow, _ in self._runs):
             diagnostics.append(diagnostic("no-input"))
+        if self._engine.too_complex:
+            diagnostics.append(diagnostic("long-formula", f"the sizes at {self._engine.too_complex[0]}", MAX_TERMS))
         return diagnostics
-
-    @property
-    def batch(self) -> int | None:
-        return self._options.batch
 
     @property
     def runs(self) -> Iterable[BodyShapes]:
@@ -86,6 +91,9 @@ class Inference:
         passed = ([run.facts[number][0] for run in runs] for number in flow.arguments)
         return self._run(flow, tuple(reduce(Fact.relax, facts) for facts in passed))
 
+    def needed_numbers(self, body: BodyShapes) -> set[int]:
+        return set(self._needed.nodes if self._needed and body.flow.name is None else range(len(body.flow.nodes)))
+
     def with_example_sizes(self, body: BodyShapes) -> "Inference":
         """As this one, but with a size wherever an input of that body has none."""
         flow = body.flow
@@ -96,9 +104,9 @@ class Inference:
             if dims and None in dims
         }
         options = replace(self._options, inputs={**self._options.inputs, **sized})
-        return Inference(self._flows, options, flow.name) if sized else self
+        return Inference(self._flows, options, flow.name, binding=self.given.binding) if sized else self
 
-    def shapes_of(self, function: Function | None) -> list[tuple[Dims, ...]]:
+    def shapes_of(self, function: Function | None) -> list[tuple[Sizes, ...]]:
         """For each node, the shapes of its outputs: what holds in every run."""
         outputs = zip(*(run.facts for run in self.runs_of(function)), strict=True)
         return list(map(cache(_common_shapes), outputs))
@@ -149,7 +157,10 @@ class Inference:
         if (flow, arguments) not in self._runs:
             self._visits_left -= len(flow.nodes)
             self._active.append(flow)
-            adjustments = self.given.adjustments(flow, is_entry=not arguments)
+            binding = self.given.binding
+            starts = flow.numbers_of(STARTING_KINDS) if binding.keeps_names or binding.values else ()
+            adjustments: dict[int, Adjustment] = dict.fromkeys(starts, self._data_sizes.named)
+            adjustments |= self.given.adjustments(flow, is_entry=not arguments)
             body = self._engine.run(flow, arguments, adjustments)
             if popped := popped_shapes(body):
                 body = self._engine.run(flow, arguments, {**popped, **adjustments})
@@ -176,18 +187,18 @@ class Inference:
 def shapes_for_any_input(flow: Dataflow) -> BodyShapes:
     """What holds whatever is fed, which is all that TensorFlow's optimizer relies on. Calls aren't followed."""
     # In a loop, a name would stand for different sizes in different turns.
-    naming = {} if flow.back_edges else {number: partial(_name_sizes, number) for number in range(len(flow.nodes))}
+    naming = {} if flow.back_edges else dict.fromkeys(range(len(flow.nodes)), _identify_sizes)
     engine = Engine(lambda node: find_row(node.kind), lambda call, arguments: None, trusts_inputs=False)
     return engine.run(flow, (), naming)
 
 
-def _name_sizes(number: int, facts: Facts) -> Facts:
-    return tuple([with_named_sizes(fact, f"{number}:{port}") for port, fact in enumerate(facts)])
+def _identify_sizes(body: BodyShapes, number: int, facts: Facts) -> Facts:
+    return tuple([with_identities(fact, f"{number}:{port}") for port, fact in enumerate(facts)])
 
 
-def _common_shapes(runs: tuple[Facts, ...]) -> tuple[Dims, ...]:
+def _common_shapes(runs: tuple[Facts, ...]) -> tuple[Sizes, ...]:
     ports = zip(*runs, strict=False)
-    return tuple(to_dims(reduce(relax, (fact.shape for fact in facts))) for facts in ports)
+    return tuple(reduce(relax, (fact.shape for fact in facts)) for facts in ports)
 
 
 def _from_user(rule: ShapeRule) -> Rule:

@@ -21,7 +21,7 @@ def popped_shapes(body: BodyShapes) -> dict[int, Adjustment]:
 
 
 def _giving(fact: Fact) -> Adjustment:
-    return lambda recorded: (fact,) if fact.shape is not None else recorded
+    return lambda body, number, recorded: (fact,) if fact.shape is not None else recorded
 
 
 def _stack_of(flow: Dataflow, number: int) -> int:

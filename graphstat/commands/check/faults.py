@@ -74,9 +74,9 @@ def _of_graph(graph: Graph) -> list[Finding]:
 def _of_body(program: Program, part: Part) -> list[Finding]:
     found = _in_structure(program, part)
     if any(map(is_sharded, part.all_nodes)):
-        found += sharding.shardings(program.shapes.body_of(part.function))
+        found += sharding.shardings(program.imported_shapes.body_of(part.function))
     with_bad_attrs = {own.node for own in found if own.code in ("missing-attr", "invalid-attr")}
-    in_shapes = shape_findings(program.shapes.runs_of(part.function), part.numbers)
+    in_shapes = shape_findings(program.imported_shapes.runs_of(part.function), part.numbers)
     found += (own for own in in_shapes if own.node not in with_bad_attrs)
     return _selected(part, found)
 
@@ -96,7 +96,7 @@ def _selected(part: Part, findings: Iterable[Finding]) -> list[Finding]:
 
 def _unfollowed(program: Program, parts: list[Part]) -> Iterator[Finding]:
     """One finding for each limit, at the first call that met it."""
-    runs = (run for part in parts for run in program.shapes.runs_of(part.function))
+    runs = (run for part in parts for run in program.imported_shapes.runs_of(part.function))
     gaps = [gap for run in runs for gap in unfollowed_calls(program.flows, run)]
     for gap in {gap.message: gap for gap in reversed(gaps)}.values():
         yield finding(gap.code, gap.flow, gap.number, gap.message, gap.remedy)

@@ -81,10 +81,10 @@ def in_model_view(program: Program) -> Program:
 def model_of(program: Program, opset: int) -> Model:
     view = program.view
     if program.selection.function:
-        model = function_model(program.flows, program.shapes, program.selection.function)
+        model = function_model(program.flows, program.imported_shapes, program.selection.function)
     else:
         signature = view.start.signature if view else program.needed.signature if program.needed else None
         outputs = find_outputs(program.flows[None], signature, view.start.outputs if view else None)
-        model = Model(program.flows, program.shapes, program.shapes.main, outputs, signature)
+        model = Model(program.flows, program.imported_shapes, program.imported_shapes.main, outputs, signature)
     before_inlining = (view.file, view.start.flow) if view else None
     return replace(model, before_inlining=before_inlining, calls_in_file=program.calls_in_file, opset=opset)

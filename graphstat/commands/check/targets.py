@@ -77,7 +77,7 @@ def _of_target(program: Program, model: Model, target: str) -> Iterator[Finding]
     yield from must_compile_findings(program, "error")
     for name in program.must_compile_functions:
         file = program.as_file
-        yield from _grouped(file, gaps(function_model(file.flows, file.shapes, name), "xla"), target)
+        yield from _grouped(file, gaps(function_model(file.flows, file.imported_shapes, name), "xla"), target)
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:

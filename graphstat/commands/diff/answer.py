@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
+from graphstat.commands import sizes
 from graphstat.commands.diff import totals
 from graphstat.commands.diff.graphs import Diff, compare_graphs
 from graphstat.commands.diff.matching import MATCHES, Matcher
-from graphstat.commands.diff.measures import measure_alike, other_signatures
+from graphstat.commands.diff.measures import Pair, measure_alike, other_signatures
 from graphstat.commands.diff.scopes import scope_changes
 from graphstat.commands.diff.totals import MEASURES, Limit, Total
 from graphstat.commands.diff.weight_changes import weight_changes
@@ -70,21 +72,35 @@ def _stored(file: Program) -> "Stored":
 
 def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Limit], depth: int | None) -> Diff:
     before, after, diagnostics = pair = measure_alike(old, new)
+    _require_sizes(pair)
     others = tuple(totals.compare_other_signatures(old, new, limits))
     diff = replace(diff, totals=tuple(totals.compare_totals(pair, limits)), signature_totals=others)
     if not (before.has_cost and after.has_cost):
         return diff
     scopes = scope_changes(before, after, [(row.old, row.new) for row in diff.renamed], depth)
+    named = tuple(
+        size if size.name in new.shape_options.choices else replace(size, source="assumed")
+        for size in after.cost.sizes or before.cost.sizes
+    )
     if not (diff.differs or limits):
         diagnostics = []
-    elif batch := after.cost.assumed_batch:
-        diagnostics.append(diagnostic("assumed-batch", batch, "the totals"))
+    else:
+        diagnostics += [*sizes.assumptions(named), *pair.faster_growth()]
     if diff.differs and not limits:
         diagnostics += filter(None, [pair.mismatch("flops")])
         diagnostics += [diagnostic("one-signature")] if other_signatures(new) else []
     failing = [name for name in after.model.must_compile_functions if new.as_file.compile_errors(name)]
     diagnostics += [diagnostic("cannot-compile", name)._replace(file=new.graph.file) for name in failing]
-    return replace(diff, scopes=tuple(scopes), diagnostics=(*diff.diagnostics, *diagnostics))
+    return replace(diff, scopes=tuple(scopes), sizes=named, diagnostics=(*diff.diagnostics, *diagnostics))
+
+
+def _require_sizes(pair: Pair) -> None:
+    """A name may be that of either model, or of another signature."""
+    sides, given = (pair.old, pair.new), pair.new.file.shape_options.values
+    models = chain((side.model.cost_sizes for side in sides), (side.file.sizes for side in sides))
+    sizes.require_names(given, models, [name for side in sides if given for name in side.model.execution.open_loops])
+    for side in sides:
+        sizes.require_possible(side.model.cost_sizes, side.model.shape_options.values)
 
 
 def _renaming_diagnostics(old: Program, new: Program, graphs: Diff, options: DiffOptions) -> Iterator[Diagnostic]:

@@ -14,6 +14,7 @@ from graphstat.commands.diff.signatures import signature_changes, swapped_endpoi
 from graphstat.commands.diff.structure import NAME_ATTRS
 from graphstat.commands.diff.totals import Total
 from graphstat.commands.diff.weight_changes import WeightChange
+from graphstat.commands.sizes import NamedSize
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.graph.calls import find_function
 from graphstat.graph.dataflow import Dataflow
@@ -63,6 +64,8 @@ class Diff(Diagnosed):
     weights: tuple[WeightChange, ...] = ()
     skips_weights: bool = False
     """There are variables, and their values weren't compared."""
+    sizes: tuple[NamedSize, ...] = ()
+    """The totals are for their values."""
     signature_totals: tuple[Total, ...] = ()
     """With limits, those of each other signature."""
 

@@ -1,24 +1,34 @@
-"""Measures two models in the same way: in one view, at one batch size, and signature by signature."""
+"""Measures two models in the same way: in one view, at the same sizes, and signature by signature."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from graphstat.analyses.cost.execution import NOT_FOLLOWED, UNKNOWN_OP
-from graphstat.commands import cost
+from graphstat.commands import sizes
+from graphstat.commands.cost.answer import Cost, at_one_point, memory_formulas
+from graphstat.commands.cost.tallies import Tallies
 from graphstat.commands.views import in_view
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats.containers import container_of
 from graphstat.graph.signatures import default_signature, public_signatures, shapes_for
 from graphstat.ir.graph import Signature
-from graphstat.ir.shape import Dims
+from graphstat.ir.polynomial import BATCH, Count, degree
 from graphstat.ops.families import INPUTS
 from graphstat.ops.ops import constant_of
 from graphstat.ops.settings import is_setting
 from graphstat.program import Program
 
 _ALL_LEVELS = 100
+_GROWING = ("FLOPs", "peak bytes")
+
+
+class _Axis(NamedTuple):
+    formula: int | str | None
+    value: int | None
 
 
 class Value(NamedTuple):
@@ -37,8 +47,8 @@ class Measured:
         return self.value("parameters").number is not None
 
     @cached_property
-    def cost(self) -> cost.Cost:
-        return cost.answer(self.model, "scope", _ALL_LEVELS)
+    def cost(self) -> Cost:
+        return at_one_point(self.model, "scope", _ALL_LEVELS)
 
     @cached_property
     def frozen_weights(self) -> int:
@@ -47,13 +57,24 @@ class Measured:
         return sum(own.size for own in tensors if own.size and own.size > 1 and not is_setting("Const", "value", own))
 
     @cached_property
-    def input_shapes(self) -> dict[str, Dims]:
-        """By key, else by name, and before any batch size is assumed."""
-        body = self.model.shapes.body_of(self.model.cost_root.function)
-        keys = {tensor.name: tensor.key for own in self.model.graph.signatures for tensor in own.inputs}
-        numbers = set(self.model.cost_root.numbers).intersection(body.flow.numbers_of(INPUTS))
-        shapes = {body.flow.tensor_name((number, 0)): body.shape((number, 0)) for number in sorted(numbers)}
-        return {keys.get(name, name): dims for name, dims in shapes.items() if dims}
+    def axes(self) -> "dict[str, tuple[_Axis, ...]]":
+        """Of each input, by its key, else by its name."""
+        model = self.model
+        body, named = model.execution.root, model.cost_sizes.inference.body_of(model.cost_root.function)
+        keys = {tensor.name: tensor.key for own in model.graph.signatures for tensor in own.inputs}
+        axes = {}
+        for number in sorted(set(model.cost_root.numbers).intersection(body.flow.numbers_of(INPUTS))):
+            name, pairs = body.flow.tensor_name((number, 0)), (named.dims((number, 0)), body.shape((number, 0)))
+            if pairs[0] and pairs[1]:
+                axes[keys.get(name, name)] = tuple(map(_Axis, pairs[0], pairs[1]))
+        return axes
+
+    @property
+    def formulas(self) -> tuple[Count | None, Count | None]:
+        """Of the FLOPs and of the peak, where they are whole."""
+        model = self.model
+        flops = Tallies(model, model.named_execution, "op").flops if self.cost.flops_formula else None
+        return flops, memory_formulas(model)[0]
 
     def value(self, measure: str) -> Value:
         try:
@@ -70,7 +91,8 @@ class Measured:
             return Value(self.cost.variable_parameters, self._unseen_weights())
         if measure == "weights":
             return Value((self.cost.variable_parameters or 0) + self.frozen_weights, self._unseen_weights())
-        advice = next((own.in_words() for own in cost.input_advice(self.model, "diff")), "See graphstat cost.")
+        causes = (own for own in self.cost.diagnostics if own.code in ("unranked-input", "open-turns", "contradiction"))
+        advice = next((own.in_words() for own in causes), "See graphstat cost.")
         if measure == "flops":
             return Value(self.cost.flops, advice if self.cost.flops_are_lower_bound else None)
         if measure == "multiply_adds":
@@ -109,42 +131,71 @@ class Pair(NamedTuple):
             olds, news = (_batch_sizes(side) for side in (self.old, self.new))
             if len(olds) == len(news) == 1 and olds != news:
                 return diagnostic("other-batch", *olds, *news)
+            for key, axis, old, new in _paired_axes(self.old, self.new):
+                if old.value != new.value and (isinstance(old.formula, str) or isinstance(new.formula, str)):
+                    return diagnostic("other-size", axis, key, old.value, new.value)
         return None
+
+    def faster_growth(self) -> Iterator[Diagnostic]:
+        """In a size that both models leave open."""
+        names = {(old.formula, new.formula) for *_, old, new in _paired_axes(self.old, self.new)}
+        for measure, before, after in zip(_GROWING, self.old.formulas, self.new.formulas, strict=True):
+            for old, new in sorted((old, new) for old, new in names if isinstance(old, str) and isinstance(new, str)):
+                if before is not None and after is not None and old.isidentifier():
+                    degrees = degree(after, new), degree(before, old)
+                    yield from [diagnostic("grows-faster", measure, new, *degrees)] if degrees[0] > degrees[1] else ()
 
 
 def _batch_sizes(side: Measured) -> set[int | None]:
     """The length of a vector is seldom a batch size."""
-    return {dims[0] or side.cost.assumed_batch for dims in side.input_shapes.values() if dims and len(dims) > 1}
+    return {axes[0].value for axes in side.axes.values() if len(axes) > 1}
+
+
+def _paired_axes(own: Measured, other: Measured) -> Iterator[tuple[str, int, _Axis, _Axis]]:
+    """Of the inputs with the same key, else in their order."""
+    by_key = [(key, key) for key in own.axes if key in other.axes]
+    for key, other_key in by_key or zip(own.axes, other.axes, strict=False):
+        ours, theirs = own.axes[key], other.axes[other_key]
+        pairs = zip(ours, theirs if len(ours) == len(theirs) else theirs[:1], strict=False)
+        yield from ((key, axis, *pair) for axis, pair in enumerate(pairs))
 
 
 def measure_alike(old: Program, new: Program) -> Pair:
     """Each Program is of a whole file."""
     old, new = _without_foreign_inputs(old), _without_foreign_inputs(new)
-    before, after = (Measured(file, in_view(file, "model")) for file in (old, new))
-    diagnostics = []
-    if before.model.view_name != after.model.view_name:
-        before, after = Measured(old, old), Measured(new, new)
+    models, diagnostics = [in_view(file, "model") for file in (old, new)], []
+    if models[0].view_name != models[1].view_name:
+        models = [old, new]
         diagnostics.append(diagnostic("both-as-written"))
-    if not (before.has_cost and after.has_cost):
-        return Pair(before, after, diagnostics)
-    sides = []
-    for own, other in ((before, after), (after, before)):
-        if (size := _batch_to_take(own, other)) is not None:
-            diagnostics.append(diagnostic("batch-taken", size)._replace(file=own.file.graph.file))
-        options = replace(own.model.shape_options, batch=size)
-        sides.append(own if size is None else Measured(own.file, replace(own.model, shape_options=options)))
+    sides = [Measured(file, _without_foreign_sizes(model)) for file, model in zip((old, new), models, strict=True)]
+    for own, other in ((1, 0), (0, 1)) if all(side.has_cost for side in sides) else ():
+        if taken := _values_to_take(sides[own], sides[other]):
+            file, model = sides[own].file, sides[own].model
+            diagnostics.append(diagnostic("sizes-taken", sizes.in_words(taken))._replace(file=file.graph.file))
+            sides[own] = Measured(file, model.at_sizes({**model.shape_options.values, **taken}))
     return Pair(sides[0], sides[1], diagnostics)
 
 
-def _batch_to_take(own: Measured, other: Measured) -> int | None:
-    """The one size that the other model has wherever this one's first dimension is open."""
-    if own.cost.assumed_batch != 1:
-        return None
-    ours, theirs = own.input_shapes, other.input_shapes
-    by_key = [(ours[key], theirs[key]) for key in ours if key in theirs]
-    pairs = by_key or zip(ours.values(), theirs.values(), strict=False)
-    sizes = {two[0] or other.cost.assumed_batch for one, two in pairs if one and two and one[0] is None}
-    return sizes.pop() if len(sizes) == 1 and sizes != {1} else None
+def _without_foreign_sizes(model: Program) -> Program:
+    """A size may have its name in only one of the models."""
+    given = model.shape_options.values
+    if given.keys() <= {BATCH}:
+        return model
+    names = {BATCH, *sizes.known_names(model.cost_sizes), *model.execution.open_loops}
+    return model.at_sizes({name: value for name, value in given.items() if name in names})
+
+
+def _values_to_take(own: Measured, other: Measured) -> dict[str, int]:
+    """For each assumed size, the one value that the other model has in its place, if this one allows that."""
+    theirs = defaultdict(set)
+    for *_, ours, axis in _paired_axes(own, other):
+        theirs[ours.formula].add(axis.value)
+    assumed = {size.name: size.value for size in own.cost.sizes if size.source == "assumed"}
+    single = {name: next(iter(theirs[name])) for name in assumed if len(theirs[name]) == 1}
+    taken = {name: value for name, value in single.items() if value is not None and value != assumed[name]}
+    model = own.model.cost_sizes
+    values = model.assumed({**own.model.shape_options.values, **taken})
+    return {} if taken and sizes.new_contradiction(model, values, keeps_names=False) else taken
 
 
 def other_signatures(file: Program) -> list[Signature]:

@@ -1,9 +1,14 @@
 """A Diff as people and programs see it."""
 
+from collections.abc import Iterator
+from operator import itemgetter
+
 from graphstat.commands.diff.bodies import Change
 from graphstat.commands.diff.clusters import ClusterChange
 from graphstat.commands.diff.graphs import Diff
 from graphstat.commands.diff.totals import Total
+from graphstat.commands.sizes import at_sizes, sizes_table
+from graphstat.ir.polynomial import BATCH
 from graphstat.ir.tensor import Tensor
 from graphstat.reports import words
 from graphstat.reports.report import FUNCTION, NAME, OP, Column, Report, Table
@@ -41,8 +46,11 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
     by_signature = [Column("signature"), *_TOTALS]
     is_measured = any(row.old is not None or row.new is not None for row in answer.totals)
     is_wanted = with_totals or answer.differs or answer.has_limits
+    title = f"Totals{at_sizes(answer.sizes)}" if is_measured and is_wanted else None
     tables = [
-        Table("totals", "Totals" if is_measured and is_wanted else None, _TOTALS, answer.totals, is_never_cut=True),
+        Table("totals", title, _TOTALS, answer.totals, is_never_cut=True),
+        Table("formulas", title and "At any size", _FORMULAS, list(_formulas(answer)), is_fact=True),
+        sizes_table(answer.sizes)._replace(title=None),
         Table("signature_totals", "Other signatures", by_signature, answer.signature_totals, is_never_cut=True),
         Table("scopes", "Scopes that changed most", moved, answer.scopes, 8, totals=["nodes", "parameters", "flops"]),
         Table("weights", "Weights", weights, answer.weights, 15),
@@ -104,7 +112,7 @@ def _change(row: Total) -> str:
 
 _TOTALS = [
     Column("measure"),
-    *(Column(key, readers="programs") for key in ("old", "new", "is_lower_bound")),
+    *(Column(key, readers="programs") for key in ("old", "new", "is_lower_bound", "old_formula", "new_formula")),
     Column("old", "number", lambda row: _amount(row, row.old), "people"),
     Column("new", "number", lambda row: _amount(row, row.new), "people"),
     Column("change", "number", _change, "people"),
@@ -112,6 +120,17 @@ _TOTALS = [
     Column("passed", readers="programs"),
     Column("verdict", value=lambda row: _VERDICTS.get(row.passed), readers="people", missing="", optional=True),
 ]
+
+
+_FORMULAS = [Column(key, value=itemgetter(place)) for place, key in enumerate(("measure", "model", "formula"))]
+
+
+def _formulas(answer: Diff) -> Iterator[tuple[str, str, str]]:
+    beside_batch = [size for size in answer.sizes if size.name != BATCH]
+    for row in (row for row in answer.totals if row.measure == "flops"):
+        for model, formula in (("old", row.old_formula), ("new", row.new_formula)):
+            if formula and at_sizes(beside_batch):
+                yield row.measure, model, words.formula(formula)
 
 
 def _new_text(row: Change) -> str:

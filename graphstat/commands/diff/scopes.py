@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from graphstat.commands import cost
+from graphstat.commands.cost.answer import CostRow
 from graphstat.commands.diff.measures import Measured
 from graphstat.graph.scopes import outer_scope
 
@@ -44,7 +44,7 @@ def _sum(parts: Sequence[int | None]) -> int | None:
     return None if None in parts else sum(filter(None, parts))
 
 
-def _depth_of_layers(rows: Sequence[tuple[str, cost.CostRow]]) -> int:
+def _depth_of_layers(rows: Sequence[tuple[str, CostRow]]) -> int:
     levels = zip(*(scope.split("/") for scope, row in rows if scope and (row.flops or row.parameters)), strict=False)
     return 1 + len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
 

@@ -1,6 +1,5 @@
 """How large and how costly the two models are, and whether that is within limits."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -9,14 +8,12 @@ from typing import NamedTuple
 from graphstat.commands.diff.measures import Measured, Pair, for_signature, measure_alike, other_signatures
 from graphstat.errors import GraphstatError, require_choice, shorten
 from graphstat.graph.selection import needed_parts
+from graphstat.options import amount
 from graphstat.program import Program
 
 MEASURES = ("nodes", "parameters", "flops", "multiply_adds", "peak_bytes", "clusters")
 MAX_NODES = 10_000
 """The totals of a larger model take several times as long as its comparison, so they are left out unless asked for."""
-_LIMIT = re.compile(
-    r"(?P<sign>[+-]?)(?P<number>[0-9]{1,30}(?:\.[0-9]{1,30})?(?:e[0-9]{1,2})?) ?(?P<unit>%|[kmgt]i?b?)?"
-)
 
 
 class Limit(NamedTuple):
@@ -28,15 +25,13 @@ class Limit(NamedTuple):
     @classmethod
     def parse(cls, measure: str, written: str) -> "Limit":
         require_choice("A limit's measure", measure, MEASURES)
-        if not (parts := _LIMIT.fullmatch(written.strip().lower().replace(",", ""))):
-            raise GraphstatError(
-                f"A limit is like flops=+5%, clusters=+0 or peak_bytes=2GiB, not {measure}={shorten(written)}."
-            )
-        unit = parts["unit"] or ""
-        scale = Fraction(1, 100) if unit == "%" else (1024 if "i" in unit else 1000) ** " kmgt".index(unit[:1] or " ")
-        return cls(
-            written, Fraction(parts["sign"] + parts["number"]) * scale, unit == "%", unit == "%" or bool(parts["sign"])
-        )
+        text = written.strip()
+        is_share, is_signed = text.endswith("%"), text.startswith(("+", "-"))
+        if (number := amount(text[is_signed:].removesuffix("%"))) is None:
+            example = "flops=+5%, clusters=+0 or peak_bytes=2GiB"
+            raise GraphstatError(f"A limit is like {example}, not {measure}={shorten(written)}.")
+        number *= Fraction(-1 if text.startswith("-") else 1, 100 if is_share else 1)
+        return cls(written, number, is_share, is_share or is_signed)
 
     def allows(self, old: int, new: int) -> bool:
         amount = self.amount * old if self.is_share else self.amount
@@ -55,6 +50,8 @@ class Total:
     """Whether the new value is within the limit. None without one."""
     signature: str | None = None
     """If it is not of the model, but of another signature."""
+    old_formula: str | None = None
+    new_formula: str | None = None
 
 
 def is_large(file: Program) -> bool:
@@ -103,14 +100,18 @@ def _with_frozen_weights(pair: Pair, limits: Mapping[str, Limit]) -> Mapping[str
 def _compare(measure: str, pair: Pair, limit: Limit | None) -> Total:
     before, after = pair.old.value(measure), pair.new.value(measure)
     is_lower_bound = any(value.caveat and value.number is not None for value in (before, after))
+    formulas = (
+        getattr(side.cost, f"{measure}_formula", None) if side.has_cost else None for side in (pair.old, pair.new)
+    )
+    row = Total(measure, before.number, after.number, is_lower_bound, None, None, None, *formulas)
     if limit is None:
-        return Total(measure, before.number, after.number, is_lower_bound)
+        return row
     for side in (pair.old, pair.new) if limit.is_change else (pair.new,):
         _require_known(measure, side)
     if limit.is_change and (mismatch := pair.mismatch(measure)):
         raise GraphstatError(f"The limit on {measure} can't be checked. {mismatch.in_words()}")
     passed = limit.allows(before.number or 0, after.number or 0)
-    return Total(measure, before.number, after.number, is_lower_bound, limit.written, passed)
+    return replace(row, limit=limit.written, passed=passed)
 
 
 def _require_known(measure: str, side: Measured) -> None:

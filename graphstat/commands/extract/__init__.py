@@ -70,7 +70,7 @@ def _cut_out(program: Program, flow: Dataflow, selected: set[int]) -> tuple[Data
 
 def _stand_in(program: Program, flow: Dataflow, name: str, output: Output) -> Node:
     source, dtype = flow.nodes[output[0]], flow.output_dtype(output)
-    shape = program.shapes.body_of(flow.function).shape(output)
+    shape = program.imported_shapes.body_of(flow.function).shape(output)
     if dtype.is_ref:  # only a variable gives a reference
         return Node(name, "VariableV2", (), "", {"dtype": DType(dtype.name), "shape": Shape(shape)})
     handle = {key: value for key, value in source.attrs.items() if key.startswith("_handle")}

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 from graphstat.analyses.clusters.clustering import Cluster
 from graphstat.analyses.cost.parameters import constant_totals, total
-from graphstat.analyses.shapes.recorded import recorded_dims, specificity
+from graphstat.analyses.shapes.recorded import recorded_dims
 from graphstat.analyses.shapes.variables import Variable
-from graphstat.commands import cost
-from graphstat.commands.cost import Cost
+from graphstat.commands.cost.answer import Cost, without_memory
+from graphstat.commands.cost.report import flops_lines, parameters_prefix
 from graphstat.commands.ops import OpCount, count_ops, ops_table
+from graphstat.commands.sizes import NamedSize, sizes_table
 from graphstat.commands.summary.features import Feature, find_features
 from graphstat.commands.summary.variables import distinct_variables, parameters_by_role
 from graphstat.commands.views import as_chosen
@@ -24,13 +25,26 @@ from graphstat.graph.selection import Part, needed_parts
 from graphstat.graph.signatures import public_signatures
 from graphstat.ir.dtypes import proto_name
 from graphstat.ir.graph import Graph, SignatureTensor, TensorRef
-from graphstat.ir.shape import Dims
-from graphstat.ops.families import PLACEHOLDERS
+from graphstat.ir.shape import Dims, Formulas
+from graphstat.ir.sizes import to_dims
 from graphstat.program import Program
 from graphstat.reports import words
-from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
+from graphstat.reports.report import (
+    DTYPE,
+    FUNCTION,
+    NAME,
+    NODES,
+    OP,
+    SHAPE,
+    SHAPE_AND_DIMS,
+    Column,
+    Report,
+    Table,
+    facts_of,
+)
 
 _FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
+_ABOUT_SIZES = ("unranked-input", "assumed-sizes", "open-turns", "contradiction", "long-formula", "overridden-shape")
 _FACTS = (
     "container producer tags signatures nodes data_edges control_edges depth functions function_nodes "
     "variable_parameters constant_elements constant_bytes folded benchmark_flags "
@@ -50,6 +64,8 @@ class Terminal:
     signature: str | None = None
     key: str | None = None
     """Its name in the signature."""
+    dims: Formulas = None
+    """The shape, with a formula for each size that is open."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +89,13 @@ class ModelSummary:
     parameters: int | None
     """Each variable that it reads, once."""
     flops: int | None
-    """None where an input's size is open, as the little that could be counted would mislead."""
+    """None where an input's rank is unknown, as the little that could be counted would mislead."""
     ops: tuple[OpCount, ...]
     cost: Cost
+
+    @property
+    def flops_formula(self) -> str | None:
+        return None if self.flops is None else self.cost.flops_formula
 
     @property
     def flops_are_lower_bound(self) -> bool:
@@ -117,6 +137,10 @@ class Summary(Diagnosed):
     """None if its calls can't be inlined."""
     features: tuple[Feature, ...] = ()
 
+    @property
+    def sizes(self) -> tuple[NamedSize, ...]:
+        return self.model.cost.sizes if self.model else ()
+
 
 def answer(file: Program) -> Summary:
     program = as_chosen(file)
@@ -131,7 +155,7 @@ def answer(file: Program) -> Summary:
     described = program
     if model and model.graph.signatures and model.view and not public_signatures(graph):
         described, diagnostics = model, [*model.diagnostics]  # which has the inputs and outputs of a saved function
-    inputs, outputs, folded = _terminals(described)
+    inputs, outputs, folded = _terminals(described, model)
     parameters = total(variable.parameters for variable in variables)
     elements, nbytes = constant_totals(node for part in parts for node in part.nodes)
     control_edges = sum(written.startswith("^") for node in flow.body for written in node.inputs)
@@ -141,7 +165,7 @@ def answer(file: Program) -> Summary:
         "Constants of unknown size"
     )
     of_model = _model_summary(model, graph) if model else None
-    diagnostics += [own for own in of_model.cost.diagnostics if own.code == "open-input"] if of_model else []
+    diagnostics += [own for own in of_model.cost.diagnostics if own.code in _ABOUT_SIZES] if of_model else []
     return Summary(
         container=graph.container,
         producer=graph.producer,
@@ -175,7 +199,7 @@ def answer(file: Program) -> Summary:
 
 
 def _model_summary(model: Program, file: Graph) -> ModelSummary:
-    costs, ops = cost.without_memory(model), count_ops(model.selected)
+    costs, ops = without_memory(model), count_ops(model.selected)
     signature = next((own.key for own in model.graph.signatures if model.view and public_signatures(file)), None)
     nodes = sum(row.count for row in ops)
     return ModelSummary(
@@ -188,7 +212,7 @@ def _features(model: Program) -> tuple[Feature, ...]:
     return tuple(dict.fromkeys(feature for flow in flows for feature in find_features(flow)))
 
 
-def _terminals(program: Program) -> tuple[list[Terminal], list[Terminal], dict[str, int]]:
+def _terminals(program: Program, model: Program | None) -> tuple[list[Terminal], list[Terminal], dict[str, int]]:
     """The inputs, the outputs, and the counts of auxiliary nodes."""
     flow = program.flows[program.selection.function]
     signatures = [program.needed.signature] if program.needed else public_signatures(program.graph)
@@ -200,8 +224,19 @@ def _terminals(program: Program) -> tuple[list[Terminal], list[Terminal], dict[s
         roles, fed, fetched, _ = program.endpoints(flow)
         inputs = inputs or [_guessed(flow, endpoint) for endpoint in fed]
         outputs = outputs or [_guessed(flow, endpoint) for endpoint in fetched]
-    if _is_worth_inferring(program, inputs + outputs):
-        inputs, outputs = ([_with_inferred_shape(program, flow, each) for each in side] for side in (inputs, outputs))
+    is_small = sum(len(nodes) for _, nodes in program.graph.bodies()) <= _FEW_NODES
+
+    def with_dims(terminal: Terminal) -> Terminal:
+        """The model's shapes are inferred anyway. Those of a large file are not worth the wait."""
+        if terminal.shape is not None and None not in terminal.shape and not program.shape_options.sets_inputs:
+            return replace(terminal, dims=terminal.shape)
+        of_model = model and terminal.signature in (None, *(own.key for own in model.graph.signatures))
+        dims = _inferred_dims(model, terminal) if model and of_model else None
+        dims = _inferred_dims(program, terminal) if dims is None and is_small else dims
+        dims = _merged(terminal.shape, dims, prefers_stated=not program.shape_options.sets_inputs)
+        return replace(terminal, shape=to_dims(dims), dims=dims)
+
+    inputs, outputs = list(map(with_dims, inputs)), list(map(with_dims, outputs))
     return inputs, outputs, dict(sorted(Counter(roles.values()).items()))
 
 
@@ -217,17 +252,18 @@ def _guessed(flow: Dataflow, endpoint: Endpoint) -> Terminal:
     return Terminal(flow.tensor_name((number, port)), flow.nodes[number].op, dtype, shape, reason)
 
 
-def _is_worth_inferring(program: Program, terminals: list[Terminal]) -> bool:
-    """Inference adds little where at most the batch is unknown."""
-    is_small = sum(len(nodes) for _, nodes in program.graph.bodies()) <= _FEW_NODES
-    has_gaps = any(t.shape is None or (None in t.shape[1:] and t.op not in PLACEHOLDERS) for t in terminals)
-    return program.shape_options.sets_inputs or (is_small and has_gaps)
+def _inferred_dims(program: Program, terminal: Terminal) -> Formulas:
+    flow = program.flows[program.selection.function]
+    output = flow.resolve(terminal.name)
+    return program.shapes.body_of(flow.function).dims(output) if output else None
 
 
-def _with_inferred_shape(program: Program, flow: Dataflow, terminal: Terminal) -> Terminal:
-    shapes = [terminal.shape, program.shapes.body_of(flow.function).shape(flow.resolve(terminal.name))]
-    preferred_first = reversed(shapes) if program.shape_options.sets_inputs else shapes
-    return replace(terminal, shape=max(preferred_first, key=specificity))
+def _merged(stated: Dims, inferred: Formulas, *, prefers_stated: bool) -> Formulas:
+    if stated is None or inferred is None or not prefers_stated:
+        return stated if inferred is None else inferred
+    if len(stated) != len(inferred):
+        return stated
+    return tuple(own if size is None else size for size, own in zip(stated, inferred, strict=True))
 
 
 def _benchmark_flags(inputs: list[Terminal], outputs: list[Terminal]) -> str | None:
@@ -269,6 +305,7 @@ def report(answer: Summary) -> Report:
         _terminal_table("inputs", "Inputs", answer.inputs),
         Table("features", "Features of each tf.Example", features, answer.features, 8),
         _terminal_table("outputs", "Outputs" if has_signature else "Likely outputs", answer.outputs),
+        sizes_table(answer.sizes),
         model_ops,
         Table("variables", "Largest variables", variables, answer.variables, 3, totals=["parameters"]),
         Table("devices", "Devices" if is_placed else None, devices, answer.devices, 4, totals=["nodes"]),
@@ -277,7 +314,9 @@ def report(answer: Summary) -> Report:
         Table("missing_inputs", "Missing inputs", [Column("node"), Column("input")], answer.missing_inputs, 3),
     ]
     facts = facts_of(answer, _FACTS)
-    facts["model"] = answer.model and facts_of(answer.model, "signature nodes parameters flops flops_are_lower_bound")
+    facts["model"] = answer.model and facts_of(
+        answer.model, "signature nodes parameters flops flops_formula flops_are_lower_bound"
+    )
     return Report("summary", facts, _model_lines(answer), tables, answer.diagnostics, footer=_file_lines(answer))
 
 
@@ -285,7 +324,7 @@ def _terminal_table(key: str, title: str, rows: Sequence[Terminal]) -> Table:
     is_declared = all(row.signature for row in rows)
     columns = [
         *(Column(key, missing="", optional=True) for key in ("signature", "key")),
-        *(NAME, OP, DTYPE, SHAPE),
+        *(NAME, OP, DTYPE, *SHAPE_AND_DIMS),
         Column("reason", readers="programs" if is_declared else "all"),
     ]
     return Table(key, title, columns, rows, 12 if is_declared else 5, when_empty="None found.")
@@ -295,16 +334,14 @@ def _model_lines(answer: Summary) -> list[tuple[str, str]]:
     model = answer.model
     if model is None:
         return []
-    parameters = cost.parameters_prefix(model.cost) + words.count(model.parameters)
+    parameters = parameters_prefix(model.cost) + words.count(model.parameters)
     if model.parameters == 0 and model.cost.constant_elements:
         parameters = f"none in variables; {words.counted(model.cost.constant_elements, 'element')} in constants"
-    flops = cost.flops_in_words(model.cost)
+    flops = flops_lines(model.cost)
     if model.cost.open_input:
-        flops = f"unknown, as the size of {model.cost.open_input} is open"
-    elif model.cost.assumed_batch and model.flops:
-        flops += f" at a batch size of {model.cost.assumed_batch}"
+        flops = [("FLOPs", f"unknown, as {model.cost.open_input} has an unknown rank")]
     name = f"{model.signature}, " if model.signature else ""
-    return [("Model", name + words.counted(model.nodes, "node")), ("Parameters", parameters), ("FLOPs", flops)]
+    return [("Model", name + words.counted(model.nodes, "node")), ("Parameters", parameters), *flops]
 
 
 def _file_lines(answer: Summary) -> list[tuple[str, str]]:

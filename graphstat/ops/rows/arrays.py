@@ -3,10 +3,12 @@
 import math
 from collections import Counter
 
+from graphstat.ir.requirements import require_equal
 from graphstat.ir.sizes import (
     Contradiction,
     Size,
     Sizes,
+    all_exact,
     axis_of,
     broadcast,
     divided,
@@ -41,14 +43,25 @@ def _reshape(ctx: Context) -> Sizes:
         new = (None,)
     if old is None or new is None:
         return new
-    # Sizes that are unknown but equal cancel out.
+    have, placed = all_exact(old), all_exact(size for size in new if size is not None)
+    if have is None or placed is None or new.count(None) > 1:
+        return _reshape_by_identity(old, new)
+    elements, wanted = math.prod(have), math.prod(placed)
+    if None in new:
+        return spliced(new, new.index(None), divided(elements, wanted)) if wanted else new
+    if isinstance(elements, int) and isinstance(wanted, int) and elements != wanted:
+        raise Contradiction(f"{elements:,} elements can't become {wanted:,}")
+    require_equal(elements, wanted)
+    return new
+
+
+def _reshape_by_identity(old: tuple[Size, ...], new: tuple[Size, ...]) -> Sizes:
+    """Sizes that are unknown but equal cancel out."""
     have, want = (Counter(size for size in shape if not isinstance(size, int)) for shape in (old, new))
     shared = have & want
     del shared[None]
     spare, open_sizes = list((have - shared).elements()), list((want - shared).elements())
     elements, placed = (math.prod(size for size in shape if isinstance(size, int)) for shape in (old, new))
-    if not have and not want and elements != placed:
-        raise Contradiction(f"{elements:,} elements can't become {placed:,}")
     if len(open_sizes) != 1 or not placed:
         return new
     if not spare and (not shared or elements % placed == 0):
@@ -162,7 +175,7 @@ def _reduced_axes(ctx: Context) -> list[Result]:
     first, second = ctx.as_shape(0), ctx.as_shape(1)
     if first is not None and first == second and None not in first:
         return [_vector([])] * 2
-    if first is None or second is None or known(first + second) is None:
+    if first is None or second is None or all_exact(first + second) is None:
         return [(None,)] * 2
     rank = len(broadcast(first, second) or ())
     return [_vector([axis for axis in range(rank) if ((1,) * rank + own)[axis - rank] == 1]) for own in (first, second)]

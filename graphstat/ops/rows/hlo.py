@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 
 from graphstat.ir.attrs import one
+from graphstat.ir.polynomial import Count, largest, smallest
 from graphstat.ir.sizes import (
     Size,
     Sizes,
+    all_exact,
     broadcast,
     concat,
     count,
@@ -23,6 +25,7 @@ from graphstat.ir.sizes import (
     size_at,
     spliced,
     times,
+    truncated_quotient,
 )
 from graphstat.ir.tensor import Tensor
 from graphstat.ops.aliasing import ALIAS, IN_PLACE
@@ -94,11 +97,19 @@ def _settings(ctx: Context, first_slot: int, *keys: str) -> Iterable[Sequence[Si
 
 
 def _slice(ctx: Context) -> Fact:
-    bounds = [known(own) for own in _settings(ctx, 1, "start_indices", "limit_indices", "strides")]
-    ranges = [None if own is None else range(*own) for own in bounds]
-    shape, values = tuple(None if own is None else len(own) for own in ranges), ctx.inputs[0].values
+    settings = list(_settings(ctx, 1, "start_indices", "limit_indices", "strides"))
+    ranges = [None if own is None else range(*own) for own in map(known, settings)]
+    shape, values = tuple(map(_slice_length, settings)), ctx.inputs[0].values
     is_from_vector = values and len(ranges) == 1 and ranges[0] and ranges[0].stop <= len(values)
     return _with_values(shape, [(values or ())[index] for index in ranges[0] or ()] if is_from_vector else None)
+
+
+def _slice_length(settings: Sequence[Size]) -> Size:
+    if (counts := all_exact(settings)) is None:
+        return None
+    start, limit, stride = counts
+    length = (limit - start + stride - 1) // stride
+    return max(length, 0) if isinstance(length, int) else length
 
 
 def _pad(ctx: Context) -> Sizes:
@@ -130,19 +141,23 @@ def _bitcast(ctx: Context) -> Sizes:
     return None if shape is None or result is None else (*shape[: len(result)], *result[len(shape) :])
 
 
-def _on_integers(function: Callable[..., int | None]) -> Rule:
+def _on_integers(function: Callable[..., Size]) -> Rule:
     """For an elementwise op that no op of TensorFlow folds in the same way."""
 
     def rule(ctx: Context) -> Fact:
-        operands = map(known, zip(*(fact.values or () for fact in ctx.inputs), strict=False))
+        operands = map(all_exact, zip(*(fact.values or () for fact in ctx.inputs), strict=False))
         return _with_values(same_or_scalar(ctx), [None if own is None else function(*own) for own in operands])
 
     return rule
 
 
-def _remainder(dividend: int, divisor: int) -> int | None:
+def _remainder(dividend: Count, divisor: Count) -> Size:
     """It has the dividend's sign."""
-    return abs(dividend) % abs(divisor) * (-1 if dividend < 0 else 1) if divisor else None
+    return minus(dividend, times(divisor, truncated_quotient(dividend, divisor))) if divisor else None
+
+
+def _sign(value: Count) -> Size:
+    return smallest(largest(value, -1), 1)
 
 
 def _group_size(ctx: Context) -> Size:
@@ -204,9 +219,9 @@ ROWS = [
     Row("HloPad HloDynamicPad", _pad, free),
     Row("HloGather HloDynamicGather", _gather, free),
     Row("HloBitcastConvert", _bitcast, free, ALIAS),
-    Row("HloSign", _on_integers(lambda value: (value > 0) - (value < 0)), per_output(1), IN_PLACE),
+    Row("HloSign", _on_integers(_sign), per_output(1), IN_PLACE),
     Row("HloRemainder", _on_integers(_remainder), per_output(1), IN_PLACE),
-    Row("HloClamp", _on_integers(lambda low, value, high: min(max(value, low), high)), per_output(2)),
+    Row("HloClamp", _on_integers(lambda low, value, high: smallest(largest(value, low), high)), per_output(2)),
     Row("HloComplex HloReal HloImag HloReducePrecision HloReverse HloCopy HloConstantLike", "x -> x", free),
     Row("HloDynamicUpdateSlice HloUniformQuantize HloUniformDequantize", "x -> x", free),
     Row("HloCollectivePermute HloCollectiveBroadcast", "x -> x", free),

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from graphstat.ir.sizes import Size, Sizes, count, divided, known, ranked, same, size_at, times
+from graphstat.ir.polynomial import smallest
+from graphstat.ir.sizes import Size, Sizes, all_exact, count, divided, known, ranked, same, size_at, times
 from graphstat.ops.ops import attr
 from graphstat.ops.row import Row
 from graphstat.ops.rule import Context
@@ -84,12 +85,13 @@ def window_positions(
 
 
 def _positions(settings: Sequence[Size]) -> Size:
-    if (numbers := known(settings)) is None:
+    if (numbers := all_exact(settings)) is None:
         return None
     size, width, stride, input_dilation, window_dilation, before, after = numbers
     padded = size and (size - 1) * input_dilation + 1
     reach = (width - 1) * window_dilation + 1
-    return max((padded + before + after - reach) // stride + 1, 0)
+    places = (padded + before + after - reach) // stride + 1
+    return max(places, 0) if isinstance(places, int) else places
 
 
 def _convolution_products(ctx: Context, output: Sizes) -> Size:
@@ -106,16 +108,16 @@ def _convolution_products(ctx: Context, output: Sizes) -> Size:
     return times(batch, features, channels, *map(_products_along_axis, along_axes))
 
 
-def _products_along_axis(settings: Sequence[Size]) -> int | None:
+def _products_along_axis(settings: Sequence[Size]) -> Size:
     """Padding counts, but a transposed convolution takes no more than the one that it is the gradient of."""
-    if (numbers := known(settings)) is None:
+    if (sizes := all_exact(settings[:3])) is None or (dilations := known(settings[3:])) is None:
         return None
-    size, width, positions, input_dilation, kernel_dilation = numbers
+    (size, width, positions), (input_dilation, kernel_dilation) = sizes, dilations
     if input_dilation <= 1:
-        return min(size, positions) * width
+        return smallest(size, positions) * width
     # The other weights meet the zeros between the input's elements.
-    weights_used = math.ceil(width / (input_dilation // math.gcd(input_dilation, kernel_dilation)))
-    return min(size * width, size * positions, positions * weights_used)
+    spacing = input_dilation // math.gcd(input_dilation, kernel_dilation)
+    return smallest(size * width, size * positions, positions * ((width + spacing - 1) // spacing))
 
 
 def _dot_axes(ctx: Context) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:

@@ -1,5 +1,6 @@
 """Decoding, resizing and adjusting images, and picking boxes."""
 
+from graphstat.ir.polynomial import Count
 from graphstat.ir.sizes import Size, Sizes, least, ranked, times
 from graphstat.ops.formula import free, per_output
 from graphstat.ops.row import Row
@@ -25,7 +26,7 @@ def _selected(ctx: Context) -> list[Sizes]:
 
 def _combined(ctx: Context) -> list[Sizes]:
     batch, _, classes = ranked(ctx.shape(1), 3)
-    batch = batch if isinstance(batch, int) else ranked(ctx.shape(0), 4)[0]
+    batch = batch if isinstance(batch, Count) else ranked(ctx.shape(0), 4)[0]
     total = least(ctx.as_size(3), times(ctx.as_size(2), classes)) if ctx.flag("pad_per_class") else ctx.as_size(3)
     return [(batch, total, 4), (batch, total), (batch, total), (batch,)]
 

@@ -2,15 +2,20 @@
 
 from typing import NamedTuple
 
+from graphstat.ir.polynomial import Count, Polynomial, smallest
+from graphstat.ir.requirements import require_at_most
 from graphstat.ir.sizes import (
     Contradiction,
     Size,
     Sizes,
     after,
+    all_exact,
     concat,
+    is_negative,
     known,
     merge,
     minus,
+    not_negative,
     ranked,
     size_at,
     spliced,
@@ -62,6 +67,8 @@ def _whole(size: Size) -> AxisSlice:
 
 
 def _one(size: Size, index: Size) -> AxisSlice:
+    if isinstance(size, Polynomial) and isinstance(index, int):
+        require_at_most(max(index + 1, -index), size)
     if not (isinstance(size, int) and isinstance(index, int)):
         return AxisSlice(1, None, is_kept=False)
     if not -size <= index < size:
@@ -77,8 +84,25 @@ def _span(size: Size, begin: list[Size], end: list[Size], stride: Size) -> AxisS
     if isinstance(size, int) and isinstance(stride, int) and starts is not None and stops is not None:
         indices = range(size)[starts[0] if starts else None : stops[0] if stops else None : stride]
         return AxisSlice(len(indices), indices)
+    firsts, lasts = all_exact(begin), all_exact(end)
+    if isinstance(size, Count) and isinstance(stride, int) and firsts is not None and lasts is not None:
+        return AxisSlice(_span_length(size, firsts, lasts, stride), None)
     is_whole = not end and ((stride == 1 and begin in ([], [0])) or (stride == -1 and not begin))
     return AxisSlice(size if is_whole or size == 0 else None, None)
+
+
+def _span_length(size: Count, begin: list[Count], end: list[Count], stride: int) -> Count | None:
+    """With named sizes."""
+    if stride < 0:  # the same, seen from the other end
+        return _span_length(size, [-1 - own for own in begin], [-1 - own for own in end], -stride)
+    first, last = begin[0] if begin else 0, end[0] if end else size
+    signs = is_negative(first), is_negative(last) if end else False
+    if None in signs:
+        return None
+    start = not_negative(size + first) if signs[0] else first
+    stop = size + last if signs[1] else smallest(last, size)
+    length = smallest(-first, size) if signs[0] and not end else not_negative(stop - start)
+    return (length + stride - 1) // stride
 
 
 def _slice(ctx: Context) -> Sizes:

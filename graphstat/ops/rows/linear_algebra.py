@@ -1,6 +1,7 @@
 """Matrix products, Einsum, factorisations and diagonals."""
 
 from graphstat.ir.graph import Node
+from graphstat.ir.polynomial import Count
 from graphstat.ir.sizes import (
     Size,
     Sizes,
@@ -174,7 +175,7 @@ def _set_diag(ctx: Context) -> Sizes:
 
 def _products(ctx: Context, output: Sizes) -> Size:
     inner = _matmul_operand(ctx, 0, ctx.shape(0))[2]
-    return times(count(output), inner if isinstance(inner, int) else _matmul_operand(ctx, 1, ctx.shape(1))[1])
+    return times(count(output), inner if isinstance(inner, Count) else _matmul_operand(ctx, 1, ctx.shape(1))[1])
 
 
 def _sparse_products(ctx: Context, output: Sizes) -> Size:
@@ -185,14 +186,14 @@ def _sparse_product(ctx: Context) -> Sizes:
     return _product(ctx, ctx.as_shape(2, 2), ranked(ctx.shape(3), 2))
 
 
-def _factorisation(cubes: float, squares: int = 0) -> Formula:
-    """For each n by n matrix: so many times n cubed, and so many times n squared for each column to solve."""
+def _factorisation(thirds: int, squares: int = 0) -> Formula:
+    """For each n by n matrix: so many thirds of n cubed, and so many times n squared for each column to solve."""
 
     def formula(ctx: Context, output: Sizes) -> Size:
         size, elements = size_at(ctx.shape(0), -1), count(ctx.shape(0))
-        if not (isinstance(size, int) and isinstance(elements, int)):
+        if not (isinstance(size, Count) and isinstance(elements, Count)):
             return None
-        return plus(round(cubes * size * elements), times(squares, size, count(output)))
+        return plus((thirds * size * elements + 1) // 3, times(squares, size, count(output)))
 
     return formula
 
@@ -206,12 +207,12 @@ ROWS = [
     Row("SparseTensorDenseMatMul", _sparse_product, multiply_adds=_sparse_products),
     Row("Einsum XlaEinsum", _einsum, _einsum_flops, Aliasing(copies=_transposed_by_einsum), _einsum_products),
     Row("Cross", "[*x,3] [*x,3] -> [*x,3]"),
-    Row("Cholesky", "[*b,n,n] -> [*b,n,n]", _factorisation(1 / 3)),
-    Row("MatrixInverse", "[*b,n,n] -> [*b,n,n]", _factorisation(2)),
+    Row("Cholesky", "[*b,n,n] -> [*b,n,n]", _factorisation(1)),
+    Row("MatrixInverse", "[*b,n,n] -> [*b,n,n]", _factorisation(6)),
     Row("MatrixSquareRoot MatrixLogarithm", "[*b,n,n] -> [*b,n,n]"),
-    Row("MatrixDeterminant LogMatrixDeterminant", "[*b,n,n] -> b", _factorisation(2 / 3)),
-    Row("Lu", "[*b,n,n] -> [*b,n,n] [*b,n]", _factorisation(2 / 3)),
-    Row("MatrixSolve", "[*b,n,n] [*b,n,k] -> [*b,n,k]", _factorisation(2 / 3, 2)),
+    Row("MatrixDeterminant LogMatrixDeterminant", "[*b,n,n] -> b", _factorisation(2)),
+    Row("Lu", "[*b,n,n] -> [*b,n,n] [*b,n]", _factorisation(2)),
+    Row("MatrixSolve", "[*b,n,n] [*b,n,k] -> [*b,n,k]", _factorisation(2, 2)),
     Row("MatrixSolveLs", "[*b,m,n] [*b,m,k] -> [*b,n,k]"),
     Row("MatrixTriangularSolve", _triangular_solve, _factorisation(0, 1)),
     Row("TridiagonalSolve", "[*b,3,n] [*b,n,k] -> [*b,n,k]"),

@@ -1,6 +1,20 @@
 """Reductions, scans and selections along an axis."""
 
-from graphstat.ir.sizes import Contradiction, Size, Sizes, axis_of, count, minus, size_at, spliced, unknown
+from graphstat.ir.polynomial import Count
+from graphstat.ir.requirements import require_at_most
+from graphstat.ir.sizes import (
+    Contradiction,
+    Size,
+    Sizes,
+    axis_of,
+    count,
+    exact,
+    minus,
+    size_at,
+    spliced,
+    times,
+    unknown,
+)
 from graphstat.ops.formula import free, per_input, per_output
 from graphstat.ops.row import Row
 from graphstat.ops.rule import Context
@@ -28,6 +42,8 @@ def _top_k(ctx: Context) -> Sizes:
     k, size = ctx.as_size(1) if len(ctx.inputs) > 1 else ctx.attr("k", int), size_at(ctx.shape(0), axis)
     if isinstance(k, int) and isinstance(size, int) and k > size:
         raise Contradiction(f"it can't take {k} of {size}")
+    if isinstance(k, Count) and isinstance(size, Count):
+        require_at_most(k, size)
     return spliced(ctx.shape(0), axis, k if ctx.attr("aggregate_to_topk", bool, True) else None)
 
 
@@ -39,12 +55,12 @@ def _bincount(ctx: Context) -> Sizes:
 def combining_steps(ctx: Context, output: Sizes) -> Size:
     """It takes n - 1 steps to make one number of n."""
     steps = minus(count(ctx.shape(0)), count(output))
-    return max(steps, 0) if isinstance(steps, int) else None
+    return max(steps, 0) if isinstance(steps, int) else exact(steps)
 
 
 def _l2_loss(ctx: Context, output: Sizes) -> Size:
     elements = count(ctx.shape(0))
-    return max(3 * elements - 1, 0) if isinstance(elements, int) else None
+    return elements and minus(times(3, elements), 1)
 
 
 ROWS = [

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from graphstat.ir.sizes import Size, Sizes, at_least, ranked, spliced, times
+from graphstat.ir.polynomial import Count
+from graphstat.ir.sizes import Size, Sizes, at_least, not_negative, ranked, spliced, times
 from graphstat.ops.formula import free
 from graphstat.ops.row import Row
 from graphstat.ops.rule import Context
@@ -18,14 +19,14 @@ def _real_transform(ctx: Context) -> Sizes:
     rank = _transform_rank(ctx.node.kind)
     shape, (*lengths, last) = at_least(ctx.shape(0), rank), ranked(ctx.as_shape(1), rank)
     if ctx.node.kind.startswith("RFFT"):  # the other half mirrors this one
-        last = (last and last // 2 + 1) if isinstance(last, int) else None
+        last = (last and last // 2 + 1) if isinstance(last, Count) else None
     return None if shape is None else (*shape[:-rank], *lengths, last)
 
 
 def _spectrogram(ctx: Context) -> Sizes:
     samples, channels = ranked(ctx.shape(0), 2)
     window, stride = ctx.attr("window_size", int), ctx.attr("stride", int)
-    frames = max((samples - window) // stride + 1, 0) if isinstance(samples, int) else None
+    frames = not_negative((samples - window) // stride + 1) if isinstance(samples, Count) else None
     return channels, frames, 2 ** (window - 1).bit_length() // 2 + 1
 
 

@@ -2,10 +2,11 @@
 
 import math
 
-from graphstat.ir.sizes import Contradiction, Sizes, concat, inserted, ranked
+from graphstat.ir.polynomial import Polynomial
+from graphstat.ir.sizes import Contradiction, Sizes, concat, exact, inserted, minus, ranked
 from graphstat.ir.tensor import Tensor
 from graphstat.ops.aliasing import HELD_ELSEWHERE
-from graphstat.ops.facts import MAX_VALUES, Fact, is_ordinary
+from graphstat.ops.facts import MAX_VALUES, Fact, is_ordinary, whole_number
 from graphstat.ops.families import CONSTANTS, DEQUEUES, INPUTS
 from graphstat.ops.formula import free
 from graphstat.ops.row import Row
@@ -35,6 +36,9 @@ def _range(ctx: Context) -> Sizes:
     start, limit, step = ((fact.values or (None,))[0] for fact in ctx.inputs)
     if (start, step) == (0, 1) and isinstance(limit, str):
         return (limit,)
+    if Polynomial in (type(start), type(limit)) and isinstance(stride := whole_number(step), int) and stride:
+        span = exact(minus(whole_number(limit), whole_number(start)))
+        return (None if span is None else -(-span // stride),)
     if not (isinstance(start, int | float) and isinstance(limit, int | float) and isinstance(step, int | float)):
         return (None,)
     if step == 0 or (limit - start) * step < 0:

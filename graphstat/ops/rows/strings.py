@@ -6,14 +6,14 @@ from graphstat.ops.facts import Fact, HandleData
 from graphstat.ops.formula import free
 from graphstat.ops.row import Row
 from graphstat.ops.rows.elementwise import same_or_scalar
-from graphstat.ops.rule import Context
+from graphstat.ops.rule import Context, Result
 
 
 def _decode_padded(ctx: Context) -> Sizes:
     return concat(ctx.shape(0), (divided(ctx.as_size(1), element_size(ctx.attr("out_type", DType).name)),))
 
 
-def _by_name(ctx: Context, **shapes: Sizes | list[Sizes]) -> list[Sizes]:
+def _by_name(ctx: Context, **shapes: Result | list[Result]) -> list[Result]:
     """A shape for each of the op's named outputs, or a list with one for each tensor of that output."""
     results = []
     for name, ports in ctx.ports.outputs.ranges.items():
@@ -26,7 +26,7 @@ def _splits(batch: Sizes) -> Sizes:
     return (plus(count(batch), 1) if batch else None,)
 
 
-def _parse_example(ctx: Context) -> list[Sizes]:
+def _parse_example(ctx: Context) -> list[Result]:
     batch = ranked(ctx.shape(0), 1) if ctx.node.kind == "ParseExample" else ctx.shape(0)
     batch = () if ctx.node.kind == "ParseSingleExample" else batch
     rank: Size = None if batch is None else len(batch) + 1
@@ -34,14 +34,14 @@ def _parse_example(ctx: Context) -> list[Sizes]:
         ctx,
         sparse_indices=(None, rank),
         sparse_values=(None,),
-        sparse_shapes=(rank,),
+        sparse_shapes=Fact((rank,), concat(batch, (None,)) if batch else None),
         dense_values=[concat(batch, shape) for shape in ctx.attr_shapes("dense_shapes")],
         ragged_values=(None,),
         ragged_row_splits=_splits(batch),
     )
 
 
-def _parse_sequence(ctx: Context) -> list[Sizes]:
+def _parse_sequence(ctx: Context) -> list[Result]:
     batch = () if "Single" in ctx.node.kind else ctx.shape(0) if "V2" in ctx.node.kind else ranked(ctx.shape(0), 1)
     rank: Size = None if batch is None else len(batch) + 1
     return _by_name(
@@ -63,7 +63,7 @@ def _parse_sequence(ctx: Context) -> list[Sizes]:
     )
 
 
-def _decode_proto(ctx: Context) -> list[Sizes]:
+def _decode_proto(ctx: Context) -> list[Result]:
     fields = len(ctx.attr_list("field_names", bytes))
     return _by_name(ctx, sizes=concat(ctx.shape(0), (fields,)), values=concat(ctx.shape(0), (None,)))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from graphstat.ir.polynomial import Count
 from graphstat.ir.sizes import Contradiction, Size, Sizes, count, divided, plus, ranked, same, times
 from graphstat.ops.formula import free, fused, twice
 from graphstat.ops.row import Row
@@ -52,12 +53,12 @@ def _output_sizes(
         if isinstance(stride, int) and min(stride, rate) < 1:
             raise Malformed("a stride or a dilation is below 1")
         reach = 1 if padding == b"SAME" else plus(times(plus(width, -1), rate), 1)
-        if not (isinstance(size, int) and isinstance(reach, int) and isinstance(stride, int)):
+        if not (isinstance(size, Count) and isinstance(reach, Count) and isinstance(stride, Count)):
             places.append(size if (stride, reach) == (1, margin + 1) else None)
-        elif size + margin - reach + stride < 0:
+        elif isinstance(room := size + margin - reach + stride, int) and room < 0:
             raise Contradiction(f"a window of {reach} doesn't fit in {size + margin}")
         else:
-            places.append((size + margin - reach + stride) // stride)
+            places.append(room // stride)
     return places
 
 

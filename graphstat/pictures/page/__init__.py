@@ -9,7 +9,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from graphstat.commands import check, cost, summary
+from graphstat.commands import check, summary
+from graphstat.commands.cost.answer import at_one_point
 from graphstat.commands.views import as_chosen, in_view
 from graphstat.pictures.page.boxes import Boxes
 from graphstat.pictures.page.clusters import Clusters
@@ -39,7 +40,7 @@ def html_page(file: Program) -> str:
 def page_data(file: Program) -> dict[str, Any]:
     """It is about the model view. Clusters are of the optimized view, and findings of the file unless that is large."""
     model = in_view(file, "model")
-    costs = cost.answer(model)  # first, so that its diagnostics are about its own shapes
+    costs = at_one_point(model)  # first, so that its diagnostics are about its own shapes
     boxes = Boxes(model)
     rows = Rows(model, boxes.order)
     clusters = Clusters(file, rows)

@@ -4,14 +4,14 @@ from collections.abc import Hashable, Iterator, Sequence, Sized
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
-from graphstat.commands.cost import Tallies
+from graphstat.commands.cost.tallies import Tallies
 from graphstat.commands.groups import computing_dtype
 from graphstat.commands.summary.variables import optimizer_state
 from graphstat.formats.shardings.attrs import readable_attrs
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import COLOCATION, AttrValue, FunctionRef, colocation
 from graphstat.ir.dtypes import DType
-from graphstat.ir.shape import Dims, format_dims
+from graphstat.ir.sizes import Sizes, format_sizes
 from graphstat.ir.tensor import Tensor
 from graphstat.ops.families import VARIABLES
 from graphstat.ops.rows import find_row
@@ -95,9 +95,9 @@ class Rows:
         texts = operation.node.op, function or "", device.removeprefix(_LOCAL), dtype or ""
         return [self._texts[printable(text)] for text in texts]
 
-    def _numbered_types(self, dtypes: tuple[DType, ...], shapes: tuple[Dims, ...]) -> list[int]:
+    def _numbered_types(self, dtypes: tuple[DType, ...], shapes: tuple[Sizes, ...]) -> list[int]:
         pairs = zip(dtypes, shapes, strict=True)
-        return [self._texts[f"{dtype.name or '?'} {format_dims(dims)}"] for dtype, dims in pairs]
+        return [self._texts[f"{dtype.name or '?'} {format_sizes(dims)}"] for dtype, dims in pairs]
 
     def _inputs(self, flow: Dataflow, number: int) -> list[int | str]:
         """Pairs of a row and a port, in one flat list. An input that has no row has its name in the row's place."""
@@ -117,11 +117,11 @@ class Rows:
         for uncounted, key in self._beyond_the_signature():
             amounts[key][uncounted] = None
         state = optimizer_state(self.program)
-        for cost in Tallies(self.program, "node").rows():
-            if (row := self.row_by_name.get((cost.function, cost.group or ""))) is not None:
+        for (name, function), cost in Tallies(self.program, self.program.execution, "node").by_group().items():
+            if (row := self.row_by_name.get((function, name or ""))) is not None:
                 for key, field in _AMOUNTS.items():
                     amounts[key][row] = getattr(cost, field)
-                amounts["optimizer"][row] = cost.parameters if cost.group in state and not cost.function else 0
+                amounts["optimizer"][row] = cost.parameters if name in state and not function else 0
         return amounts | {"nodes": [int(number not in flow.arguments) for flow, number in self.nodes[: self.in_model]]}
 
     def _beyond_the_signature(self) -> Iterator[tuple[int, str]]:

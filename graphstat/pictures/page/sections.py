@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from graphstat.analyses.clusters.clustering import Clustering
-from graphstat.commands import cost, summary
-from graphstat.commands.cost import Cost
+from graphstat.commands import summary
+from graphstat.commands.cost.answer import Cost
+from graphstat.commands.cost.report import report as cost_report
 from graphstat.commands.findings import Finding
 from graphstat.commands.summary import Summary
 from graphstat.diagnostics import Diagnostic
@@ -36,7 +37,7 @@ def overview_section(
     tables = [_table(report, key, "key name dtype shape") for key in ("inputs", "outputs")]
     tables.append(_table(report, "features", "name dtype shape", has_links=False))
     notes = without_advice([*program.graph.diagnostics, *program.diagnostics, *answer.diagnostics, *diagnostics])
-    return _section([*_cost_facts(costs), *counts, *about_file], tables, notes)
+    return _section([*cost_report(costs).headline, *counts, *about_file], tables, notes)
 
 
 def _node_counts(rows: Rows, answer: Summary, clustering: Clustering | None) -> list[tuple[str, str]]:
@@ -60,7 +61,7 @@ def _seen_by_xla(clustering: Clustering, in_model: int) -> str:
 
 
 def cost_section(costs: Cost) -> dict[str, Any]:
-    report = cost.report(costs)
+    report = cost_report(costs)
     keys = {
         "uncounted": "op nodes reason",
         "loops": "name turns flops_per_turn",
@@ -70,12 +71,7 @@ def cost_section(costs: Cost) -> dict[str, Any]:
     sentences = without_advice(costs.diagnostics)
     if any(row.reason == "unknown-shape" for row in costs.uncounted):
         sentences.append("To count what is left out, the page has to be made again with the sizes of the inputs.")
-    return _section(_cost_facts(costs), [_table(report, *table) for table in keys.items()], sentences)
-
-
-def _cost_facts(costs: Cost) -> list[tuple[str, str]]:
-    batch = f", at an assumed batch size of {costs.assumed_batch}" if costs.assumed_batch is not None else ""
-    return [(label, text + batch if label == "FLOPs" else text) for label, text in cost.report(costs).headline]
+    return _section(cost_report(costs).headline, [_table(report, *table) for table in keys.items()], sentences)
 
 
 def findings_section(findings: Sequence[Finding], view: str) -> dict[str, Any]:

@@ -41,15 +41,22 @@ def test_constants_decide_the_turns(view, start, test, end, step, turns):
     assert ([row.turns for row in cost.loops], cost.flops) == ([turns], 4 * turns)
 
 
-def test_a_given_shape_decides_the_turns_and_else_one_is_counted_and_marked():
+def test_a_shape_decides_the_turns():
     model = loop(ints("start", 0), placeholder("tokens", [None, None]), unary("n", "Size", "tokens"))
     assert cost_of(model, tokens=(1, 6)).flops == 24
+    for view in ("model", "optimized"):
+        named = cost_of(model, view, tokens=("batch", "length"))
+        assert (named.loops[0].turns_formula, named.flops_formula) == ("batch*length", "4*batch*length")
+
+
+def test_turns_that_data_decides_are_a_named_size_of_which_one_is_counted_and_marked():
+    model = loop(ints("start", 0), placeholder("n", [], INT32))
     unknown = cost_of(model)
-    assert (unknown.loops[0].turns, unknown.flops) == (None, 4)
-    assert any("one turn" in note for note in unknown.notes)
+    assert (unknown.loops[0].turns, unknown.flops, unknown.flops_formula) == (None, 4, "4*loop_turns")
+    assert unknown.flops_are_lower_bound and any("--size loop_turns=N" in note for note in unknown.notes)
+    given = graphstat.count_cost(model, Selection(ops="Tanh", fetch="y"), ShapeOptions(sizes={"loop_turns": 9}))
+    assert (given.flops, given.flops_are_lower_bound) == (36, False)
 
-
-def test_a_loop_that_never_ends_has_unknown_turns():
     assert cost_of(loop(ints("start", 0), ints("n", 3), step=-1)).loops[0].turns is None
 
 

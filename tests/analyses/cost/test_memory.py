@@ -97,9 +97,9 @@ def test_an_item_of_two_lists_is_kept_for_as_many_turns_as_the_longer_has():
 
 
 def test_an_unknown_size_makes_it_a_lower_bound(cli, saved):
-    unknown = placeholder("u", [10, None]), product("b", "x", "u")
+    unknown = placeholder("u"), product("b", "x", "u")
     result = cli("cost", saved(X, product("a", "x"), *unknown))
-    assert "Peak memory    at least 400 B" in result.out and "--input u=10,N" in result.err
+    assert "Peak memory    at least 400 B" in result.out and "--input u=" in result.err
     assert cli("cost", saved(X, *unknown), "--json").json["peak_bytes"] is None
 
 

@@ -50,7 +50,7 @@ def test_an_unknown_batch_cancels_out_of_a_reshape():
         ints("rest", -1),
         unary("to", "Pack", "batch", "rest", T=INT32, N=2),
         unary("flat", "Reshape", "h", "to"),
-        placeholder("other", [None, 7, 7, 16]),
+        placeholder("other", [7, None, 7, 16]),
         unary("unrelated", "Reshape", "other", "to"),
     )
     assert (shapes(model)["flat:0"], shapes(model)["unrelated:0"]) == ((None, 784), (None, None))
@@ -180,7 +180,7 @@ def test_spellings_of_an_input(cli, saved, written, expected):
 
 @pytest.mark.parametrize(
     ("written", "cause"),
-    [("x", "a name and a shape"), ("x=a", "a name"), ("xx=1", "mean x?"), ("x:3=1", "no output 3")],
+    [("x", "a name and a shape"), ("x=2a", "a name"), ("xx=1", "mean x?"), ("x:3=1", "no output 3")],
 )
 def test_a_bad_input_is_refused(cli, saved, written, cause):
     result = cli("shapes", saved(placeholder("x")), "--input", written)

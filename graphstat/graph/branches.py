@@ -1,4 +1,4 @@
-"""Which nodes of a graph of Switch and Merge nodes are left out when each conditional takes its costliest branch."""
+"""The branches of the conditionals in a graph of Switch and Merge nodes."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -21,7 +21,14 @@ class _Branch:
     has_nodes: bool = False
 
 
+def conditional_nodes(flow: Dataflow) -> set[int]:
+    if flow.kinds.isdisjoint(SWITCHES):
+        return set()
+    return {number for number, branch in enumerate(_find_branches(flow)[0]) if branch.depth}
+
+
 def cheaper_branches(flow: Dataflow, costs: Mapping[int, int]) -> set[int]:
+    """The nodes that are left out when each conditional takes its costliest branch."""
     branch_of, conditionals = _find_branches(flow)
     for number, cost in costs.items():
         branch_of[number].cost += cost

@@ -1,0 +1,1 @@
+"""Where are the parameters, bytes and FLOPs?"""
