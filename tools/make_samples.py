@@ -36,6 +36,18 @@ def sentiment():
     shutil.rmtree(SAMPLES / "sentiment/assets")
 
 
+def transformer():
+    """One block, with an open batch and length. It is untrained."""
+    keras.utils.set_random_seed(0)
+    tokens = keras.Input([None], dtype="int32", name="tokens")
+    x = keras.layers.Embedding(32, 8, name="embedding")(tokens)
+    x = x + keras.layers.MultiHeadAttention(2, 4, name="attention")(x, x)
+    scores = keras.layers.Dense(32, name="scores")(x)
+    shutil.rmtree(SAMPLES / "transformer", ignore_errors=True)
+    keras.Model(tokens, scores, name="transformer").export(SAMPLES / "transformer", verbose=False)
+    shutil.rmtree(SAMPLES / "transformer/assets")
+
+
 def convnet():
     def weights(name, *shape):
         return tf.Variable(lambda: tf.zeros(shape), name=name)
@@ -120,6 +132,6 @@ def saved_model():
 
 
 if __name__ == "__main__":
-    for make in (convnet, clustered_dump, functional_while, saved_model, sentiment, convnet_as_mlir):
+    for make in (convnet, clustered_dump, functional_while, saved_model, sentiment, convnet_as_mlir, transformer):
         make()
     shutil.rmtree(DUMPS)
