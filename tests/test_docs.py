@@ -17,6 +17,7 @@ from tests.build import ROOT, SAMPLES
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 SOURCE_SUFFIXES = (".py", ".jsonl", ".js", ".txt")
 NAMES_FROM_ELSEWHERE = {"tf-graphstat", "firefox-esr", "--encode", "shard_map", "reduce_window", "select_and_scatter"}
+NAMES_FROM_ELSEWHERE |= {"tokens_1", "where_size", "while_turns"}  # made from the names in a model
 
 
 def blocks(page, language):
