@@ -118,10 +118,11 @@ def find_clusters(
     signature: str | None = None,
     view: str | None = None,
     fetch: Sequence[str] = (),
+    shape_options: ShapeOptions = FILE_SHAPES,
 ) -> Clustering:
     """The clusters that the file records, or those that TensorFlow would make, in the main graph or one function."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
-    return clusters.answer(_program(graph, "optimized", selection, FILE_SHAPES, options), detail=detail)
+    return clusters.answer(_program(graph, "optimized", selection, shape_options, options), detail=detail)
 
 
 def explain(

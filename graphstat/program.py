@@ -48,6 +48,8 @@ class Program:
     view: "View | None" = None
     diagnostics: tuple[Diagnostic, ...] = ()
     """About which graph this is."""
+    made_from: "Program | None" = None
+    """The Program of which this is a view."""
 
     def __post_init__(self) -> None:
         if self.selection.signature is not None:
@@ -104,7 +106,8 @@ class Program:
             optimize = partial(optimized_view, self.flows, start, with_values_only=with_values_only)
             view = self._once(optimized_view, (key, with_values_only), optimize, _KEPT_OPTIONS)
         selection = replace(selection, function=None, signature=None, view=None, fetch=())
-        return replace(self, graph=view.graph, selection=selection, view=view, diagnostics=view.diagnostics)
+        viewed = replace(self, graph=view.graph, selection=selection, view=view, diagnostics=view.diagnostics)
+        return replace(viewed, made_from=self)
 
     @property
     def has_multiplying_calls(self) -> bool:
@@ -247,6 +250,25 @@ class Program:
     def imported_shapes(self) -> "Inference":
         """What TensorFlow and its converters can know."""
         return self.sizes.as_imported(self.shape_options.values)
+
+    @cached_property
+    def before_optimizing(self) -> "Program":
+        """The model view, if this is the optimized one. Users know the sizes by the names that they have there."""
+        if self.view_name != "optimized" or self.made_from is None:
+            return self
+        return replace(self.made_from, shape_options=self.shape_options).as_view("model")
+
+    @cached_property
+    def shapes_with_model_names(self) -> "Inference":
+        """As `shapes`, though the optimizer may have removed the nodes that tie two sizes together."""
+        from graphstat.analyses.clusters.model_names import ModelNames
+        from graphstat.analyses.shapes.infer import Inference
+
+        if (model := self.before_optimizing) is self:
+            return self.shapes
+        binding = model.shapes.given.binding
+        names = ModelNames(binding.names, model.flows, self.flows[None])
+        return Inference(self.flows, self.shape_options, binding=binding._replace(names=names))
 
     def _name_sizes(self, function: str | None) -> "NamedSizes":
         from graphstat.analyses.shapes.infer import Inference

@@ -58,6 +58,7 @@ def clusters(
     file: File,
     how: Clusters,
     within: Within,
+    inputs: Inputs,
     reader: Reader,
     detail: Annotated[bool, typer.Option("--detail", help="Add devices, boundary tensors and reasons.")] = False,
 ) -> Report:
@@ -69,7 +70,7 @@ def clusters(
     """
     from graphstat.commands.clusters import answer, report
 
-    return report(answer(reader.program(file, "optimized", within, how), detail=detail))
+    return report(answer(reader.program(file, "optimized", within, how, inputs), detail=detail))
 
 
 def why(

@@ -1,29 +1,57 @@
 """Which nodes are compiled together?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphstat.analyses.clusters.clustering import ClusterDetail, Clustering, cluster_number, histogram
-from graphstat.analyses.clusters.detail import find_boundaries, group_left_out
+from graphstat.analyses.clusters.clustering import (
+    Boundary,
+    BoundaryTensor,
+    ClusterDetail,
+    Clustering,
+    cluster_number,
+    histogram,
+)
+from graphstat.analyses.clusters.detail import group_left_out
+from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Reason
-from graphstat.ir.shape import Dims
+from graphstat.ir.shape import Dims, Formulas
 from graphstat.program import Program
-from graphstat.reports.report import DTYPE, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
+from graphstat.reports import words
+from graphstat.reports.report import DTYPE, NAME, NODES, OP, SHAPE_AND_DIMS, Column, Report, Table, facts_of
 
 
 def answer(program: Program, *, detail: bool = False) -> Clustering:
+    if program.shape_options.choices:
+        _require_sizes(program.before_optimizing)
     if not detail:
         return program.clustering
     flow, diagnostics = program.entry
-    analysis = program.clusters_of(flow)
-    clustering, prediction = analysis.with_reasons
+    clustering, prediction = program.clusters_of(flow).with_reasons
     if prediction:
-        names = [cluster.name for cluster in clustering.clusters]
-        boundaries = find_boundaries(prediction, names, program.imported_shapes.body_of(flow.function).value_shape)
-        left_out = group_left_out(prediction, analysis.surroundings)
-        clustering = replace(clustering, detail=ClusterDetail(boundaries, left_out, analysis.explained.differences))
+        clustering = replace(clustering, detail=_detail(program, clustering, prediction))
     return replace(clustering, diagnostics=(*diagnostics, *clustering.diagnostics))
+
+
+def _require_sizes(model: Program) -> None:
+    from graphstat.commands import sizes  # only some options need shapes, which are slow to import
+
+    sizes.require_names(model.shape_options.values, [model.sizes])
+    sizes.require_possible(model.sizes, model.shape_options.values)
+
+
+def _detail(program: Program, clustering: Clustering, prediction: Prediction) -> ClusterDetail:
+    from graphstat.analyses.clusters.boundaries import find_boundaries
+
+    flow, shapes = program.entry[0], program.shapes_with_model_names
+    analysis, names = program.clusters_of(flow), [cluster.name for cluster in clustering.clusters]
+    boundaries = find_boundaries(program.flows, prediction, names, shapes.body_of(flow.function))
+    used = {name for own in boundaries for tensor in (*own.inputs, *own.outputs) for name in tensor.sizes}
+    dimensions = dict(program.before_optimizing.sizes.dimensions)
+    dimensions |= {own.name: [own] for own in shapes.given.met if own.name not in dimensions}
+    sizes = {name: own for name, own in dimensions.items() if name in used}
+    left_out = group_left_out(prediction, analysis.surroundings)
+    return ClusterDetail(boundaries, left_out, analysis.explained.differences, sizes)
 
 
 def report(answer: Clustering) -> Report:
@@ -64,10 +92,42 @@ class _Crossing(NamedTuple):
     tensor: str
     dtype: str | None
     shape: Dims
-    recompiles: bool
+    dims: Formulas
+    recompiles: bool = False
+    recompiles_with: tuple[str, ...] = ()
+    note: str = ""
+
+
+def _crossings(boundary: Boundary) -> Iterator[_Crossing]:
+    for own in boundary.inputs:
+        row = _Crossing(boundary.cluster, "in", own.name, own.dtype, own.shape, own.dims)
+        yield row._replace(recompiles=own.varies, recompiles_with=own.sizes, note=_note(own))
+    for own in boundary.outputs:
+        yield _Crossing(boundary.cluster, "out", own.name, own.dtype, own.shape, own.dims)
+
+
+def _note(tensor: BoundaryTensor) -> str:
+    return f"recompiles for each new {what_varies(tensor)}" if tensor.varies else ""
+
+
+def what_varies(tensor: BoundaryTensor) -> str:
+    """Its shape is shown beside this, and its value isn't."""
+    if not tensor.value_varies:
+        return "shape"
+    return "value" if tensor.has_other_causes else f"value, by {', '.join(tensor.sizes)}"
+
+
+def causes_in_words(boundary: Boundary) -> str:
+    """What makes it compile again."""
+    causes = list(boundary.recompiles_with)
+    if others := sum(tensor.has_other_causes for tensor in boundary.inputs):
+        causes.append(words.counted(others, "other input" if causes else "input"))
+    return ", ".join(causes)
 
 
 def _detail_tables(answer: Clustering, detail: ClusterDetail) -> list[Table]:
+    from graphstat.commands.sizes import listed, sizes_table
+
     sizes = {cluster.name: cluster.size for cluster in answer.clusters}
     overview = [
         Column("cluster"),
@@ -76,25 +136,23 @@ def _detail_tables(answer: Clustering, detail: ClusterDetail) -> list[Table]:
         Column("inputs", "count", lambda row: len(row.inputs)),
         Column("varying_inputs", "count", lambda row: sum(tensor.varies for tensor in row.inputs)),
         Column("outputs", "count", lambda row: len(row.outputs)),
+        Column("recompiles_with", readers="programs"),
+        Column("recompiles_with", value=causes_in_words, readers="people", optional=True),
         Column("scope", missing="", optional=True),
     ]
     reasons = [
         *(Column("reason"), OP, NODES, Column("between_clusters", "count")),
         *(Column("example"), Column("meaning", value=lambda row: Reason(row.reason).label)),
     ]
-    crossings = [
-        _Crossing(row.cluster, direction, tensor.name, tensor.dtype, tensor.shape, direction == "in" and tensor.varies)
-        for row in detail.boundaries
-        for direction, tensors in (("in", row.inputs), ("out", row.outputs))
-        for tensor in tensors
-    ]
+    crossings = [row for own in detail.boundaries for row in _crossings(own)]
     boundary = [
-        *(Column("cluster"), Column("direction"), Column("tensor"), DTYPE, SHAPE),
-        Column("recompiles", readers="programs"),
-        Column("note", value=lambda row: "recompiles for each new shape" if row.recompiles else "", readers="people"),
+        *(Column("cluster"), Column("direction"), Column("tensor"), DTYPE, *SHAPE_AND_DIMS),
+        *(Column(key, readers="programs") for key in ("recompiles", "recompiles_with")),
+        Column("note", readers="people"),
     ]
     tables = [
         Table("cluster_details", "Clusters", overview, detail.boundaries, totals=["size"]),
+        sizes_table(listed(detail.sizes, {}, ())),
         Table("reasons", "Unclustered nodes", reasons, detail.left_out, totals=["nodes", "between_clusters"]),
         Table("boundary_tensors", "Boundary tensors", boundary, crossings),
     ]

@@ -12,9 +12,9 @@ from graphstat.graph.edit import origin_of
 from graphstat.graph.lookup import find_nodes, rewrite_in_words, rewrite_of
 from graphstat.ir.attrs import Attrs
 from graphstat.ir.graph import Origin
-from graphstat.ir.shape import Dims, format_dims
+from graphstat.ir.shape import Dims, Formulas, format_dims
 from graphstat.program import Program
-from graphstat.reports.report import DTYPE, NAME, SHAPE, Column, Report, Table, facts_of
+from graphstat.reports.report import DTYPE, NAME, SHAPE, SHAPE_AND_DIMS, Column, Report, Table, facts_of
 from graphstat.reports.values import as_data, as_text
 
 
@@ -32,6 +32,8 @@ class Link:
     shape: Dims = None
     reads: str | None = None
     """The tensor that a consumer reads."""
+    dims: Formulas = None
+    """The shape, with a formula for each size that is open."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,9 @@ class NodeDetail(Diagnosed):
 def answer(program: Program, written: str) -> NodeDetail:
     flow, (number,) = find_nodes(program.flows, [written], program.selection.function, program.needed)
     node, spec = flow.nodes[number], flow.operations[number].spec
-    body = replace(program.shapes.body_of(flow.function), flow=flow)  # with the file's dtypes, not one caller's
+    body = replace(
+        program.shapes_with_model_names.body_of(flow.function), flow=flow
+    )  # with the file's dtypes, not one caller's
     ports = range(len(flow.output_dtypes(number)))
     rewritten = rewrite_of(program.graph, written)
     diagnostics = [diagnostic("rewritten", rewrite_in_words(*rewritten))] if rewritten else []
@@ -79,7 +83,7 @@ def answer(program: Program, written: str) -> NodeDetail:
 
 
 def _data_link(body: BodyShapes, name: str, op: str | None, output: Output | None, reads: str | None = None) -> Link:
-    return Link(name, op, "data", body.flow.output_dtype(output).name, body.shape(output), reads)
+    return Link(name, op, "data", body.flow.output_dtype(output).name, body.shape(output), reads, body.dims(output))
 
 
 def _inputs(body: BodyShapes, number: int) -> Iterator[Link]:
@@ -105,7 +109,7 @@ def _consumers(body: BodyShapes, number: int, among: Container[int]) -> Iterator
 def report(answer: NodeDetail, first_values: int) -> Report:
     op = Column("op", missing="(missing)")
     carried = [
-        *(column._replace(readers="programs") for column in (Column("edge"), DTYPE, SHAPE)),
+        *(column._replace(readers="programs") for column in (Column("edge"), DTYPE, SHAPE, Column("dims", "shape"))),
         Column("carries", value=_carried, readers="people"),
     ]
     attrs = [(key, as_text(value, first_values)) for key, value in answer.attrs.items()]
@@ -113,7 +117,7 @@ def report(answer: NodeDetail, first_values: int) -> Report:
     attr_columns = [Column("attr", value=lambda row: row[0]), Column("value", value=lambda row: row[1])]
     tables = [
         Table("inputs", "Inputs", [NAME, op, *carried], answer.inputs),
-        Table("outputs", "Outputs", [NAME, DTYPE, SHAPE], answer.outputs),
+        Table("outputs", "Outputs", [NAME, DTYPE, *SHAPE_AND_DIMS], answer.outputs),
         Table("consumers", "Consumers", [NAME, op, Column("reads", missing=""), *carried], answer.consumers),
         Table("attrs", "Attrs", attr_columns, attrs, is_fact=True),
     ]
@@ -127,4 +131,4 @@ def report(answer: NodeDetail, first_values: int) -> Report:
 
 
 def _carried(link: Link) -> str:
-    return "control" if link.edge == "control" else f"{link.dtype or '?'} {format_dims(link.shape)}"
+    return "control" if link.edge == "control" else f"{link.dtype or '?'} {format_dims(link.dims)}"

@@ -52,7 +52,7 @@ def to_dot(drawing: Drawing) -> str:
     lines += _in_frames(statements, "", count())
     for arrow in drawing.arrows:
         look = ", style=dashed" if arrow.is_control else ", penwidth=2" if arrow.count >= 10 else ""
-        text = arrow_text(arrow.count, arrow.is_control, arrow.shapes)
+        text = arrow_text(arrow.count, arrow.is_control, arrow.dims)
         label = _quoted([text and f" {text}"])
         lines.append(f"n{arrow.source} -> n{arrow.target} [label={label}{look}];")
     return "\n  ".join([*lines, *_legend(drawing, fills, len(sizes) - len(fills))]) + "\n}\n"

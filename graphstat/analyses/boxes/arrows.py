@@ -6,10 +6,12 @@ from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from graphstat.analyses.boxes.attachments import IDENTITY_LIKE, Attachments
+from graphstat.analyses.shapes.added_nodes import fact_of
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow, Output
-from graphstat.ir.shape import Dims
+from graphstat.ir.shape import Formulas
+from graphstat.ir.sizes import to_formulas
 
 _FEW, _HUB = 60, 15  # arrows: in all, and into or out of one box
 _FEW_ENTERING = 6
@@ -59,9 +61,10 @@ def _hands_on_a_result(flow: Dataflow, number: int, attachments: Attachments) ->
     return op in IDENTITY_LIKE and (op != "NoOp" or number not in attachments.members)
 
 
-def carried_shapes(flow: Dataflow, bundle: Bundle, body: BodyShapes) -> tuple[Dims, ...]:
+def carried_shapes(flow: Dataflow, bundle: Bundle, body: BodyShapes) -> tuple[Formulas, ...]:
     tensors = sorted((number, port or 0) for number, port in bundle.tensors)
-    return tuple(dict.fromkeys(body.value_shape(flow.nodes[number], port) for number, port in tensors))
+    facts = (fact_of(body, flow.nodes[number], port) for number, port in tensors)
+    return tuple(dict.fromkeys(to_formulas(fact.value_shape) for fact in facts))
 
 
 def thinned(bundles: Bundles) -> Bundles:

@@ -5,15 +5,18 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from graphstat.analyses.shapes.added_nodes import fact_of
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.graph import Node
-from graphstat.ir.shape import Dims, element_count, format_dims
+from graphstat.ir.shape import Dims, Formulas, element_count, format_dims
+from graphstat.ir.sizes import to_dims
 from graphstat.ops.families import CONSTANTS, IDENTITIES, INPUTS, V1_CONTROL_FLOW, VARIABLES
 
 _NAMES_A_LAYER = re.compile(r"(?i)conv|matmul|einsum|hlodot|lstm|gru|rnn|while$|pool|softmax|resourcegather|apply")
 _NO_COMPUTATION = CONSTANTS | IDENTITIES | INPUTS | V1_CONTROL_FLOW | {"ReadVariableOp", "NoOp", "Fill"}
 _NO_COMPUTATION |= {"Assign", "AssignVariableOp", "VarIsInitializedOp", "StackV2", "StackPushV2", "StackPopV2"}
+_LONGEST_LABEL = 42
 
 
 def ranked_ops(nodes: Collection[Node]) -> dict[str, int]:
@@ -38,15 +41,27 @@ def weight_shapes(flow: Dataflow, attached: Sequence[int], body: BodyShapes) -> 
         node, dtype = flow.nodes[number], flow.output_dtype((number, 0)).name or ""
         is_variable = node.kind in VARIABLES or dtype == "resource"
         if is_variable or (("float" in dtype or "int8" in dtype) and "/Initializer/" not in node.name):
-            shapes.append(body.value_shape(node, 0))
+            shapes.append(to_dims(fact_of(body, node, 0).value_shape))
     return tuple(shape for shape in dict.fromkeys(shapes) if (element_count(shape) or 0) > 1)
 
 
-def arrow_text(count: int, is_control: bool, shapes: Sequence[Dims]) -> str:
-    """The shapes that it carries, where they are known and few."""
+def arrow_text(count: int, is_control: bool, shapes: Sequence[Formulas]) -> str:
+    """The shapes that it carries, where they are known, few and short."""
     if is_control:
         return f"{count:,} edges" if count > 1 else ""
+    only_count = f"{count:,} tensors" if count > 1 else ""
     if not shapes or None in shapes or len(shapes) > 2:
-        return f"{count:,} tensors" if count > 1 else ""
-    listed = ", ".join(map(format_dims, shapes))
-    return listed if count == len(shapes) else f"{count:,} tensors {listed}"
+        return only_count
+    listed = ", ".join(map(_briefly, shapes))
+    text = listed if count == len(shapes) else f"{only_count} {listed}"
+    return text if count == 1 or len(text) <= _LONGEST_LABEL else only_count
+
+
+def _briefly(shape: Formulas) -> str:
+    """The longest formulas give way first, and whole, since a part of one would read as another."""
+    sizes = tuple(shape or ())
+    formulas = dict.fromkeys(size for size in sizes if isinstance(size, str))
+    for formula in sorted(formulas, key=len, reverse=True):
+        if len(format_dims(sizes)) > _LONGEST_LABEL:
+            sizes = tuple("…" if size == formula else size for size in sizes)
+    return format_dims(sizes)

@@ -3,11 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.ir.graph import Node
-from graphstat.ir.shape import Dims
+from graphstat.ir.shape import Dims, Formulas
+
+if TYPE_CHECKING:
+    from graphstat.analyses.shapes.names import Dimension
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +63,23 @@ class BoundaryTensor:
     name: str
     dtype: str | None
     shape: Dims
+    dims: Formulas = None
+    """The shape, with a formula for each size that is open."""
+    sizes: tuple[str, ...] = ()
+    """The names in its shape, and in its value if the cluster needs that as a constant."""
+    value_varies: bool = False
+    """The cluster needs it as a constant, and it isn't the same in every run."""
+    has_other_causes: bool = False
+    """It also varies with something that has no name."""
+
+    @property
+    def shape_varies(self) -> bool:
+        return self.shape is None or None in self.shape
 
     @property
     def varies(self) -> bool:
-        """XLA compiles a cluster again for each new shape of an input."""
-        return self.shape is None or None in self.shape
+        """XLA compiles a cluster again for each new shape of an input, and each new value of a constant one."""
+        return self.shape_varies or self.value_varies
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +90,8 @@ class Boundary:
     outputs: tuple[BoundaryTensor, ...]
     scope: str | None = None
     """The innermost one that has most of its work, which is usually a layer."""
+    recompiles_with: tuple[str, ...] = ()
+    """The named sizes whose change makes it compile again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +112,8 @@ class ClusterDetail:
     left_out: tuple[LeftOut, ...]
     differences: tuple[Difference, ...] | None
     """None unless marks were compared with a prediction."""
+    sizes: "Mapping[str, Sequence[Dimension]]" = field(default_factory=dict)
+    """Where each size that the boundaries name comes from."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from graphstat.analyses.clusters.prediction import structural_fault
 from graphstat.graph.calls import Call, Dataflows, calls
-from graphstat.graph.dataflow import Dataflow
+from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.invariants import MAX_CALL_DEPTH, PASS_THROUGH, Invariants
 from graphstat.ir.attrs import many
 from graphstat.ops.families import CASES, IFS, PARTITIONED_CALLS, WHILES
@@ -26,19 +26,38 @@ class ConstantInputs:
         """Each node that must be constant, and a node that needs it. With `clusters`, only from within its cluster."""
         needed: dict[int, int] = {}
         for number in reversed(flow.order):
-            inputs, operation = flow.inputs[number], flow.operations[number]
-            if not inputs or (clusters and clusters[number] is None):
+            if not flow.inputs[number] or (clusters and clusters[number] is None):
                 continue
-            if number in needed:
-                slots: Container[int] = () if xla_facts(operation.node.op).reads_only_shapes else range(len(inputs))
-            else:
-                if operation not in self._slots:
-                    self._slots[operation] = self._constant_slots(operation, depth)
-                slots = self._slots[operation]
-            for slot in range(len(inputs)) if slots else ():
-                if slot in slots and (source := _producer(flow, number, slot, clusters)) is not None:
+            for source, _ in self._needed_inputs(flow, number, number in needed, clusters, depth):
+                if not clusters or clusters[source] == clusters[number]:
                     needed.setdefault(source, needed.get(number, number))
         return needed
+
+    def entering(self, flow: Dataflow, clusters: Sequence[str | None]) -> set[tuple[str, Output]]:
+        """Each cluster with each tensor from outside that it needs as a constant."""
+        needed = self.needed(flow, clusters)
+        return {
+            (cluster, output)
+            for number, cluster in enumerate(clusters)
+            if cluster is not None
+            for output in self._needed_inputs(flow, number, number in needed, clusters, 0)
+            if clusters[output[0]] != cluster
+        }
+
+    def _needed_inputs(
+        self, flow: Dataflow, number: int, is_needed: bool, clusters: Sequence[str | None], depth: int
+    ) -> list[Output]:
+        inputs, operation = flow.inputs[number], flow.operations[number]
+        if is_needed:
+            slots: Container[int] = () if xla_facts(operation.node.op).reads_only_shapes else range(len(inputs))
+        else:
+            if operation not in self._slots:
+                self._slots[operation] = self._constant_slots(operation, depth)
+            slots = self._slots[operation]
+        if not slots:
+            return []
+        producers = (_producer(flow, number, slot, clusters) for slot in range(len(inputs)) if slot in slots)
+        return list(filter(None, producers))
 
     def _constant_slots(self, operation: Operation, depth: int) -> set[int]:
         node = operation.node
@@ -63,13 +82,12 @@ class ConstantInputs:
         return self._arguments.get(flow, set())
 
 
-def _producer(flow: Dataflow, number: int, slot: int, clusters: Sequence[str | None]) -> int | None:
-    """The node that computes an input, past those that only hand it on. None if that leaves the cluster."""
+def _producer(flow: Dataflow, number: int, slot: int, clusters: Sequence[str | None]) -> Output | None:
+    """Where an input is computed or enters the cluster, past the nodes that only hand it on."""
     while output := flow.inputs[number][slot]:
         source, port = output[0], output[1] or 0
-        if clusters and clusters[source] != clusters[number]:
-            break
-        if flow.nodes[source].op not in PASS_THROUGH or port >= len(flow.inputs[source]):
-            return source
+        is_outside = bool(clusters) and clusters[source] != clusters[number]
+        if is_outside or flow.nodes[source].op not in PASS_THROUGH or port >= len(flow.inputs[source]):
+            return source, port
         number, slot = source, port
     return None

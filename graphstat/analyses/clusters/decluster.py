@@ -65,6 +65,8 @@ def _avoid_host_copies(prediction: Prediction) -> None:
         detail = f"{shorten(on_host[0])} reads it there"
         prediction.exclude(copy_name, Exclusion(Reason.HOST_COPY, detail, (on_host[0],)))
         prediction.group_of[copy_name] = prediction.group_of[name]
+        if name in prediction.index_lengths:
+            prediction.index_lengths[copy_name] = prediction.index_lengths[name]
         for slot, (source, _) in enumerate(flow.data_inputs(number)):
             leaving[source].append((copy, slot))
         for consumer, slot in outside:

@@ -1,19 +1,14 @@
-"""What goes into and out of each cluster, and what is left between them."""
+"""What is left between the clusters."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from graphstat.analyses.clusters.clustering import Boundary, BoundaryTensor, LeftOut
+from graphstat.analyses.clusters.clustering import LeftOut
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Reason
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
-from graphstat.ir.graph import Node
-from graphstat.ir.shape import Dims
-
-_IDLE = {"Const", "Identity", "IdentityN", "NoOp"}
 
 
 class Surroundings(NamedTuple):
@@ -30,37 +25,6 @@ class Surroundings(NamedTuple):
 
     def is_between(self, name: str) -> bool:
         return name in self.before and name in self.after
-
-
-def find_boundaries(
-    prediction: Prediction, names: Iterable[str], shape_of: Callable[[Node, int], Dims]
-) -> tuple[Boundary, ...]:
-    flow, clusters = prediction.flow, prediction.clusters_by_number()
-    inputs: dict[str | None, dict[BoundaryTensor, None]] = defaultdict(dict)
-    outputs: dict[str | None, dict[BoundaryTensor, None]] = defaultdict(dict)
-    devices, working = defaultdict(set), defaultdict(list)
-    for number, cluster in enumerate(clusters):
-        devices[cluster].add(prediction.device_of(number))
-        if flow.nodes[number].op not in _IDLE:
-            working[cluster].append(flow.nodes[number].name)
-        for output in flow.inputs[number]:
-            if output and clusters[output[0]] != cluster:
-                source, port = output[0], output[1] or 0
-                dtype, shape = flow.output_dtype((source, port)).name, shape_of(flow.nodes[source], port)
-                tensor = BoundaryTensor(flow.tensor_name((source, port)), dtype, shape)
-                inputs[cluster][tensor] = outputs[clusters[source]][tensor] = None
-    boundaries = []
-    for name in dict.fromkeys(names):
-        if devices[name]:
-            device = min(devices[name], key=lambda device: (device.kind == "CPU", device))
-            scope = _main_scope(working[name])
-            boundaries.append(Boundary(name, str(device), tuple(inputs[name]), tuple(outputs[name]), scope))
-    return tuple(boundaries)
-
-
-def _main_scope(names: Sequence[str]) -> str | None:
-    counts = Counter(scope for name in names for scope in accumulate(name.split("/")[:-1], "{}/{}".format))
-    return max((scope for scope, count in counts.items() if 2 * count > len(names)), key=len, default=None)
 
 
 def group_left_out(prediction: Prediction, surroundings: Surroundings) -> tuple[LeftOut, ...]:

@@ -19,6 +19,7 @@ from graphstat.ops.ops import constant_of
 _INT32, _INT64 = DType("int32"), DType("int64")
 _TO_THE_END = -1
 _NEW_SLICE = "static_shaped_slice"
+_FOR_EVERY_AXIS = ("begin_s64", "size_s64", "input_shape", "slice_size")  # the other rows give one index
 
 
 class _Row(NamedTuple):
@@ -102,5 +103,7 @@ def _add_rows(prediction: Prediction, editor: Editor, number: int, sizes: list[i
         tensors[key] = added, 0
         prediction.cluster_of[name] = prediction.cluster_of[old.name]
         prediction.group_of[name] = prediction.group_of[old.name]
+        if not is_slice:
+            prediction.index_lengths[name] = len(sizes) if key in _FOR_EVERY_AXIS else 1
     prediction.replaced_by[old.name] = name
     return added

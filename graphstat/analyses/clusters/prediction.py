@@ -39,6 +39,8 @@ class Prediction:
         self.group_of: dict[str, Group] = {}
         self.replaced_by: dict[str, str] = {}
         """For each node that a pass removed, the node that took its place."""
+        self.index_lengths: dict[str, int] = {}
+        """For each node that a pass added to work out indices, how many it gives."""
         self._devices: dict[tuple[Operation, str], Device] = {}
 
     def _imported(self, flow: Dataflow, fetched: Sequence[str]) -> Dataflow:

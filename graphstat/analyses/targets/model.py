@@ -1,6 +1,6 @@
 """What a target is asked about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,8 @@ class Model:
     opset: int = 0
     before_inlining: tuple[Dataflows, Dataflow] | None = None
     """For a view: the file, and the part of it that the view was made from."""
+    open_sizes: Callable[[], Sequence[str]] = tuple
+    """The names of the sizes that its inputs leave open. No verdict needs them, and they take a while to find."""
 
     @cached_property
     def trace(self) -> Trace:

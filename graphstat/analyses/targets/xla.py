@@ -11,6 +11,7 @@ from graphstat.analyses.targets.live_nodes import Simplifications
 from graphstat.analyses.targets.model import Model
 from graphstat.analyses.targets.site import Obstacle, Site, in_words
 from graphstat.analyses.targets.xla_limits import LIMITS
+from graphstat.errors import shorten
 from graphstat.graph.calls import calls, is_plain_call
 from graphstat.graph.dataflow import Output
 from graphstat.ir.graph import Node
@@ -33,7 +34,7 @@ def obstacles(model: Model) -> Iterator[Obstacle]:
     sites = model.live_nodes(Simplifications(Source.SEED))
     for site in sites:
         if site.op in _FED:
-            yield from _input(site)
+            yield from _input(model, site)
         yield from _kernel(site)
         yield from _constant_operands(site)
         yield from refused_attrs(site, "XLA", support("xla", site.op))
@@ -49,12 +50,15 @@ def errors(model: Model) -> list[Obstacle]:
     return [obstacle for obstacle in obstacles(model) if obstacle.code not in not_refusals]
 
 
-def _input(site: Site) -> Iterator[Obstacle]:
+def _input(model: Model, site: Site) -> Iterator[Obstacle]:
     dtype = site.flow.output_dtype((site.number, 0))
     if dtype.name and not find_kernel(Node("", "_Arg", (), "", {"T": dtype}), _COMPILER):
         yield site.obstacle("unsupported-type", f"XLA takes no input of {dtype.name}.", _OTHER_DTYPE)
     elif dtype.name != "resource" and known(site.result().shape) is None:
-        yield site.obstacle("recompiles", "XLA compiles again for each new shape of this input.", _FIXED_SHAPES)
+        message = "XLA compiles again for each new shape of this input."
+        if names := model.open_sizes():
+            message += f" The model's open sizes: {shorten(', '.join(names), 200)}."
+        yield site.obstacle("recompiles", message, _FIXED_SHAPES)
 
 
 def _output(model: Model, output: Output) -> Iterator[Obstacle]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from graphstat.analyses.targets.signatures import DEFAULT_KEY
 from graphstat.commands.check import faults, targets
 from graphstat.commands.findings import CODES, Finding, Findings
+from graphstat.commands.sizes import require_names
 from graphstat.commands.views import as_chosen, small_model_hint
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.formats.containers import container_of
@@ -29,6 +30,8 @@ def examine(program: Program, target: str | None = None, opset: int | None = Non
 
 
 def _without_target(program: Program) -> tuple[list[Finding], list[Diagnostic]]:
+    if given := program.shape_options.values:
+        require_names(given, [program.before_optimizing.sizes])
     findings, diagnostics = faults.of_file(program), [*program.diagnostics, *small_model_hint(program)]
     if not (container := container_of(program.graph)).holds_graph_def:
         return findings, [*diagnostics, diagnostic("partly-checked", container.title)]

@@ -1,13 +1,15 @@
 """The models in a file that a target is asked about: one for each signature that the real tool would take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
+from graphstat.analyses.shapes.named_sizes import NamedSizes
 from graphstat.analyses.targets import TARGETS
 from graphstat.analyses.targets.model import Model, find_outputs, function_model
 from graphstat.analyses.targets.signatures import function_of
-from graphstat.commands.views import as_chosen
+from graphstat.commands.views import as_chosen, in_view
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.signatures import find_signature, public_signatures, shapes_for
 from graphstat.ir.graph import Graph, Signature
@@ -37,6 +39,16 @@ def entries(program: Program, target: str) -> list[Entry]:
         alike.setdefault(_work_of(graph, signature), []).append(signature)
     firsts = [group[0] for group in alike.values()]
     return [Entry(_for_signature(program, group[0], firsts), group) for group in alike.values()] or [Entry(program)]
+
+
+def named_sizes(program: Program, target: str) -> Iterator[NamedSizes]:
+    """Of each model that is examined, then of the signatures that the tool passes over."""
+    own_entries = entries(program, target)
+    programs = [entry.program for entry in own_entries]
+    if own_entries[0].signatures and program.selection.signature is None:
+        public = [own for own in public_signatures(program.graph) if own.outputs]
+        programs += [_for_signature(program, signature, public) for signature in public]
+    return (in_view(own, "model").before_optimizing.sizes for own in programs)
 
 
 def signature_diagnostics(graph: Graph, examined: Sequence[str], *, is_chosen: bool) -> list[Diagnostic]:
@@ -87,4 +99,10 @@ def model_of(program: Program, opset: int) -> Model:
         outputs = find_outputs(program.flows[None], signature, view.start.outputs if view else None)
         model = Model(program.flows, program.imported_shapes, program.imported_shapes.main, outputs, signature)
     before_inlining = (view.file, view.start.flow) if view else None
-    return replace(model, before_inlining=before_inlining, calls_in_file=program.calls_in_file, opset=opset)
+    model = replace(model, before_inlining=before_inlining, calls_in_file=program.calls_in_file, opset=opset)
+    return replace(model, open_sizes=partial(_open_sizes, program.before_optimizing))
+
+
+def _open_sizes(program: Program) -> list[str]:
+    given, dimensions = program.shape_options.values, program.sizes.dimensions
+    return [name for name, own in dimensions.items() if own[0].kind != "data" and name not in given]

@@ -11,6 +11,7 @@ from graphstat.analyses.targets.model import Model, function_model
 from graphstat.analyses.targets.site import Obstacle
 from graphstat.commands.check import faults, models, structure
 from graphstat.commands.findings import CODES, Finding, finding
+from graphstat.commands.sizes import require_names
 from graphstat.commands.views import small_model_hint
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, TooLarge, require_choice, shorten
@@ -39,6 +40,7 @@ def checked_against(target: str, opset: int) -> Diagnostic:
 def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], list[Diagnostic]]:
     if not (container := container_of(program.graph)).holds_graph_def:
         raise GraphstatError(f"--for is for a GraphDef or a SavedModel, as those tools are. This is {container.title}.")
+    require_names(program.shape_options.values, models.named_sizes(program, target))
     found = faults.before_any_target(program)
     diagnostics: list[Diagnostic] = []
     examined: list[str] = []

@@ -14,7 +14,8 @@ from graphstat.errors import GraphstatError, require_choice
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.selection import Part
 from graphstat.graph.signatures import behind_calls, past_wrappers
-from graphstat.ir.shape import Dims
+from graphstat.ir.shape import Dims, Formulas
+from graphstat.ir.sizes import to_dims
 from graphstat.program import Program
 
 READABLE_BOXES = 60
@@ -57,6 +58,8 @@ class Arrow:
     """The shape that all its tensors have."""
     shapes: tuple[Dims, ...] = ()
     """Each shape among them."""
+    dims: tuple[Formulas, ...] = ()
+    """The same, with a formula for each size that is open."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +77,7 @@ def answer(program: Program, by: str | None, depth: int | None, every_arrow: boo
     if depth is not None and (depth < 1 or by not in (None, "scope")):
         raise GraphstatError("The depth is 1 or more, and goes with --by scope.")
     flow, numbers, diagnostics = _selected(program, unwraps=by != "cluster")
-    shapes, cluster_of = program.shapes.body_of(flow.function), program.marks(flow).cluster_of
+    shapes, cluster_of = program.shapes_with_model_names.body_of(flow.function), program.marks(flow).cluster_of
     selection = program.selection
     is_narrowed = selection.has_tests or selection.upstream_of or selection.downstream_of
     attachments = None
@@ -143,9 +146,10 @@ def _selected(program: Program, *, unwraps: bool) -> tuple[Dataflow, Sequence[in
 
 def _arrow(source: int, target: int, bundle: Bundle, flow: Dataflow, body: BodyShapes) -> Arrow:
     """Beside data, a control edge adds nothing to the order."""
-    shapes = carried_shapes(flow, bundle, body)
+    dims = carried_shapes(flow, bundle, body)
+    shapes = tuple(dict.fromkeys(map(to_dims, dims)))
     count = len(bundle.tensors or bundle.controls)
-    return Arrow(source, target, not bundle.tensors, count, shapes[0] if len(shapes) == 1 else None, shapes)
+    return Arrow(source, target, not bundle.tensors, count, shapes[0] if len(shapes) == 1 else None, shapes, dims)
 
 
 def _colours(flow: Dataflow, cluster_of: Mapping[str, str]) -> tuple[str | None, list[str | None]]:

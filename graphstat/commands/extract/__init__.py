@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from graphstat.commands.extract.strip import Stripper
+from graphstat.commands.sizes import require_names
 from graphstat.commands.views import in_view
 from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError, shorten
@@ -26,6 +27,8 @@ def answer(file: Program, *, strip: bool = False) -> Graph:
     program = in_view(file, "model")
     if program.view_name == "optimized" and not program.selection.clusters:
         program = file.as_view("optimized", with_values_only=True)
+    if given := program.shape_options.values:
+        require_names(given, [program.before_optimizing.sizes])
     root = program.matching(program.root)
     if not root.numbers:
         raise GraphstatError(f"There is nothing to extract: no node of {root.name or 'the main graph'} is selected.")
