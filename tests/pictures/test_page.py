@@ -114,7 +114,7 @@ def test_each_count_is_labelled_and_the_batch_reaches_every_section(opened):
         f"{clustering.clustered_nodes} in {len(clustering.clusters)} clusters"
     )
     flops = f"{graphstat.count_cost(SENTIMENT, options=ShapeOptions(batch=32)).flops:,}"
-    expect(fact(page, "FLOPs")).to_have_text(flops)
+    expect(fact(page, "FLOPs")).to_have_text(f"{flops} at batch=32")
     expect(page.locator("#trail")).to_contain_text(flops)
     for part in ("#panel", "#scene"):
         expect(page.locator(part)).to_contain_text("[32,20]")
@@ -125,10 +125,10 @@ def test_what_is_not_counted_is_marked(opened):
     convolution = unary("conv/y", "Conv2D", "x", "conv/k", strides=[1] * 4, padding="SAME")
     head = (
         ints("head/axes", [1, 2]),
-        unary("head/mean", "Max", "conv/y", "head/axes"),
+        unary("head/mean", "Max", "conv/y", "head/axes", _output_shapes=[shape([1, 8])]),
         unary("out/y", "Tanh", "head/mean"),
     )
-    page = opened(graph(placeholder("x", [1, None, None, 3]), floats("conv/k", [3, 3, 3, 8]), convolution, *head))
+    page = opened(graph(placeholder("x"), floats("conv/k", [3, 3, 3, 8]), convolution, *head))
     expect(page.locator(".tile.marked", has_text="conv/y")).to_contain_text("1 node not counted")
     expect(box(page, "conv/y").locator(".mark")).to_have_count(1)
     expect(box(page, "out/y").locator(".mark")).to_have_count(0)
@@ -394,3 +394,40 @@ def test_on_a_phone_the_map_stays_under_the_finger(opened):
     page.locator(".tile", has_text="conv2").tap()
     expect(page.locator("#trail a")).to_have_text(["Whole model", "conv2"])
     expect(page.locator("#treemap")).to_be_in_viewport(ratio=0.5)
+
+
+def attention():
+    """Its FLOPs are too long a formula for the headline."""
+    tokens, states = "decoder_input_token_embeddings", "encoder_hidden_states_of_the_last_layer"
+    return graph(
+        *(placeholder(name, [None, None, 16]) for name in (tokens, states)),
+        unary("cross/scores", "BatchMatMulV2", tokens, states, adj_y=True),
+        unary("cross/weights", "Softmax", "cross/scores"),
+        unary("own/scores", "BatchMatMulV2", tokens, tokens, adj_y=True),
+        unary("own/y", "BatchMatMulV2", "own/scores", "cross/weights"),
+    )
+
+
+def test_figures_stand_beside_the_sizes_that_they_assume(opened):
+    page = opened(attention(), ShapeOptions(sizes={"decoder_input_token_embeddings_1": 10}))
+    values = "at batch=1, decoder_input_token_embeddings_1=10, encoder_hidden_states_of_the_last_layer_1=128"
+    cost = graphstat.count_cost(attention(), options=ShapeOptions(sizes={"decoder_input_token_embeddings_1": 10}))
+    for place in (fact(page, "FLOPs"), page.locator("#trail")):
+        expect(place).to_contain_text(f"{cost.flops:,} {values}")
+    expect(page.locator("#legend")).to_contain_text(values)
+    expect(page.locator(".tile b").first).to_have_text("cross")
+    expect(page.locator("#tab-panel")).to_contain_text(cost.flops_formula)
+    for panel in ("#panel", "#tab-panel"):
+        rows = page.locator(f'{panel} h3:text-is("Open sizes") + table td.numeric')
+        expect(rows).to_have_text(["1assumed", "10given", "128assumed"])
+        expect(page.locator(panel)).not_to_contain_text("--")
+    box(page, "cross").click()
+    expect(fact(page, "Counted")).to_have_text(values)
+
+
+@pytest.mark.parametrize("address", ["", "#node=own/y", "#cluster=cluster_0"])
+def test_long_formulas_fit_a_phone(opened, address):
+    page = opened(attention(), address=address, **PHONE)
+    expect(page.locator("#panel")).to_contain_text("[batch,decoder_input_token_embeddings_1,")
+    spare = page.eval_on_selector_all("html, #panel, #tab-panel", "all => all.map(e => e.scrollWidth - e.clientWidth)")
+    assert spare == [0, 0, 0]

@@ -70,7 +70,7 @@ def test_no_weights_come_from_an_mlir_attribute(attr):
 
 def test_a_note_comes_without_advice_for_the_command_line():
     page = graphstat.html_report(graph(placeholder("a--b", [None, 4]), unary("y", "Tanh", "a--b")))
-    assert '"Assumed a batch size of 1 for a--b."' in page and "--batch" not in page
+    assert '"Assumed a batch size of 1."' in page and "--batch" not in page
 
 
 class Markup(HTMLParser):

@@ -11,6 +11,7 @@ from typing import Any
 
 from graphstat.commands import check, summary
 from graphstat.commands.cost.answer import at_one_point
+from graphstat.commands.sizes import at_sizes
 from graphstat.commands.views import as_chosen, in_view
 from graphstat.pictures.page.boxes import Boxes
 from graphstat.pictures.page.clusters import Clusters
@@ -49,6 +50,7 @@ def page_data(file: Program) -> dict[str, Any]:
     return {
         "overview": overview_section(summary.answer(file), costs, rows, clusters, boxes.diagnostics),
         "cost": cost_section(costs),
+        "atSizes": at_sizes(costs.sizes),
         "findings": findings_section(check.examine(checked)[0], checked.view_name),
         "clusters": clusters.data,
         "boxes": boxes.data,

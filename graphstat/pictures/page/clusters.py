@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from graphstat.analyses.clusters.clustering import Clustering
+from graphstat.analyses.clusters.clustering import BoundaryTensor, Clustering
 from graphstat.analyses.clusters.explain import reason_apart
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Exclusion
@@ -26,6 +26,11 @@ _NOT_FOR_THE_PAGE = ("added-nodes", "unexplained-marks")
 
 def _no_clusters(why: Diagnostic) -> dict[str, Any]:
     return {"list": [], "of": [], "why": [], "reasons": [], "added": {}, "notes": without_advice([why])}
+
+
+def _varying_input(tensor: BoundaryTensor) -> tuple[str, str]:
+    change = clusters_command.what_varies(tensor)
+    return printable(tensor.name), change if tensor.value_varies else f"{change} {format_dims(tensor.dims)}"
 
 
 class Clusters:
@@ -144,7 +149,8 @@ class Clusters:
                 "name": printable(cluster.name),
                 "size": cluster.size,
                 "scope": printable((boundary and boundary.scope) or ""),
-                "varying": [[printable(own.name), format_dims(own.shape)] for own in varying[:_MAX_BORDER]],
+                "recompilesWith": clusters_command.causes_in_words(boundary) if boundary else "",
+                "varying": list(map(_varying_input, varying[:_MAX_BORDER])),
                 "border": [[row, reason] for row, reason in border.values()],
             }
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence, Sized
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
+from graphstat.analyses.shapes.added_nodes import fact_of
 from graphstat.commands.cost.tallies import Tallies
 from graphstat.commands.groups import computing_dtype
 from graphstat.commands.summary.variables import optimizer_state
@@ -86,7 +87,7 @@ class Rows:
         if row < self.in_model:
             shapes = self._shapes(flow)[number]
         else:
-            shapes = tuple(self.program.shapes.main.value_shape(node, port) for port in range(len(dtypes)))
+            shapes = tuple(fact_of(self.program.shapes.main, node, port).value_shape for port in range(len(dtypes)))
         texts = self._words(flow.operations[number], flow.name, node.device)
         return printable(node.name), *texts, self._known_attrs[key], self._output_types(dtypes, shapes)
 

@@ -11,6 +11,7 @@ from graphstat.commands.cost.report import report as cost_report
 from graphstat.commands.findings import Finding
 from graphstat.commands.summary import Summary
 from graphstat.diagnostics import Diagnostic
+from graphstat.ir.polynomial import BATCH
 from graphstat.pictures.page.clusters import Clusters
 from graphstat.pictures.page.nodes import Rows
 from graphstat.render import cells
@@ -20,6 +21,9 @@ from graphstat.reports.report import Column, Report
 
 _MAX_ROWS = 500
 _LINKS = {"name": "node", "op": "op"}
+_SIZE_COLUMNS = "name value source dimensions"
+# The panels are narrow. Where a table has both columns, the second goes under the first.
+_STACKED = {"key": "name", "shape": "dtype", "name": "dimensions", "value": "source", "turns": "turns_formula"}
 
 
 def overview_section(
@@ -36,8 +40,18 @@ def overview_section(
     about_file = [(label, text) for label, text in report.footer if label in ("File", "Signatures")]
     tables = [_table(report, key, "key name dtype shape") for key in ("inputs", "outputs")]
     tables.append(_table(report, "features", "name dtype shape", has_links=False))
+    of_cost = cost_report(costs)
+    tables.append(_table(of_cost, "sizes", _SIZE_COLUMNS, has_links=False))
     notes = without_advice([*program.graph.diagnostics, *program.diagnostics, *answer.diagnostics, *diagnostics])
-    return _section([*cost_report(costs).headline, *counts, *about_file], tables, notes)
+    return _section([*of_cost.headline, *counts, *about_file], tables, [*notes, *_size_advice(costs)])
+
+
+def _size_advice(costs: Cost) -> list[str]:
+    """The reader of a page may have neither the model nor graphstat."""
+    if not any(size.source == "assumed" and size.name != BATCH for size in costs.sizes):
+        return []
+    formula = "For the FLOPs at other sizes, use the formula under Cost. " if costs.flops_formula else ""
+    return [f"{formula}The page's figures change only if it is made again with other sizes."]
 
 
 def _node_counts(rows: Rows, answer: Summary, clustering: Clustering | None) -> list[tuple[str, str]]:
@@ -64,14 +78,25 @@ def cost_section(costs: Cost) -> dict[str, Any]:
     report = cost_report(costs)
     keys = {
         "uncounted": "op nodes reason",
-        "loops": "name turns flops_per_turn",
+        "loops": "name turns flops_per_turn turns_formula",
         "peak": "name bytes",
         "constants": "name shape bytes",
     }
-    sentences = without_advice(costs.diagnostics)
+    tables = [_table(report, "sizes", _SIZE_COLUMNS, has_links=False), _whole_formulas(costs)]
+    tables += [_table(report, *table) for table in keys.items()]
+    sentences = [*without_advice(costs.diagnostics), *_size_advice(costs)]
     if any(row.reason == "unknown-shape" for row in costs.uncounted):
-        sentences.append("To count what is left out, the page has to be made again with the sizes of the inputs.")
-    return _section(cost_report(costs).headline, [_table(report, *table) for table in keys.items()], sentences)
+        sentences.append("To count what is left out, the page has to be made again with the shapes of the inputs.")
+    return _section(report.headline, tables, sentences)
+
+
+def _whole_formulas(costs: Cost) -> dict[str, Any] | None:
+    """Those that the headline cuts, as the reader has no JSON to turn to."""
+    formulas = {"FLOPs": costs.flops_formula, "Multiply-adds": costs.multiply_adds_formula}
+    cut = {label: text for label, text in formulas.items() if text and words.formula(text) != text}
+    rows = [[{"text": text, "below": {"text": label}}] for label, text in cut.items()]
+    columns = [{"title": "formula", "isNumeric": False}]
+    return {"title": "Whole formulas", "columns": columns, "rows": rows, "remainder": ""} if rows else None
 
 
 def findings_section(findings: Sequence[Finding], view: str) -> dict[str, Any]:
@@ -99,13 +124,19 @@ def _table(report: Report, key: str, columns: str, *, has_links: bool = True) ->
     by_key = {column.key: column for column in table.columns}
     table = table._replace(columns=[by_key[own] for own in columns.split()])
     shown, values, remainder = cells.grid(table, Limit(_MAX_ROWS))
+    keys = [column.key for column in shown]
+    below = {upper: lower for upper, lower in _STACKED.items() if upper in keys and lower in keys}
+    headed = [column for column in shown if column.key not in below.values()]
     rows = []
     for row, own in zip(table.rows, values, strict=False):
         function = printable(getattr(row, "function", None) or "") if has_links else None
-        rows.append([_cell(column, value, function) for column, value in zip(shown, own, strict=True)])
+        made = {column.key: _cell(column, value, function) for column, value in zip(shown, own, strict=True)}
+        for upper, lower in below.items():
+            made[upper]["below"] = made[lower]
+        rows.append([made[column.key] for column in headed])
     return {
         "title": table.title,
-        "columns": [{"title": cells.heading(own), "isNumeric": cells.is_numeric(own)} for own in shown],
+        "columns": [{"title": cells.heading(own), "isNumeric": cells.is_numeric(own)} for own in headed],
         "rows": rows,
         "remainder": remainder[0] if remainder else "",
     }

@@ -1,6 +1,6 @@
 // FLOPs, parameters and bytes, added up for a box or for any rows, with what the sum leaves out.
 import { count, counted } from "./dom.js";
-import { nodes, rowsOf } from "./model.js";
+import { data, nodes, rowsOf } from "./model.js";
 
 /** @typedef {{ known: number, unknown: number, optimizer: number }} Sum `unknown` counts nodes. */
 
@@ -40,6 +40,11 @@ export function sumOf(amount, box) {
   const sum = sumsOfBoxes.get(key) ?? sumOver(amount, rowsOf(box));
   sumsOfBoxes.set(key, sum);
   return sum;
+}
+
+/** What stands beside a figure that depends on the open sizes. @param {Amount} amount */
+export function atSizes(amount) {
+  return amount === "flops" || amount === "memory" ? data.atSizes : "";
 }
 
 /** @param {number} bytes */

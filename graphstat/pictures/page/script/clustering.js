@@ -1,6 +1,6 @@
 // What the page says of XLA's clusters: the list, a cluster's border, and a node's cluster or its reason for having none.
 import { link, linkTo, nodeLink } from "./address.js";
-import { element, factList, noteList } from "./dom.js";
+import { breakable, element, factList, noteList } from "./dom.js";
 import { allRows, categoryOf, clusters, data, grouped, nodes, word } from "./model.js";
 import { countColumn, linkColumn, titledTable } from "./table.js";
 
@@ -56,17 +56,20 @@ export function clusterDetail(name) {
   };
   /** @type {Column<[string, string]>[]} */
   const varying = [
-    linkColumn("node", ([tensor]) => tensor),
-    { title: "shape", cell: ([, dims]) => dims, key: ([, dims]) => dims },
+    {
+      ...linkColumn("node", (/** @type {[string, string]} */ [tensor]) => tensor),
+      cell: ([tensor, change]) => [linkTo("node", tensor), element("small", {}, breakable(`For each new ${change}`))],
+    },
   ];
   return [
+    factList([["Recompiles with", cluster.recompilesWith]]),
     titledTable(
       "Why it ends here",
       [{ title: "next to it", cell, key: ([, reason]) => clusters.reasons[reason][1] }],
       cluster.border,
       12,
     ),
-    titledTable("Inputs for whose every new shape it is compiled again", varying, cluster.varying, 6),
+    titledTable("Inputs that make it compile again", varying, cluster.varying, 6),
   ];
 }
 

@@ -1,6 +1,6 @@
 // What a shut box looks like under each colouring, and the legend that explains it.
 import { linkTo } from "./address.js";
-import { AMOUNT_LABELS, amountsInUse, briefly, caveat, sumOf } from "./amounts.js";
+import { AMOUNT_LABELS, amountsInUse, atSizes, briefly, caveat, sumOf } from "./amounts.js";
 import { element } from "./dom.js";
 import { categoryOf, grouped, modelRows, rowsOf } from "./model.js";
 
@@ -57,7 +57,10 @@ function byAmount(amount, shut) {
   });
   const label = { ...AMOUNT_LABELS, memory: "of outputs", constants: "elements in constants" }[amount];
   const legend = [
-    legendEntry(`0 to ${briefly(amount, { known: most, unknown: 0, optimizer: 0 })} ${label}`, "scale"),
+    legendEntry(
+      `0 to ${briefly(amount, { known: most, unknown: 0, optimizer: 0 })} ${label}${atSizes(amount)}`,
+      "scale",
+    ),
     sums.some((sum) => sum.unknown) && legendEntry("has nodes that are not counted", "marked"),
     sums.some((sum) => sum.optimizer) && legendEntry("has optimizer state", "marked"),
   ];

@@ -41,7 +41,10 @@ export function button(content, act, attributes = {}) {
 /** Those with no content are left out. @param {[string, Content][]} pairs */
 export function factList(pairs) {
   const shown = pairs.filter(([, content]) => flattened(content).length);
-  const terms = shown.map(([label, content]) => [element("dt", {}, label), element("dd", {}, content)]);
+  const terms = shown.map(([label, content]) => [
+    element("dt", {}, label),
+    element("dd", {}, typeof content === "string" ? breakable(content) : content),
+  ]);
   return shown.length > 0 && element("dl", {}, terms);
 }
 
@@ -50,9 +53,11 @@ export function noteList(texts) {
   return texts.map((text) => element("p", { class: "note" }, text));
 }
 
-/** A long name then breaks after a slash. @param {string} name */
+/** A long name then breaks after a slash, and a shape or a formula between its parts. @param {string} name */
 export function breakable(name) {
-  return name.split(/(?<=\/)/).map((part, position) => [position > 0 && element("wbr", {}), part]);
+  return name
+    .split(/(?<=\/)(?![/\d])|(?<=[*,])(?=[a-z(])|(?<=[a-z][^ ,]{0,40},)/i)
+    .map((part, position) => [position > 0 && element("wbr", {}), part]);
 }
 
 /** @param {Content[]} items @param {string} separator */

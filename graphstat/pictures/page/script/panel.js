@@ -1,6 +1,6 @@
 // Everything about the selection.
 import { boxTarget, link, linkTo, nodeLink } from "./address.js";
-import { amountsInUse, exactly, sumOver } from "./amounts.js";
+import { amountsInUse, atSizes, exactly, sumOver } from "./amounts.js";
 import { clusterDetail, clusterOfNode, reasonDetail } from "./clustering.js";
 import { breakable, byId, count, element, factList, flattened, joined, noteList } from "./dom.js";
 import { findingList } from "./findings.js";
@@ -34,7 +34,10 @@ const AMOUNT_FACTS = {
 
 /** @param {number[]} rows @returns {[string, Content][]} */
 function amountFacts(rows) {
-  return amountsInUse.map((amount) => [AMOUNT_FACTS[amount], exactly(amount, sumOver(amount, rows))]);
+  /** @type {[string, Content][]} */
+  const facts = amountsInUse.map((amount) => [AMOUNT_FACTS[amount], exactly(amount, sumOver(amount, rows))]);
+  const sizes = amountsInUse.map((amount) => sumOver(amount, rows).known > 0 && atSizes(amount)).find(Boolean);
+  return [...facts, ["Counted", sizes || null]];
 }
 
 /** The boxes around it, as links. @param {number} box */
@@ -55,7 +58,7 @@ function edgeTable(title, edges, sourceOf) {
     const source = sourceOf(edge);
     const carries = port < 0 ? "control" : (nodes.texts[nodes.outputs[Number(source)][port]] ?? "?");
     const name = source === other && port > 0 ? `${nodes.name[other]}:${port}` : nodes.name[other];
-    return [nodeLink(other, name), element("small", {}, linkTo("op", word("op", other)), ` ${carries}`)];
+    return [nodeLink(other, name), element("small", {}, linkTo("op", word("op", other)), breakable(` ${carries}`))];
   };
   const key = (/** @type {Edge} */ [other]) => (typeof other === "string" ? other : nodes.name[other]);
   return titledTable(title, [{ title: "node", cell, key }], edges);
@@ -64,7 +67,7 @@ function edgeTable(title, edges, sourceOf) {
 /** @param {number} row @param {number} box @returns {Content} */
 function nodeDetail(row, box) {
   const outputs = nodes.outputs[row].map((type, port) =>
-    element("div", {}, nodes.outputs[row].length > 1 && `${port}: `, nodes.texts[type]),
+    element("div", {}, nodes.outputs[row].length > 1 && `${port}: `, breakable(nodes.texts[type])),
   );
   const functions = (nodes.calls[row] ?? []).map((name) => element("div", {}, linkTo("function", name)));
   const attrs = nodes.attrSets[nodes.attrs[row]].map((line) => element("li", {}, nodes.texts[line]));

@@ -87,7 +87,7 @@ function overlap(one, other) {
 }
 
 /** A tensor that goes several ways is written once, and a label that finds no room is left out. @param {Placed} frame @param {number} chosen */
-function arrowsOf({ arrows }, chosen) {
+function arrowsOf({ arrows, width: room }, chosen) {
   const written = new Set();
   const lines = arrows.map(({ source, target, points, isUpward, isControl }) => {
     const classes = ["arrow", isControl && "control", (source === chosen || target === chosen) && "chosen"];
@@ -101,7 +101,8 @@ function arrowsOf({ arrows }, chosen) {
     const [[x, y], [nextX, nextY]] = points.slice(1);
     ruler.font = "11px system-ui, sans-serif";
     const { width } = ruler.measureText(text);
-    const left = (x + nextX) / 2 + (isUpward ? -5 - width : 5);
+    const beside = (x + nextX) / 2 + (isUpward ? -5 - width : 5);
+    const left = Math.max(Math.min(beside, room - width - 2), 2); // a long formula stays inside the frame
     const spots = [0, -1, 1].map((line) => ({ x: left, y: (y + nextY) / 2 + line * LINE, width, height: LINE }));
     const spot = spots.find((own) => !taken.some((other) => overlap(own, other)));
     if (!spot) return null;

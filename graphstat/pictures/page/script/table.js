@@ -1,6 +1,6 @@
 // A table that sorts, and shows its rows a page at a time.
 import { link, linkTo, nodeLink } from "./address.js";
-import { button, count, element, factList, noteList } from "./dom.js";
+import { breakable, button, count, element, factList, noteList } from "./dom.js";
 import { nodes, word } from "./model.js";
 
 const MORE_ROWS = 100;
@@ -84,10 +84,18 @@ export const NODE_COLUMN = {
   key: (row) => nodes.name[row],
   cell: (row) => {
     const within = word("function", row) && [" in ", linkTo("function", word("function", row))];
-    const output = nodes.outputs[row].length > 0 && ` ${nodes.texts[nodes.outputs[row][0]]}`;
+    const output = nodes.outputs[row].length > 0 && breakable(` ${nodes.texts[nodes.outputs[row][0]]}`);
     return [nodeLink(row), element("small", {}, linkTo("op", word("op", row)), output, within)];
   },
 };
+
+/** @param {SectionCell} cell @returns {Content} */
+function cellContent({ text, link: target, below }) {
+  const own = target
+    ? link(target, text)
+    : element("span", { class: text.length < 15 ? "short" : "" }, breakable(text));
+  return [own, below ? element("small", {}, cellContent(below)) : null];
+}
 
 /** The figures, tables and notes of one of the commands. @param {Section} section @returns {Content} */
 export function sectionContent({ facts, tables, notes }) {
@@ -95,8 +103,7 @@ export function sectionContent({ facts, tables, notes }) {
     /** @type {Column<SectionTable["rows"][number]>[]} */
     const described = columns.map((column, at) => ({
       ...column,
-      cell: ({ [at]: own }) =>
-        own.link ? link(own.link, own.text) : element("span", { class: own.text.length < 15 ? "short" : "" }, own.text),
+      cell: ({ [at]: own }) => cellContent(own),
       key: ({ [at]: own }) => (column.isNumeric ? (own.value ?? null) : own.text),
     }));
     return [titledTable(title, described, rows, 6), noteList(remainder ? [`Left out of this page: ${remainder}`] : [])];

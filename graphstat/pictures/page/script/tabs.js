@@ -1,8 +1,8 @@
 // The tables beside the picture.
 import { addressOf } from "./address.js";
-import { AMOUNT_LABELS, amountsInUse, briefly, sumOver } from "./amounts.js";
+import { AMOUNT_LABELS, amountsInUse, atSizes, briefly, sumOver } from "./amounts.js";
 import { clustersTab } from "./clustering.js";
-import { button, byId, element, flattened } from "./dom.js";
+import { button, byId, element, flattened, noteList } from "./dom.js";
 import { findingsTab } from "./findings.js";
 import { data, grouped, modelRows, word } from "./model.js";
 import { searchTab } from "./search.js";
@@ -55,9 +55,10 @@ function countsTab(kind) {
       key: (row) => row.flops.known,
     },
   ];
+  const sizes = atSizes("flops");
   rows.sort((one, other) => other.nodes - one.nodes || (one.name < other.name ? -1 : 1));
   return rows.length
-    ? sortableTable(columns, rows, 60)
+    ? [sortableTable(columns, rows, 60), noteList(sizes ? [`The FLOPs are${sizes}.`] : [])]
     : element("p", {}, `The model has no ${kind}s. Plain calls are inlined.`);
 }
 

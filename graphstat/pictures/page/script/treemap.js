@@ -1,6 +1,6 @@
 // A map of one amount over the parts of the selected box, and the same as a table.
 import { addressOf, boxTarget, link } from "./address.js";
-import { AMOUNT_LABELS, briefly, caveat, exactly, sumOf } from "./amounts.js";
+import { AMOUNT_LABELS, atSizes, briefly, caveat, exactly, sumOf } from "./amounts.js";
 import { button, count, element, joined, noteList } from "./dom.js";
 import { boxes, boxesAround, labelOf, partsOf, TOP } from "./model.js";
 import { titledTable } from "./table.js";
@@ -83,7 +83,7 @@ export function treemap(chosen, amount, width) {
     "p",
     { id: "trail" },
     joined(trail, " › "),
-    `: ${exactly(amount, sumOf(amount, place)) || 0}`,
+    `: ${exactly(amount, sumOf(amount, place)) || 0}${atSizes(amount)}`,
   );
   if (!parts.length) return heading;
   const { tiles, rest } = tilesFor(parts, amount, width);

@@ -24,6 +24,8 @@ type Content = Node | string | null | false | Content[];
 interface PageData {
   overview: Section;
   cost: Section;
+  /** The values of the open sizes, as in " at batch=1". Empty if there are none. */
+  atSizes: string;
   findings: { list: Finding[]; total: number; note: string };
   clusters: Clusters;
   boxes: Boxes;
@@ -39,8 +41,15 @@ interface Section {
 interface SectionTable {
   title: string;
   columns: { title: string; isNumeric: boolean }[];
-  rows: { text: string; value?: number | null; link?: Target }[][];
+  rows: SectionCell[][];
   remainder: string;
+}
+
+interface SectionCell {
+  text: string;
+  value?: number | null;
+  link?: Target;
+  below?: SectionCell;
 }
 
 interface Finding {
@@ -86,7 +95,8 @@ interface Cluster {
   name: string;
   size: number;
   scope: string;
-  varying: [tensor: string, shape: string][];
+  recompilesWith: string;
+  varying: [tensor: string, change: string][];
   border: [row: number, reason: number][];
 }
 
