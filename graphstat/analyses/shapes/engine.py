@@ -71,11 +71,6 @@ class BodyShapes:
         ports = self.flow.operations[number].ports
         return Context(self.flow.nodes[number], self.inputs(number), ports, len(self.facts[number]), parsed)
 
-    def value_shape(self, node: Node, port: int | None) -> Dims:
-        """For a node of an edited graph. One that a pass added has the shape of its origin."""
-        number = self.flow.index.get(node.name_before_clustering)
-        return None if number is None else to_dims(self.fact((number, port)).value_shape)
-
 
 class _Outcome(NamedTuple):
     facts: Facts
