@@ -16,13 +16,15 @@ from graphstat.ir.graph import Node, TensorType
 from graphstat.ir.polynomial import Count, TooComplex
 from graphstat.ir.requirements import Requirement, noted
 from graphstat.ir.shape import Dims, Formulas, element_count
-from graphstat.ir.sizes import Contradiction, count, exact, format_sizes, known, merge, to_dims, to_formulas
+from graphstat.ir.sizes import Contradiction, count, exact, format_sizes, known, merge, relax, to_dims, to_formulas
 from graphstat.ops.apply import apply_rule
-from graphstat.ops.facts import UNKNOWN, Fact, InputChange, without_formulas
-from graphstat.ops.families import PLACEHOLDERS
+from graphstat.ops.facts import UNKNOWN, Fact, InputChange, ListData, without_formulas
+from graphstat.ops.families import EXITS, PLACEHOLDERS
 from graphstat.ops.ports import Operation
 from graphstat.ops.row import Row
 from graphstat.ops.rule import Context, Malformed
+
+_MOST_LOOPS_IN_A_ROW = 16  # each takes another pass over the body
 
 
 class Fault(NamedTuple):
@@ -119,11 +121,19 @@ class Engine:
             return adjustments[number](body, number, facts) if number in adjustments else facts
 
         loop_heads = {merge for _, merge in flow.back_edges}
-        for number in flow.order:
-            inputs = _first_turn_inputs(body, number) if number in loop_heads else body.inputs(number)
-            body.facts[number] = evaluate(number, inputs)
-        if loop_heads:
+        exits: dict[int, Facts] = {}
+        for _ in range(_MOST_LOOPS_IN_A_ROW):
+            for number in flow.order:
+                inputs = _first_turn_inputs(body, number) if number in loop_heads else body.inputs(number)
+                body.facts[number] = exits.get(number) or evaluate(number, inputs)
+            if not loop_heads:
+                break
+            before = {number: body.facts[number] for number in flow.numbers_of(EXITS)}
             _repeat_until_stable(body, loop_heads, evaluate)
+            exits = {number: body.facts[number] for number in before}
+            # A list that a loop fills has no items' shape at first, and a later loop can't narrow what it began with.
+            if not any(map(_has_learnt_items, before.values(), exits.values())):
+                break
         return body
 
     def _outcome(self, body: BodyShapes, number: int, inputs: Facts, passed: Fact | None) -> _Outcome:
@@ -175,6 +185,11 @@ class Engine:
         if change := max([fact.input_change for fact in inputs], default=InputChange.NONE):
             facts = [fact._replace(input_change=max(change, fact.input_change)) for fact in facts]
         return tuple(facts), fault
+
+
+def _has_learnt_items(before: Facts, after: Facts) -> bool:
+    lists = [fact.contents for fact in (*before[:1], *after[:1]) if isinstance(fact.contents, ListData)]
+    return len(lists) == 2 and relax(lists[0].written, lists[1].written) != lists[1].written
 
 
 def _first_turn_inputs(body: BodyShapes, merge: int) -> Facts:

@@ -116,3 +116,24 @@ def test_a_gradients_frame_is_known_by_its_name():
     model = replace(forward, nodes=(*forward.nodes, back))
     lowered = Selection(fetch="gradients/loop", view="optimized")
     assert [row.turns for row in graphstat.count_cost(model, lowered).loops] == [6, 6]
+
+
+@pytest.mark.parametrize("view", ["model", "optimized"])
+def test_a_loop_knows_the_items_that_an_earlier_one_put_in_a_list(view):
+    """As a second recurrent layer does. The first loop fills a list with 3 items, which are the second's state."""
+    state = {"i": INT32, "a": FLOAT, "items": VARIANT}
+    work = ints("k", 1), unary("next", "AddV2", "i", "k:output:0", T=INT32), unary("t", "Tanh", "a")
+    push = node("push", "TensorListPushBack", "items", "t:y:0", element_dtype=FLOAT)
+    test = ints("n", 3), unary("c", "Less", "i", "n:output:0", T=INT32)
+    attrs = {"T": list(state.values()), "cond": func("cond"), "body": func("body"), "_lower_using_switch_merge": True}
+    model = graph(
+        *(placeholder("x", [4]), ints("start", 0), ints("any", -1)),
+        node("empty", "EmptyTensorList", "any", "any", element_dtype=FLOAT, shape_type=INT32),
+        node("first", "While", "start", "x", "empty", **attrs),
+        node("stacked", "TensorListStack", "first:2", "any", element_dtype=FLOAT, num_elements=3),
+        node("second", "While", "start", "stacked", "empty", **attrs),
+        unary("y", "Identity", "second:1"),
+        function("body", state, {"next:z:0": INT32, "t:y:0": FLOAT, "push:output_handle:0": VARIANT}, *work, push),
+        function("cond", state, {"c:z:0": BOOL}, *test),
+    )
+    assert cost_of(model, view).flops == 3 * 4 + 3 * 12
