@@ -106,6 +106,7 @@ _WARNINGS: dict[str, _Wording] = {
     ),
     "contradiction": "The model can't run with these shapes. At {0}: {1}",
     "long-formula": "The formula for {0} is left unknown, as it would have over {1} terms or be too long.",
+    "overrun-table": "The model can't run at this size: {0} looks up {1:,} positions in a table of {2:,}.",
     "partial-fit": "Some sizes are unknown, so the largest {0} that fits may be smaller.",
     "partial-peak": "Some sizes are unknown, so the peak memory is a lower bound.",
     "as-written": (

@@ -17,6 +17,8 @@ from graphstat.reports.report import NAME, Column, Table
 
 _TURNS = re.compile(r"\w+_turns(_\d+)?")
 _MOST_WORDED = 3
+_LOOKUPS = ("Gather", "GatherV2", "ResourceGather")
+_KEEP_VALUES = ("Identity", "ExpandDims", "Reshape", "Cast", "Tile", "BroadcastTo")
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +108,19 @@ def sizes_table(sizes: Sequence[NamedSize]) -> Table:
         Column("depends_on", readers="all" if any(size.depends_on != "input" for size in sizes) else "programs"),
     ]
     return Table("sizes", "Open sizes" if any(size.name != BATCH for size in sizes) else None, columns, sizes, 6)
+
+
+def overrun_tables(body: BodyShapes) -> Iterator[Diagnostic]:
+    """A table of positions limits a length, although no shape says so."""
+    flow = body.flow
+    for number in (number for number in flow.numbers_of(_LOOKUPS) if len(flow.inputs[number]) > 1):
+        table, indices = flow.inputs[number][:2]
+        source = flow.behind(indices, _KEEP_VALUES)[0] if indices else number
+        if flow.nodes[source].kind != "Range" or any(axis.values != (0,) for axis in body.inputs(number)[2:]):
+            continue
+        rows, positions = (body.fact(table).value_shape or [None])[0], (body.shape((source, 0)) or [None])[0]
+        if isinstance(rows, int) and positions and positions > rows:
+            yield diagnostic("overrun-table", flow.nodes[number].name, positions, rows)
 
 
 def unranked_inputs(program: Program, body: BodyShapes) -> Iterator[str]:

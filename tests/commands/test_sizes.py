@@ -186,3 +186,12 @@ def test_a_formula_that_grows_past_the_limit_becomes_an_unknown_size():
         parts += unary(f"s{n}", "Shape", f"t{n}"), node(f"t{n + 1}", "Tile", f"t{n}", f"s{n}", Tmultiples=INT32)
     shapes = graphstat.list_shapes(graph(*parts))
     assert shapes.tensors[-1].dims == (None, None) and "long-formula" in [own.code for own in shapes.diagnostics]
+
+
+@pytest.mark.parametrize(("length", "warns"), [(16, False), (17, True)])
+def test_a_length_past_the_table_of_positions_gets_a_warning(length, warns):
+    steps = ints("zero", 0), ints("one", 1), unary("n", "Size", "x"), node("at", "Range", "zero", "n", "one")
+    lookup = floats("table", [16, 4]), node("y", "GatherV2", "table", "at", "zero")
+    model = graph(placeholder("x", [1, None]), *steps, *lookup)
+    cost = graphstat.count_cost(model, options=ShapeOptions(sizes={"x_1": length}))
+    assert ("overrun-table" in [own.code for own in cost.diagnostics]) == warns

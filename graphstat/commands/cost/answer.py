@@ -299,6 +299,7 @@ def _assumptions(program: Program, tallies: Tallies, by: str, named: Sequence[Na
     yield from program.cost_shapes.diagnostics
     for (_, node), reason in islice(contradictions(program.cost_shapes, program.cost_root.function).items(), 1):
         yield diagnostic("contradiction", node, reason)
+    yield from islice(sizes.overrun_tables(program.execution.root), 1)
     if max(tallies.runs_of_function.values()) > 1:
         yield diagnostic("each-call")
     if unknown := [loop.name for loop in program.execution.loops if loop.turns is None]:

@@ -44,7 +44,15 @@ from graphstat.reports.report import (
 )
 
 _FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
-_ABOUT_SIZES = ("unranked-input", "assumed-sizes", "open-turns", "contradiction", "long-formula", "overridden-shape")
+_ABOUT_SIZES = (
+    "unranked-input",
+    "assumed-sizes",
+    "open-turns",
+    "contradiction",
+    "long-formula",
+    "overrun-table",
+    "overridden-shape",
+)
 _FACTS = (
     "container producer tags signatures nodes data_edges control_edges depth functions function_nodes "
     "variable_parameters constant_elements constant_bytes folded benchmark_flags "
