@@ -110,6 +110,12 @@ def _lone_factor(count: Count) -> Factor | None:
     return monomial[0] if len(monomial) == coefficient == 1 and not others else None
 
 
+def arguments_of(count: Count, function: str) -> tuple[Count, ...]:
+    """If it is nothing but that function of them."""
+    factor = _lone_factor(count)
+    return factor.arguments if factor and factor.function == function else ()
+
+
 def _applied(function: str, arguments: tuple[Count, ...], text: str, low: float) -> Polynomial:
     if len(text) > _MAX_FACTOR_TEXT:
         raise TooComplex
@@ -164,6 +170,12 @@ def _quotient(dividend: Count, divisor: Count) -> Count:
     content = math.gcd(*divisor.terms.values())
     if (exact := exact_quotient(dividend, divisor // content)) is not None:
         return exact // content
+    if len(divisor.terms) == 1 and lowest(divisor) > 0:
+        multiples = (exact_quotient(_from_terms(dict([term])), divisor) for term in terms_of(dividend).items())
+        if whole := sum_of(filter(None, multiples)):
+            return whole + (dividend - whole * divisor) // divisor
+        if isinstance(dividend, Polynomial) and _leading(dividend)[1] < 0:
+            return -((-dividend - 1) // divisor) - 1
     low = 0 if lowest(dividend) >= 0 and lowest(divisor) >= 0 else -math.inf
     return _applied("//", (dividend, divisor), f"{_operand(dividend)}//{_operand(divisor)}", low)
 
@@ -202,8 +214,7 @@ def _extreme(function: str, counts: Iterable[Count]) -> Count:
 
     kept: list[Count] = []
     for count in dict.fromkeys(counts):
-        inner = _lone_factor(count)
-        for own in inner.arguments if inner and inner.function == function else [count]:
+        for own in arguments_of(count, function) or [count]:
             if not any(beats(other, own) for other in kept):
                 kept = [*(other for other in kept if not beats(own, other)), own]
         if len(kept) > _MAX_DEGREE:
@@ -235,6 +246,8 @@ def is_at_most(one: Count, other: Count) -> bool:
     gap = other - one
     if isinstance(gap, int) or lowest(gap) >= 0:
         return lowest(gap) >= 0
+    if (common := math.gcd(*(own for monomial, own in gap.terms.items() if monomial))) > 1:
+        return is_at_most(0, gap // common)
     if len(gap.terms) > _MOST_TERMS_COMPARED:
         return _is_covered(gap)
     for monomial, coefficient in gap.terms.items():

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from graphstat.ir.polynomial import Polynomial
 from graphstat.ir.sizes import axis_of, broadcast, count, exact, known, plus, times, truncated_quotient
-from graphstat.ops.facts import Ratio, Value, Values, is_ordinary
+from graphstat.ops.facts import Ratio, Value, Values, chosen_value, is_ordinary
 from graphstat.ops.formula_values import ON_FORMULAS
 from graphstat.ops.rows.arrays import concat_parts
 from graphstat.ops.rows.indexing import axis_slices
@@ -173,13 +173,7 @@ def _in_any_order(function: Callable[..., Any], *values: Value) -> Value:
 def _select(ctx: Context, port: int, shape: list[int]) -> Iterable[Value] | None:
     if ctx.node.kind == "Select" and ctx.shape(0) not in ((), tuple(shape)):
         return None
-    return _each(_choose)(ctx, port, shape)
-
-
-def _choose(test: Value, yes: Value, no: Value) -> Value:
-    if test == 1 or yes == no:
-        return yes
-    return no if test == 0 else None
+    return _each(chosen_value)(ctx, port, shape)
 
 
 def _reduce(of_all: Callable[..., Value], empty: Value = None) -> Fold:

@@ -1,11 +1,15 @@
 """What inference knows about one tensor."""
 
 import math
+from collections.abc import Sequence
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from graphstat.ir.polynomial import Count
-from graphstat.ir.sizes import Size, Sizes, relax, to_dims
+from graphstat.ir.polynomial import Count, Polynomial, sum_of
+from graphstat.ir.sizes import Size, Sizes, exact, relax, to_dims
+from graphstat.ir.truths import chosen, is_not_zero
+from graphstat.ops.families import IFS
 
 MAX_VALUES = 256
 """Values are followed only for tensors this small. They matter where they are shapes, axes or paddings."""
@@ -26,6 +30,15 @@ def whole_number(value: Value) -> Size:
     if isinstance(value, float):
         return int(value) if value.is_integer() else None
     return None if isinstance(value, Ratio) else value
+
+
+def chosen_value(truth: Value, yes: Value, no: Value) -> Value:
+    """The one or the other, by a truth that may depend on named sizes."""
+    if isinstance(truth, Polynomial) and isinstance(yes, Count) and isinstance(no, Count):
+        return chosen(truth, yes, no)
+    if truth == 1 or yes == no:
+        return yes
+    return no if truth == 0 else None
 
 
 def is_ordinary(number: float) -> bool:
@@ -92,6 +105,28 @@ class Fact(NamedTuple):
 
 
 UNKNOWN = Fact()
+
+
+def branch_truths(kind: str, inputs: Sequence[Fact], branches: int) -> list[Count] | None:
+    """For each branch of a conditional, whether it runs: 1 or 0, or a formula for that. None if data decides."""
+    value = exact(inputs[0].values[0]) if inputs and inputs[0].values and inputs[0].shape == () else None
+    if value is None or not branches:
+        return None
+    if kind in IFS:
+        return [is_not_zero(value), 1 - is_not_zero(value)] if branches == 2 else None
+    numbered = [1 - is_not_zero(value - index) for index in range(branches - 1)]
+    return [*numbered, 1 - sum_of(numbered)]  # the last is also for any other index
+
+
+def chosen_fact(truth: Count, yes: Fact, no: Fact) -> Fact:
+    if isinstance(truth, int):
+        return yes if truth else no
+    fact = yes.relax(no)
+    if yes.shape is None or no.shape is None or fact.shape is None:
+        return fact
+    choose = partial(chosen_value, truth)
+    values = tuple(map(choose, yes.values or (), no.values or ())) if fact.values else None
+    return fact._replace(shape=tuple(map(whole_number, map(choose, yes.shape, no.shape))), values=values)
 
 
 def with_identities(fact: Fact, tensor: str) -> Fact:

@@ -1,19 +1,29 @@
 """Arithmetic on the values of tensors, where one of them depends on named sizes."""
 
+import math
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
-from graphstat.ir.polynomial import Count, exact_quotient, is_at_most, largest, smallest
+from graphstat.ir.polynomial import Count, exact_quotient, largest, smallest
 from graphstat.ir.sizes import all_exact, is_negative, plus, times, truncated_quotient
+from graphstat.ir.truths import is_not_zero, is_positive
 from graphstat.ops.facts import Ratio, Value, whole_number
 
-_FINEST = 1024  # a float with a larger denominator is the rounding of another number, as 0.1 is
+_FINEST = 1024  # the largest denominator
+
+
+def _as_fraction(number: float) -> Ratio | None:
+    """0.8 is 4/5, if it is so close that its product with 5 is rounded to 4, and likewise for each multiple."""
+    fraction = Fraction(number).limit_denominator(_FINEST)
+    is_single = math.ldexp(math.frexp(number)[0], 24).is_integer()
+    is_close = abs(Fraction(number) - fraction) <= abs(fraction) / 2 ** (25 if is_single else 54)
+    return Ratio(fraction.numerator, fraction.denominator) if is_close else None
 
 
 def _as_ratio(value: Value) -> Ratio | None:
     if isinstance(value, float):
-        ratio = Ratio(*value.as_integer_ratio())
-        return ratio if ratio.denominator <= _FINEST else None
+        return _as_fraction(value)
     return value if isinstance(value, Ratio) else Ratio(value, 1) if isinstance(value, Count) else None
 
 
@@ -41,16 +51,13 @@ def _on_whole_numbers(function: Callable[..., Value]) -> Callable[..., Value]:
     return apply
 
 
-def _is_less(one: Count, other: Count) -> int | None:
-    return 1 if is_at_most(one + 1, other) else 0 if is_at_most(other, one) else None
-
-
-def _is_equal(one: Count, other: Count) -> int | None:
-    return 1 if one == other else 0 if _is_less(one, other) or _is_less(other, one) else None
-
-
-def _negated(truth: int | None) -> int | None:
-    return None if truth is None else 1 - truth
+def _rounded(numerator: Count, denominator: Count) -> tuple[Count, Count]:
+    """A half goes to the even side. So the odd results start just after a half, and the even ones at it."""
+    if isinstance(denominator, int) and denominator % 2:
+        return (2 * numerator + denominator) // (2 * denominator), 1
+    odd = (2 * numerator + 3 * denominator - 1) // (4 * denominator)
+    even = (2 * numerator + denominator) // (4 * denominator)
+    return odd + even, 1
 
 
 def _absolute(value: Count) -> Count | None:
@@ -59,18 +66,20 @@ def _absolute(value: Count) -> Count | None:
 
 _ON_WHOLE_NUMBERS: dict[str, Callable[..., Value]] = {
     "Abs": _absolute,
-    "Round": lambda value: value,
     "Minimum": smallest,
     "Maximum": largest,
     "Div": truncated_quotient,
     "FloorDiv": lambda one, other: one // other,
     "FloorMod": lambda one, other: one % other,
-    "Equal": _is_equal,
-    "NotEqual": lambda one, other: _negated(_is_equal(one, other)),
-    "Less": _is_less,
-    "Greater": lambda one, other: _is_less(other, one),
-    "LessEqual": lambda one, other: _negated(_is_less(other, one)),
-    "GreaterEqual": lambda one, other: _negated(_is_less(one, other)),
+    "Equal": lambda one, other: 1 - is_not_zero(one - other),
+    "NotEqual": lambda one, other: is_not_zero(one - other),
+    "Less": lambda one, other: is_positive(other - one),
+    "Greater": lambda one, other: is_positive(one - other),
+    "LessEqual": lambda one, other: 1 - is_positive(one - other),
+    "GreaterEqual": lambda one, other: 1 - is_positive(other - one),
+    "LogicalAnd": smallest,
+    "LogicalOr": largest,
+    "LogicalNot": lambda truth: 1 - truth,
 }
 ON_FORMULAS: dict[str, Callable[..., Value]] = {
     **{op: _on_whole_numbers(function) for op, function in _ON_WHOLE_NUMBERS.items()},
@@ -81,5 +90,6 @@ ON_FORMULAS: dict[str, Callable[..., Value]] = {
     "Neg": _on_ratios(lambda a, m: (-a, m)),
     "Square": _on_ratios(lambda a, m: (a * a, m * m)),
     "Floor": _on_ratios(lambda a, m: (a // m, 1)),
+    "Round": _on_ratios(_rounded),
     "Ceil": _on_ratios(lambda a, m: (-(-a // m), 1)),
 }

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress, repeat
 from typing import NamedTuple, TypeAlias
 
 from graphstat.analyses.cost.blocks import Blocks
@@ -18,6 +19,7 @@ from graphstat.ir.attrs import one
 from graphstat.ir.graph import Node
 from graphstat.ir.polynomial import Count, largest, names_in, substituted, sum_of
 from graphstat.ops.apply import count_flops, count_multiply_adds
+from graphstat.ops.facts import branch_truths
 from graphstat.ops.families import CASES, ENTERS, EXITS, IFS, LOOP_CONDS, MANUAL_COMPUTATION, SWITCHES, WHILES
 from graphstat.ops.free import seems_free
 from graphstat.ops.ops import attr, op_spec
@@ -43,6 +45,13 @@ class Step(NamedTuple):
     """How often those run: in each turn of a loop, or on each device."""
     sized_ports: tuple[int, ...]
     """The outputs that `output_bytes` is of."""
+    truths: Sequence[Count] = ()
+    """Where sizes choose between the callees, whether each runs."""
+
+    @property
+    def runs(self) -> Iterator[tuple[BodyShapes, Count]]:
+        """Each callee, and whether it runs."""
+        return zip(self.callees, self.truths or repeat(1), strict=False)
 
 
 class RunLoop(NamedTuple):
@@ -54,7 +63,7 @@ class RunLoop(NamedTuple):
 
 
 class Execution:
-    """What runs: each call, each turn of a loop, and the costlier branch of each conditional."""
+    """What runs: each call, each turn of a loop, and one branch of each conditional."""
 
     def __init__(
         self, root: BodyShapes, numbers: Sequence[int], names: Names, values: Mapping[str, int], *, keeps_names: bool
@@ -99,10 +108,12 @@ class Execution:
     def _add(self, body: BodyShapes, numbers: Sequence[int]) -> None:
         flow, loops = body.flow, dict[int, RunLoop]()
         steps, work = self._steps(body, numbers), {}
-        for number, (flops, _, _, callees, turns, _) in steps.items():
+        for number, step in steps.items():
+            flops, turns = step.flops, step.turns
             work[number] = (0, True) if isinstance(flops, str) else (flops, False)
-            if callees:
-                per_turn = _together(self._totals[callee] for callee in callees)
+            if step.callees:
+                totals = [(self._totals[callee], truth) for callee, truth in step.runs]
+                per_turn = _together((truth * own, is_partial) for (own, is_partial), truth in totals)
                 work[number] = _together([work[number], (per_turn[0] * counted_turns(turns), per_turn[1])])
                 if flow.nodes[number].kind in WHILES:
                     loops[number] = RunLoop(flow.nodes[number].name, flow.name, turns, _known(per_turn))
@@ -112,7 +123,7 @@ class Execution:
             costs = {number: self.value_of(flops) for number, (flops, _) in work.items()}
             skipped = cheaper_branches(flow, costs) | blocks.off_costliest_path(costs)
             loops |= {n: RunLoop(flow.nodes[n].name, flow.name, None, None) for n in blocks.loop_branches()}
-        self.has_branches |= bool(skipped) or not kinds.isdisjoint(IFS | CASES)
+        self.has_branches |= bool(skipped)
         work = {number: own for number, own in work.items() if number not in skipped}
         repeats = self._frame_repeats(body, work, loops) if kinds & LOOP_CONDS else shard_repeats(flow)
         self.repeats[body] = repeats
@@ -132,6 +143,8 @@ class Execution:
                 sizes, callees = dict(_output_bytes(body, number)), self._callees(body, number)
                 step = Step(*_work(body, number), tuple(sizes.values()), callees, turns, tuple(sizes))
                 step = self._with_regions(flow.nodes[number], step)
+                if flow.nodes[number].kind in IFS | CASES and callees:
+                    step = self._with_branch(body, number, step)
                 if len(body.facts[number]) <= 1 and not step.callees:  # else it depends on the node's consumers
                     alike[key] = step
             steps[number] = step
@@ -155,8 +168,15 @@ class Execution:
         for callee in callees:
             if callee not in self.steps:
                 self._add(callee, range(len(callee.flow.body)))
-        is_choice = callees and body.flow.nodes[number].kind in IFS | CASES
-        return [max(callees, key=lambda own: self.value_of(self._totals[own][0]))] if is_choice else callees
+        return callees
+
+    def _with_branch(self, body: BodyShapes, number: int, step: Step) -> Step:
+        """The one that sizes or constants choose, else the costliest."""
+        truths = branch_truths(body.flow.nodes[number].kind, body.inputs(number), len(step.callees))
+        if truths is None:
+            self.has_branches = True
+            return step._replace(callees=[max(step.callees, key=lambda own: self.value_of(self._totals[own][0]))])
+        return step._replace(callees=list(compress(step.callees, truths)), truths=list(filter(None, truths)))
 
     def _frame_repeats(self, body: BodyShapes, work: dict[int, _Work], loops: dict[int, RunLoop]) -> dict[int, Count]:
         """How often each node in a frame runs. Adds the frames to `loops`, each under its LoopCond."""

@@ -195,7 +195,8 @@ class _Run:
         return item and item * uncounted
 
     def _add_call(self, number: int, step: Step) -> None:
-        node, peaks = self._flow.nodes[number], [self._runs[callee].peak for callee in step.callees]
+        node = self._flow.nodes[number]
+        peaks = [self._runs[callee].peak for callee, truth in step.runs if self._value_of(truth)]
         self._callees[self._time[number]] = max(peaks, key=lambda peak: self._value_of(peak.nbytes))
         if node.kind in WHILES:
             self._add_parallel_turns(number, step)

@@ -1,8 +1,18 @@
 """What follows from the sizes that a graph needs to be equal."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import permutations
 
-from graphstat.ir.polynomial import Count, Polynomial, exact_quotient, names_in, substituted, terms_of
+from graphstat.ir.polynomial import (
+    Count,
+    Polynomial,
+    arguments_of,
+    exact_quotient,
+    is_at_most,
+    names_in,
+    substituted,
+    terms_of,
+)
 from graphstat.ir.requirements import Requirement
 from graphstat.ir.sizes import grows
 
@@ -13,13 +23,21 @@ def solve(
     """Adds to `equal_to` each name that follows from others. The first of the `preferred` names are the last to go."""
     solved = dict(equal_to)
     for equation in equations:
-        gap = substituted(equation.size - equation.other, solved)
+        gap = substituted(_gap(equation), solved)
         names = names_in(gap) & of_data or names_in(gap)  # an input's size never follows from data
         found = [(name, own) for name in reversed(preferred) if name in names and (own := _solved_for(name, gap))]
         if found:
             name, size = min(found, key=lambda pair: terms_of(pair[1]).get((), 0) < 0)
             solved = {other: substituted(own, {name: size}) for other, own in solved.items()} | {name: size}
     return solved
+
+
+def _gap(equation: Requirement) -> Count:
+    """Where max(x,0) equals something positive, so does x."""
+    for size, other in permutations((equation.size, equation.other)):
+        if (arguments := arguments_of(size, "max"))[1:] == (0,) and is_at_most(1, other):
+            return arguments[0] - other
+    return equation.size - equation.other
 
 
 def _solved_for(name: str, gap: Count) -> Count | None:

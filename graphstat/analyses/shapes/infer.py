@@ -8,6 +8,7 @@ from functools import cache, cached_property, reduce
 from graphstat.analyses.shapes.data_sizes import STARTING_KINDS, DataSizes
 from graphstat.analyses.shapes.engine import Adjustment, BodyShapes, Engine, Facts
 from graphstat.analyses.shapes.given import GivenShapes
+from graphstat.analyses.shapes.growth import with_last_sizes
 from graphstat.analyses.shapes.names import Binding, Names
 from graphstat.analyses.shapes.stacks import popped_shapes
 from graphstat.diagnostics import Diagnostic, diagnostic
@@ -18,7 +19,7 @@ from graphstat.ir.graph import Function, Node
 from graphstat.ir.polynomial import MAX_TERMS
 from graphstat.ir.sizes import Contradiction, Sizes, relax, to_dims
 from graphstat.ops.facts import Fact, with_identities
-from graphstat.ops.families import INPUTS
+from graphstat.ops.families import INPUTS, WHILES
 from graphstat.ops.row import Row
 from graphstat.ops.rows import control, find_row
 from graphstat.ops.rule import Context, Rule
@@ -160,6 +161,7 @@ class Inference:
             binding = self.given.binding
             starts = flow.numbers_of(STARTING_KINDS) if binding.keeps_names or binding.values else ()
             adjustments: dict[int, Adjustment] = dict.fromkeys(starts, self._data_sizes.named)
+            adjustments |= dict.fromkeys(flow.numbers_of(WHILES), with_last_sizes)
             adjustments |= self.given.adjustments(flow, is_entry=not arguments)
             body = self._engine.run(flow, arguments, adjustments)
             if popped := popped_shapes(body):

@@ -1,11 +1,11 @@
 """Which sizes of a graph are open, once those that it ties together share a name and those that it fixes are found."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
+from graphstat.analyses.shapes import first_axes
 from graphstat.analyses.shapes.assumptions import assume
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.analyses.shapes.equations import solve
@@ -13,16 +13,14 @@ from graphstat.analyses.shapes.infer import Inference
 from graphstat.analyses.shapes.names import Binding, Dimension, Names
 from graphstat.graph.branches import conditional_nodes
 from graphstat.ir.graph import Function
-from graphstat.ir.polynomial import BATCH, Polynomial, TooComplex, is_at_most, names_in
+from graphstat.ir.polynomial import BATCH, Polynomial, TooComplex, is_at_most, names_in, substituted
 from graphstat.ir.requirements import Requirement
 from graphstat.ir.sizes import grows
-from graphstat.ops.families import CASES, IFS, INPUTS, WHILES
-from graphstat.ops.rows import find_row
+from graphstat.ops.families import CASES, IFS
 
 _MOST_ROUNDS = 4  # each finds what the last one hid, and two are nearly always enough
 _KEPT_INFERENCES = 8
 _PREFERENCE = ("user", "first", "input", "data")
-_IMAGE_NAME = re.compile(r"image|img|pixel|photo", re.IGNORECASE)
 
 
 class NamedSizes:
@@ -78,12 +76,14 @@ class NamedSizes:
 
     @cached_property
     def dimensions(self) -> dict[str, list[Dimension]]:
-        """By the name that they share. Those of the inputs come first."""
-        binding, shared = self.inference.given.binding, defaultdict(list)
+        """By the name that they share. Those of the inputs come first, and one that an input has lists no others."""
+        binding, shared = self.inference.given.binding, defaultdict[str, list[Dimension]](list)
         for dimension in sorted(self.inference.given.met, key=lambda own: (own.kind == "data", own.kind != "first")):
             formula, name = binding.formula_of(dimension), binding.name_of(dimension)
-            if str(formula).isidentifier() or name in self._given:
-                shared[name if name in self._given else str(formula)].append(dimension)
+            name = name if name in self._given else str(formula)
+            follows_an_input = dimension.kind == "data" and any(own.kind != "data" for own in shared.get(name, ()))
+            if name.isidentifier() and not follows_an_input:
+                shared[name].append(dimension)
         return dict(sorted(shared.items(), key=lambda item: item[0] != BATCH))
 
     @cached_property
@@ -124,33 +124,31 @@ class NamedSizes:
     def _with_own_first_axes(self, inference: Inference) -> Inference:
         """Each first axis is the batch, unless it is an image's height or the graph makes it something else."""
         firsts = frozenset(own.name for own in inference.given.met if own.kind == "first")
-        own_names = _image_heights(inference, self.root) & firsts
-        if len(firsts) > 1 and _constrains_batch(inference):
-            solved = self._solved(self._run(Binding(self.names, not_batch=firsts)))
-            own_names |= {name for name in firsts if name in solved and not str(solved[name]).isidentifier()}
+        own_names = first_axes.of_single_examples(inference, self.root) & firsts
+        if len(firsts) > 1 and (first_axes.constrains_batch(inference) or self._has_batch_twice(inference)):
+            own_names |= self._unlike_batch(self._run(Binding(self.names, not_batch=firsts)), firsts)
         return self._run(Binding(self.names, not_batch=frozenset(own_names))) if own_names else inference
 
+    def _has_batch_twice(self, inference: Inference) -> bool:
+        solved = self._solved(inference)
+        pairs = first_axes.unlike_sizes(inference)
+        return any(all(BATCH in names_in(substituted(size, solved)) for size in pair) for pair in pairs)
 
-def _constrains_batch(inference: Inference) -> bool:
-    found = (own for body in inference.runs for each in body.requirements.values() for own in each)
-    return any(not own.is_bound and own.names == {BATCH} for own in found)
-
-
-def _image_heights(inference: Inference, root: Function | None) -> set[str]:
-    """An input [?,?,3] may be an image, or a batch of sequences. What the graph does with it decides."""
-    body, heights = inference.body_of(root), set()
-    for number in body.flow.numbers_of(INPUTS):
-        shape, first = body.fact((number, 0)).shape or (), inference.given.first_axes.get((body.flow.name, number))
-        if not first or len(shape) != 3 or not isinstance(shape[1], Polynomial) or shape[2] not in (1, 3, 4):
-            continue
-        shapes = {fact.shape for run in inference.runs for facts in run.facts for fact in facts}
-        is_batched_later = not shapes.isdisjoint({(1, *shape), (1, shape[2], *shape[:2])})
-        looks_like_one = _IMAGE_NAME.search(first.label) or body.flow.output_dtype((number, 0)).name == "uint8"
-        kinds = {kind for run in inference.runs for kind in run.flow.kinds}
-        has_layers = any(find_row(kind).multiply_adds or kind in WHILES for kind in kinds)
-        if is_batched_later or (looks_like_one and shape[2] != 1) or (shape[2] == 3 and not has_layers):
-            heights.add(first.name)
-    return heights
+    def _unlike_batch(self, apart: Inference, firsts: frozenset[str]) -> set[str]:
+        """From an inference in which each first axis has its own name."""
+        solved = self._solved(apart)
+        shared = {own.name: str(solved.get(own.name, own.name)) for own in apart.given.met}
+        members, first_names = Counter(shared.values()), {shared[name] for name in firsts}
+        batches, others = set[str](), {name for name in first_names if not name.isidentifier()}
+        for pair in first_axes.unlike_sizes(apart):
+            rows, items = (substituted(size, solved) for size in pair)
+            if {str(rows + 1), str(items)} <= first_names:  # the splits of ragged rows, and their values
+                others |= {str(rows + 1), str(items)}
+            elif rows != items and {str(rows), str(items)} <= first_names - others:
+                batch, other = sorted(map(str, (rows, items)), key=lambda own: (own not in batches, -members[own]))
+                batches.add(batch)
+                others.add(other)
+        return {name for name in firsts if shared[name] in others}
 
 
 def always_run(inference: Inference, root: Function | None) -> Iterator[tuple[BodyShapes, set[int]]]:

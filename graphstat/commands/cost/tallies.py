@@ -66,8 +66,8 @@ class Tallies:
                 for number, step in steps.items():
                     node, turns = flow.nodes[number], outer_turns * repeats.get(number, 1)
                     group = cluster or self._group_of(flow.name, node)
-                    for callee in step.callees:
-                        inner_turns = turns * counted_turns(step.turns)
+                    for callee, truth in step.runs:
+                        inner_turns = truth * turns * counted_turns(step.turns)
                         calls[callee][group if self._by == "cluster" else None, inner_turns] += times
                     if number not in selected:
                         continue

@@ -57,7 +57,8 @@ _TFLITE = """
     relu relu6 relu_0_to_1=Relu relu_n1_to_1=Relu reshape resize_bilinear resize_nearest_neighbor reverse_v2 round rsqrt
     select select_v2 shape sign sin slice softmax split split_v sqrt square squared_difference squeeze strided_slice sub
     sum tanh tile transpose unpack where zeros_like pseudo_const=Const pseudo_qconst=Const if
-    while=SequentialWhile concatenation=HloConcatenate
+    while=SequentialWhile concatenation=HloConcatenate batch_to_space_nd=BatchToSpaceND space_to_batch_nd=SpaceToBatchND
+    broadcast_args one_hot scatter_nd sparse_to_dense
 """
 _ARITH = """
     addf=AddV2 addi=AddV2 andi=BitwiseAnd divf=RealDiv divsi=Div divui=Div maximumf=Maximum

@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 
-from graphstat.ir.requirements import require_equal
+from graphstat.ir.polynomial import BATCH, Polynomial, names_in
+from graphstat.ir.requirements import require_at_most, require_equal
 from graphstat.ir.sizes import (
     Contradiction,
     Size,
@@ -13,7 +14,6 @@ from graphstat.ir.sizes import (
     broadcast,
     divided,
     inserted,
-    known,
     merge,
     minus,
     plus,
@@ -74,10 +74,21 @@ def _reshape_by_identity(old: tuple[Size, ...], new: tuple[Size, ...]) -> Sizes:
 def _squeeze(ctx: Context) -> Sizes:
     shape, axes = ctx.shape(0), ctx.attr_list("squeeze_dims", int)
     if shape is None or not axes:
-        return None if known(shape) is None else tuple(size for size in shape or () if size != 1)
+        return _without_ones(shape)
     dropped = {axis_of(axis, len(shape)) for axis in axes}
     same(1, *(shape[axis] for axis in dropped))
     return tuple(size for axis, size in enumerate(shape) if axis not in dropped)
+
+
+def _without_ones(shape: Sizes) -> Sizes:
+    """An open size is taken to be over 1, but for the batch, which often isn't."""
+    sizes = all_exact(shape)
+    if sizes is None or any(BATCH in names_in(size) for size in sizes):
+        return None
+    for size in sizes:
+        if isinstance(size, Polynomial):
+            require_at_most(2, size)
+    return tuple(size for size in sizes if size != 1)
 
 
 def _transpose(ctx: Context) -> Sizes:

@@ -5,7 +5,7 @@ from functools import reduce
 from graphstat.ir.sizes import merge
 from graphstat.ops import families
 from graphstat.ops.aliasing import ALIAS, HELD_ELSEWHERE, Aliasing
-from graphstat.ops.facts import UNKNOWN, Fact
+from graphstat.ops.facts import UNKNOWN, Fact, branch_truths, chosen_fact
 from graphstat.ops.formula import free
 from graphstat.ops.row import Row
 from graphstat.ops.rule import Context, Result
@@ -40,6 +40,16 @@ def call(ctx: Context) -> list[Fact]:
     return [reduce(Fact.relax, results) for results in zip(*branches, strict=False)]
 
 
+def _conditional(ctx: Context) -> list[Fact]:
+    truths = branch_truths(ctx.node.kind, ctx.inputs, len(ctx.callees))
+    if truths is None:
+        return call(ctx)
+    *others, results = (run(ctx.inputs) for run in ctx.callees)
+    for truth, branch in zip(truths, others, strict=False):
+        results = [chosen_fact(truth, yes, no) for yes, no in zip(branch, results, strict=False)]
+    return results
+
+
 def _while(ctx: Context) -> list[Fact]:
     """Widens what is known of the loop's variables until another turn changes nothing."""
     if len(ctx.callees) != 2:
@@ -69,7 +79,8 @@ ROWS = [
     Row("_XlaMerge", _copies, free, _ANY_INPUT),
     Row("TPUReplicatedInput", _copies, free),
     Row("EnsureShape", _ensure_shape, free, ALIAS),
-    Row(families.PARTITIONED_CALLS | families.IFS | families.CASES | families.XLA_LAUNCHES, call),
+    Row(families.PARTITIONED_CALLS | families.XLA_LAUNCHES, call),
+    Row(families.IFS | families.CASES, _conditional),
     Row("TPUPartitionedCall ClusterCall DeviceCall HloComposite HloFusion", call),
     Row(families.WHILES, _while),
     Row("XlaCallModule", lambda ctx: ctx.attr_shapes("Sout"), holds_a_program=True),

@@ -1,14 +1,43 @@
-"""TFLite's ops state their results' types. Their rules only carry an input's batch size through them."""
+"""TFLite's ops state their results' types. Their rules carry open and given sizes through them."""
 
-from graphstat.ir.sizes import Size, Sizes, count, divided, plus, ranked, size_at, spliced, times, unknown
+from collections.abc import Sequence
+
+from graphstat.ir.sizes import Size, Sizes, count, divided, plus, ranked, size_at, spliced, times
+from graphstat.ops.facts import Fact
 from graphstat.ops.formula import Formula, free
 from graphstat.ops.row import Row
+from graphstat.ops.rows.hlo_products import window_positions
+from graphstat.ops.rows.indexing import gathered
+from graphstat.ops.rows.windows import move_depth
 from graphstat.ops.rule import Context, Rule
 
 
-def _same_batch(ctx: Context) -> Sizes:
-    shape = ctx.shape(0)
-    return shape and (shape[0], *(unknown(len(shape) - 1) or ()))
+def _window_places(ctx: Context, window: Sequence[Size], channels: Size) -> Sizes:
+    batch, *sizes, _ = ranked(ctx.shape(0), len(window) + 2)
+    padding, axes = ctx.attr("padding", bytes, b""), "dhw"[-len(window) :]
+    if not padding:
+        return (batch, *[None] * len(window), channels)
+    strides = [ctx.attr(f"stride_{axis}", int, 1) for axis in axes]
+    dilations = [ctx.attr(f"dilation_{axis}_factor", int, 1) for axis in axes]
+    ones = [1] * len(window)
+    reach = ones if b"SAME" in padding else window  # then the window's size doesn't matter
+    return (batch, *window_positions(sizes, reach, [strides, ones, dilations], [0, 0] * len(window)), channels)
+
+
+def _convolution(ctx: Context) -> Sizes:
+    if "3D" in ctx.node.kind:
+        *window, _, channels = ranked(ctx.shape(1), 5)
+        return _window_places(ctx, window, channels)
+    outward, *window, inward = ranked(ctx.shape(1), 4)
+    return _window_places(ctx, window, inward if "Depthwise" in ctx.node.kind else outward)
+
+
+def _pool_window(ctx: Context) -> list[int]:
+    return [ctx.attr(key, int) for key in ("filter_height", "filter_width")]
+
+
+def _pool(ctx: Context) -> Sizes:
+    return _window_places(ctx, _pool_window(ctx), size_at(ctx.shape(0), -1))
 
 
 def _fully_connected(ctx: Context) -> Sizes:
@@ -18,11 +47,12 @@ def _fully_connected(ctx: Context) -> Sizes:
     )
 
 
-def _gather(ctx: Context) -> Sizes:
-    indices = ctx.shape(1)
-    if indices is None or ctx.attr("batch_dims", int, 0):
-        return None
-    return spliced(ctx.shape(0), ctx.attr("axis", int), *indices)
+def _gather(ctx: Context) -> Fact:
+    """With the values that it takes from a vector, such as a shape."""
+    shape = gathered(ctx.shape(0), ctx.shape(1), ctx.attr("axis", int), ctx.attr("batch_dims", int, 0))
+    values, indices = ctx.inputs[0].values or (), ctx.numbers(1)
+    is_known = indices and ctx.shape(0) == (len(values),) and all(0 <= index < len(values) for index in indices)
+    return Fact(shape, tuple(values[index] for index in indices or ()) if is_known else None)
 
 
 def _convolution_products(ctx: Context, output: Sizes) -> Size:
@@ -43,7 +73,7 @@ def _dense_products(ctx: Context, output: Sizes) -> Size:
 
 
 def _pool_flops(ctx: Context, output: Sizes) -> Size:
-    return times(ctx.attr("filter_height", int), ctx.attr("filter_width", int), count(output))
+    return times(*_pool_window(ctx), count(output))
 
 
 def _with_bias(kinds: str, shape: Rule | str, multiply_adds: Formula, bias: int) -> Row:
@@ -57,15 +87,15 @@ def _with_bias(kinds: str, shape: Rule | str, multiply_adds: Formula, bias: int)
 
 
 ROWS = [
-    _with_bias("LiteConv2D LiteConv3D LiteDepthwiseConv2D", _same_batch, _convolution_products, bias=2),
+    _with_bias("LiteConv2D LiteConv3D LiteDepthwiseConv2D", _convolution, _convolution_products, bias=2),
     _with_bias("LiteTransposeConv", "[4] -> $0", _transposed_products, bias=3),
     _with_bias("LiteFullyConnected", _fully_connected, _dense_products, bias=2),
-    Row("LiteMaxPool2D LiteAveragePool2D", _same_batch, _pool_flops),
-    Row("LiteSpaceToDepth LiteDepthToSpace", _same_batch, free),
-    Row("LiteL2Normalization LiteLocalResponseNormalization", _same_batch),
+    Row("LiteMaxPool2D LiteAveragePool2D", _pool, _pool_flops),
+    Row("LiteSpaceToDepth LiteDepthToSpace", move_depth, free),
+    Row("LiteL2Normalization LiteLocalResponseNormalization", "x -> x"),
     Row("LiteGather", _gather, free),
     Row("LiteEmbeddingLookup", "[n] [?,*x] -> [n,*x]", free),
-    Row("LiteBatchToSpaceNd LiteSpaceToBatchNd LiteBitcast LiteBroadcastArgs LiteDensify LiteFakeQuant", None, free),
-    Row("LiteDynamicUpdateSlice LiteOneHot LiteReverseSequence LiteScatterNd LiteSparseToDense", None, free),
+    Row("LiteFakeQuant LiteDynamicUpdateSlice LiteReverseSequence", "x -> x", free),
+    Row("LiteBitcast LiteDensify", None, free),
     Row("LiteAssignVariable LiteVarHandle LiteNoValue", None, free),
 ]

@@ -8,8 +8,11 @@ from graphstat.ops.rule import Context
 
 
 def _unsorted_segments(ctx: Context) -> Sizes:
-    ids = ctx.shape(1)
-    return None if ids is None else concat((ctx.as_size(2),), after(ctx.shape(0), len(ids)))
+    data, ids = ctx.shape(0), ctx.shape(1)
+    if ids is None:
+        return None
+    merge(ids, data and data[: len(ids)])
+    return concat((ctx.as_size(2),), after(data, len(ids)))
 
 
 def _sparse_concat(ctx: Context) -> list[Sizes]:

@@ -124,10 +124,10 @@ def _patches(ctx: Context) -> Sizes:
     return layout.build(batch, places, times(channels, *window))
 
 
-def _move_depth(ctx: Context) -> Sizes:
+def move_depth(ctx: Context) -> Sizes:
     layout, block = Layout.of(ctx), ctx.attr("block_size", int)
     batch, sizes, channels = layout.split(ctx.shape(0))
-    on_space, on_depth = (times, divided) if ctx.node.kind == "DepthToSpace" else (divided, times)
+    on_space, on_depth = (times, divided) if ctx.node.kind.endswith("DepthToSpace") else (divided, times)
     return layout.build(batch, [on_space(size, block) for size in sizes], on_depth(channels, block * block))
 
 
@@ -190,5 +190,5 @@ ROWS = [
     Row("Dilation2D", _dilation, lambda ctx, output: times(2, count(output), *ranked(ctx.shape(1), 3)[:2])),
     Row("Dilation2DBackpropFilter", "_ [a,b,c] -> [a,b,c]"),
     Row("ExtractImagePatches ExtractVolumePatches", _patches, free),
-    Row("DepthToSpace SpaceToDepth", _move_depth, free),
+    Row("DepthToSpace SpaceToDepth", move_depth, free),
 ]

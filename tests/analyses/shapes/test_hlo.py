@@ -64,3 +64,31 @@ def test_shapes_that_mhlo_computes_in_other_dialects():
         }
     """
     assert shapes_of(text, batch=5)["%y:0"] == (30, 5, 5)
+
+
+def test_tflite_carries_an_open_height_through_its_windows():
+    text = """
+    func.func @main(%x: tensor<1x?x9x3xf32>, %k: tensor<4x3x3x3xf32>, %d: tensor<1x3x3x8xf32>) -> tensor<1x?x1x8xf32> {
+      %0 = "tfl.conv_2d"(%x, %k) {padding = "SAME", stride_h = 2 : i32, stride_w = 1 : i32}
+        : (tensor<1x?x9x3xf32>, tensor<4x3x3x3xf32>) -> tensor<1x?x9x4xf32>
+      %1 = "tfl.depthwise_conv_2d"(%0, %d) {padding = "VALID", dilation_h_factor = 2 : i32, stride_w = 3 : i32}
+        : (tensor<1x?x9x4xf32>, tensor<1x3x3x8xf32>) -> tensor<1x?x3x8xf32>
+      %2 = "tfl.max_pool_2d"(%1) {padding = "VALID", filter_height = 2 : i32, filter_width = 3 : i32}
+        : (tensor<1x?x3x8xf32>) -> tensor<1x?x1x8xf32>
+      func.return %2 : tensor<1x?x1x8xf32>
+    }"""
+    (output,) = graphstat.summarize(graphstat.load(text.encode())).outputs
+    assert output.dims == (1, "(x_1+1)//2-5", 1, 8)
+
+
+def test_tflite_gathers_sizes_from_a_shape():
+    text = """
+    func.func @main(%x: tensor<?x?x8xf32>) -> tensor<?x?x8xf32> {
+      %shape = "tfl.shape"(%x) : (tensor<?x?x8xf32>) -> tensor<3xi32>
+      %order = arith.constant dense<[1, 0, 2]> : tensor<3xi32>
+      %sizes = "tfl.gather"(%shape, %order) {axis = 0 : i32} : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi32>
+      %y = "tfl.reshape"(%x, %sizes) : (tensor<?x?x8xf32>, tensor<3xi32>) -> tensor<?x?x8xf32>
+      func.return %y : tensor<?x?x8xf32>
+    }"""
+    (output,) = graphstat.summarize(graphstat.load(text.encode())).outputs
+    assert output.dims == ("x_1", "batch", 8)
