@@ -1,6 +1,6 @@
 """Scores graphstat against TensorFlow's recorded answers. Exits with 1 if a score falls short.
 
-Usage: conformance.py FOLDER, where the folder has corpus/, clusters/, mlir/, models/ and shapes/.
+Usage: conformance.py FOLDER, where the folder has corpus/, clusters/, mlir/, models/, shapes/ and sizes/.
 """
 
 import gzip
@@ -203,6 +203,26 @@ def loop_costs(shared):
         yield f"{name} {inputs}: {cost.flops} for {expected}", cost.flops == expected
 
 
+def values_of(sizes, inputs):
+    """Of the named sizes, from the inputs' shapes."""
+    places = {size.name: size.dimensions[0].rpartition(":") for size in sizes if size.depends_on == "input"}
+    return {name: inputs[key][int(axis)] for name, (key, _, axis) in places.items()}
+
+
+def named_sizes(shared):
+    """sizes: with no option, the formulas give the multiply-adds within 0.1%, and the outputs' shapes, of each run"""
+    for path in sorted((shared / "sizes").glob("*.expected.json")):
+        name = path.name.removesuffix(".expected.json")
+        graph = graphstat.load(path.with_name(name))
+        summary, cost = graphstat.summarize(graph), graphstat.count_cost(graph)
+        for recorded in json.loads(path.read_text())["runs"]:
+            values = values_of(cost.sizes, recorded["inputs"])
+            flops, expected = 2 * eval(cost.multiply_adds_formula or "0", dict(values)), recorded["product_flops"]
+            yield f"{name} at {values}: {flops} for {expected}", abs(flops - expected) <= 0.001 * expected
+            shapes = {own.key: [eval(str(dim), dict(values)) for dim in own.dims or ()] for own in summary.outputs}
+            yield f"{name} at {values}: {shapes}", shapes == recorded["outputs"]
+
+
 def weight_statistics(shared):
     """models: every statistic of every variable, to float64's rounding"""
     for name, folder, expected in exported_models(shared):
@@ -317,6 +337,7 @@ CHECKS = [
     real_runs,
     model_parameters,
     loop_costs,
+    named_sizes,
     weight_statistics,
     peak_memory,
     mlir_files,

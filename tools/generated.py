@@ -41,6 +41,7 @@ GENERATORS = {
         "tests/analyses/targets/limit_*",
     ],
     "make_checkpoints.py": ["tests/analyses/weights/checkpoints/*.json", "tests/analyses/weights/checkpoints/*/*"],
+    "make_open_models.py": ["tools/open_models.py", "tests/analyses/shapes/open_models/*"],
     "make_samples.py": ["samples/*.pbtxt", "samples/*.mlir", "samples/*/*.pb", "samples/*/variables/*"],
 }
 
