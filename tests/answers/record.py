@@ -23,6 +23,7 @@ SAMPLES = {
     "scorer.pbtxt": "x Tanh Softmax scorer_marked.pbtxt",
     "scorer_marked.pbtxt": "x Tanh Softmax scorer.pbtxt",
     "sentiment": "serving_default_words scores/kernel StatefulPartitionedCall_1 saved_model",
+    "transformer": "serving_default_tokens scores/bias StatefulPartitionedCall_1 sentiment",
     "while_loop.pbtxt": "x while Identity scorer.pbtxt",
 }
 AS_TEXT_AND_JSON = """
