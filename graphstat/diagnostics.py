@@ -86,6 +86,8 @@ _WARNINGS: dict[str, _Wording] = {
     "damaged-record": "The record at byte {0:,} is unfinished or damaged; read those before it.",
     "newer-schema": "Skipped what TensorFlow 2.22's schema lacks: {0}.",
     "unknown-values": "The values of some constants are unknown, as {0}.",
+    "unread-constants": "The values of these constants are in another file, compressed or too few: {0}.",
+    "newer-builtins": "Ops that are newer than LiteRT 2.4, and so unknown: {0}.",
     "unknown-types": "The result types of these ops' custom forms are unknown: {0}.",
     "foreign-checkpoint": "The checkpoint has none of the graph's variables. Is it another model's?",
     "no-view": "{0} This is the file as written.",

@@ -65,7 +65,7 @@ def answer(
     if allow is not None and (frozen := sorted({row.op for row in offenders or ()} & VARIABLE_READS)):
         diagnostics.append(diagnostic("freezing", " or ".join(frozen)))
     absent = {*(allow or ()), *(deny or ())} - {row.op for row in rows}
-    if unknown := sorted(op for op in absent if not op_spec(op) and "." not in op):
+    if unknown := sorted(op for op in absent if not op_spec(op) and "." not in op and not op.isupper()):
         diagnostics.append(diagnostic("unknown-listed", unknown))
     return OpHistogram(rows, by, offenders, tuple(diagnostics))
 
@@ -74,8 +74,9 @@ def count_ops(parts: Sequence[Part], group_of: Grouper | None = None) -> tuple[O
     in_graph, in_functions = Counter[tuple[str, str | None]](), Counter[tuple[str, str | None]]()
     for part in parts:
         counts = in_functions if part.function else in_graph
-        groups = map(group_of, repeat(part.name), part.nodes) if group_of else repeat(None)
-        counts.update(zip(map(attrgetter("op"), part.nodes), groups, strict=False))
+        nodes = part.operators
+        groups = map(group_of, repeat(part.name), nodes) if group_of else repeat(None)
+        counts.update(zip(map(attrgetter("op"), nodes), groups, strict=False))
     rows = [OpCount(op, in_graph[op, group], in_functions[op, group], group) for op, group in in_graph + in_functions]
     return tuple(sorted(rows, key=lambda row: (-row.count, row.op, row.group or "")))
 
@@ -92,7 +93,7 @@ def _offenders(program: Program, allow: Collection[str] | None, deny: Collection
     denied = set(deny)
     counts, examples = Counter[str](), dict[str, tuple[str, str | None]]()
     for part in program.selected:
-        for node in part.nodes:
+        for node in part.operators:
             if node.op in denied or (allowed is not None and node.op not in allowed and node.name not in calls):
                 counts[node.op] += 1
                 examples.setdefault(node.op, (node.name, part.name))

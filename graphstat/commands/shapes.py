@@ -7,12 +7,14 @@ from functools import cache
 
 from graphstat.analyses.shapes.recorded import AttrShape, attr_shapes, recorded_contents, recorded_shapes
 from graphstat.commands.findings import Finding, shape_findings
+from graphstat.commands.quantization import QUANTIZATION_COLUMNS, Quantized
 from graphstat.commands.sizes import NamedSize, input_advice, listed, require_names, require_possible, sizes_table
 from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.formats.shardings.attrs import is_sharded, output_sharding
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.dtypes import LAYOUTS
+from graphstat.ir.quantization import Quantization
 from graphstat.ir.shape import Dims, Formulas, format_dims
 from graphstat.ir.sizes import Sizes, to_dims, to_formulas
 from graphstat.program import Program
@@ -21,7 +23,7 @@ from graphstat.reports.report import DTYPE, FUNCTION, NAME, OP, SHAPE, SHAPE_AND
 
 
 @dataclass(frozen=True, slots=True)
-class TensorShape:
+class TensorShape(Quantized):
     name: str
     op: str
     function: str | None
@@ -36,6 +38,7 @@ class TensorShape:
     holds_data: bool = True
     dims: Formulas = None
     """The shape, with a formula for each size that is open."""
+    quantization: Quantization | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +105,9 @@ def _with_statements(flow: Dataflow, numbers: Sequence[int], tensors: Iterator[T
         if name in nodes:
             node, port = flow.nodes[nodes[name]], int(written_port)
             if types := node.result_types:
-                tensor = replace(tensor, type=types[port].written, holds_data=types[port].holds_data)
+                kind = types[port]
+                stated = {"type": kind.written, "holds_data": kind.holds_data, "quantization": kind.quantization}
+                tensor = replace(tensor, name=kind.name or tensor.name, **stated)  # type: ignore[arg-type]
             if sharding := output_sharding(node, port):
                 held = recorded_contents(flow, nodes[name]) if tensor.dtype == "resource" else None
                 shape = tensor.shape if tensor.dtype != "resource" else held and to_dims(held.shapes[0])
@@ -157,7 +162,7 @@ def report(answer: Shapes, *, recorded: bool, mlir: bool) -> Report:
     stated.append(Column("sharding", missing="", optional=True))
     stated.append(Column("shard_shape", "shape", readers="programs"))
     stated.append(Column("shard", value=_shard, readers="people", optional=True))
-    tensors = [FUNCTION, NAME, OP, *typed, source, *stated]
+    tensors = [FUNCTION, NAME, OP, *typed, source, *stated, *QUANTIZATION_COLUMNS]
     with_data = [row for row in answer.tensors if row.holds_data]
     attrs = [FUNCTION, Column("node", missing=""), Column("attr"), Column("index", "count"), *in_attrs]
     findings = [Column("severity"), Column("code"), FUNCTION, Column("node", missing=""), Column("message")]

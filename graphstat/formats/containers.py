@@ -13,6 +13,9 @@ class Container(NamedTuple):
     """Else another runtime runs it, which has ops of its own and is less strict."""
     has_shards: bool = False
     """The values of its constants are in other files."""
+    states_quantization: bool = False
+    weights_title: str = "Variables"
+    """What holds its parameters."""
 
 
 CONTAINERS = {
@@ -23,6 +26,9 @@ CONTAINERS = {
     "function": Container("function library"),
     "tfjs": Container("TF.js graph model", is_for_tensorflow=False, has_shards=True),
     "mlir": Container("MLIR", holds_graph_def=False),
+    "tflite": Container(
+        "TFLite", holds_graph_def=False, is_for_tensorflow=False, states_quantization=True, weights_title="Weights"
+    ),
 }
 
 

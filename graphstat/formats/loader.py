@@ -32,6 +32,7 @@ _MLIR_START = re.compile(
     rb"|\"\w+\.[\w.]+\"\s*\(|%[\w$.-]+\s*(?::\s*\d+\s*)?[,=]|![\w$.-]+\s*=|#[\w$.-]+\s*=(?:\s*(?:loc\s*\(|#|\w+<)"
     rb"|(?!.*+(?:\s*+#.*+)*+\s*+(?:(?!module\b)\w+\s*[:{<\[]|\Z))))"
 )
+_TFLITE_MARK = b"TFL3"
 _FROM_BYTES = "<bytes>"
 # Functions are read as a GraphDef that has nothing else. These are the message and the field that hold each.
 _HOLDERS = {"FunctionDef": ("FunctionDefLibrary", 1), "FunctionDefLibrary": ("GraphDef", 2)}
@@ -65,6 +66,10 @@ def load(
         opened = open_source(given, max_bytes)
     with _reported(name, opened):
         try:
+            if opened.read(4, 4) == _TFLITE_MARK:
+                from graphstat.formats.tflite import reader  # slow to import
+
+                return reader.read(opened, name)
             if _MLIR_START.match(opened.read(0, _HEAD)):
                 from graphstat.formats import mlir  # slow to import
 

@@ -28,7 +28,6 @@ _UNPACK = "Unpack it and open the graph inside."
 _SIGNS = (
     Sign(rb"\A(?:\xff\xfe|\xfe\xff|(?:[\t-~]\0){8}|(?:\0[\t-~]){8})", "UTF-16 text, not UTF-8", "Save it as UTF-8."),
     Sign(rb"\Aversion https://git-lfs", "a Git LFS pointer", "Run `git lfs pull` to get the real file."),
-    Sign(rb"(?s)\A.{4}TFL3", "a TFLite model", _TRY_NETRON),
     Sign(rb"\A\x89HDF\r\n", "a Keras HDF5 file", _EXPORT_KERAS),
     Sign(rb"(?s)\APK\x03\x04.*(?:metadata|config)\.json", "a Keras .keras archive", _EXPORT_KERAS),
     Sign(rb"(?s)\APK\x03\x04.*data\.pkl|\A\x80[\x02-\x05]", "a PyTorch model or a pickle", "Netron opens these."),

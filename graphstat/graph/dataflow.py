@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from graphstat.graph import walks
 from graphstat.graph.lists import with_single_inputs
 from graphstat.ir.dtypes import DType
-from graphstat.ir.graph import Function, Graph, TensorRef
+from graphstat.ir.graph import Function, Graph, TensorRef, TensorType
 from graphstat.ops.families import MERGES, NEXT_ITERATIONS
 from graphstat.ops.ports import OpCatalog, Operation
 
@@ -279,6 +279,10 @@ class Dataflow:
             elif ":" not in data[slot]:
                 data[slot] += ":0"
         return data, [name[1:] for name in self.nodes[number].control_inputs]
+
+    def stated_type(self, output: Output | None) -> TensorType | None:
+        types = self.nodes[output[0]].result_types if output else None
+        return next(iter(types[output[1] or 0 :]), None) if output and types else None
 
     def tensor_name(self, output: Output) -> str:
         return f"{self.nodes[output[0]].name}:{'?' if output[1] is None else output[1]}"

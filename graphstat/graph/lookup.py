@@ -31,6 +31,7 @@ def find_nodes(
 ) -> tuple[Dataflow, list[int]]:
     """The one body that has them all, and their numbers there. With `needed`, only among what a signature needs."""
     bodies = _names_by_body(flows, needed)
+    written = [_holder(flows, one) for one in written]
     written = [_in_view(flows.graph, one, bodies.values()) for one in written]
     if function is not None:
         find_function(flows.graph, function)
@@ -48,6 +49,13 @@ def find_nodes(
         raise GraphstatError(f"Edges stay within one body, but those nodes are in {' and '.join(homes)}.")
     flow = flows[found[0][0]]
     return flow, [flow.index[name] for _, name in found]
+
+
+def _holder(flows: Dataflows, written: str) -> str:
+    """Where a format names its tensors, a tensor's name stands for the node that gives it."""
+    typed = (node for _, nodes in flows.graph.bodies() if nodes and nodes[0].result_types for node in nodes)
+    named = (node.name for node in typed if any(own.name == written for own in node.result_types or ()))
+    return next(named, written)
 
 
 def rewrite_of(graph: Graph, written: str) -> tuple[str, Rewrite] | None:

@@ -19,7 +19,7 @@ def without_counters(name: str) -> str:
 
 
 def node_scopes(flow: Dataflow) -> list[str]:
-    """A name without its last part, with two exceptions.
+    """The one that the file states. Else a name without its last part, with two exceptions.
 
     A helper that is named after a node, as `dense/MatMul/ReadVariableOp` is, is in that node's scope. And a variable is
     in the scope of the layer that uses it, since Keras names the two apart.
@@ -31,7 +31,9 @@ def node_scopes(flow: Dataflow) -> list[str]:
         if user is not None and scopes[user] and not f"{scopes[user]}/".startswith(f"{scopes[variable]}/".lstrip("/")):
             scopes[variable] = scopes[user]
     owners = {scope: _owner(flow, scope) for scope in set(scopes)}
-    return [scope if (owner := owners[scope]) is None else scopes[owner] for scope in scopes]
+    scopes = [scope if (owner := owners[scope]) is None else scopes[owner] for scope in scopes]
+    stated = (node.common and node.common.scope for node in flow.nodes)
+    return [own or scope for own, scope in zip(stated, scopes, strict=True)]
 
 
 def _owner(flow: Dataflow, scope: str) -> int | None:

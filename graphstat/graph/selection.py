@@ -46,6 +46,10 @@ class Part(NamedTuple):
     def nodes(self) -> list[Node]:
         return list(map(self.all_nodes.__getitem__, self.body_numbers))
 
+    @property
+    def operators(self) -> list[Node]:
+        return [node for node in self.nodes if node.common is None or node.common.is_operator]
+
 
 def needed_parts(graph: Graph, needed: Needed | None) -> list[Part]:
     main = Part(None, graph.nodes, sorted(needed.nodes)) if needed else Part.whole(graph, None)

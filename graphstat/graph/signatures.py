@@ -73,8 +73,9 @@ def needed_by(flows: Dataflows, signature: Signature) -> Needed:
         return {main.index[name] for name in names if name in main.index}
 
     fed = numbers(signature.inputs)
+    targets = {main.index[name] for name in signature.targets if name in main.index}
     into_fed = [(source, number) for number in fed for source in main.predecessors[number]]
-    nodes = walks.ancestors(walks.without(main.digraph, edges=into_fed), numbers(signature.outputs))
+    nodes = walks.ancestors(walks.without(main.digraph, edges=into_fed), numbers(signature.outputs) | targets)
     return Needed(signature, nodes, flows.reachable_functions(main.nodes[number] for number in nodes))
 
 

@@ -9,6 +9,7 @@ from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
 from graphstat.ir.dtypes import DType
 from graphstat.ir.op import OpSpec
+from graphstat.ir.quantization import Quantization
 from graphstat.ir.shape import Dims, Shape
 from graphstat.ir.tensor import Tensor
 from graphstat.ir.weight import Weight
@@ -37,6 +38,15 @@ class TensorType(NamedTuple):
     is_control: bool = False
     """It only orders ops."""
     holds_data: bool = True
+    name: str | None = None
+    """Of the tensor, in a format that names tensors and not nodes."""
+    quantization: Quantization | None = None
+    planned_shape: tuple[int, ...] | None = None
+    """What a runtime allocates until an input is resized."""
+
+    @property
+    def holds_plain_integers(self) -> bool:
+        return (self.dtype.name or "").startswith(("int", "uint")) and not self.quantization
 
 
 class Origin(NamedTuple):
@@ -62,6 +72,10 @@ class CommonForm(NamedTuple):
     kind: str
     attrs: Attrs = NO_ATTRS
     """Those that the file spells in another way. They come before the node's own."""
+    scope: str | None = None
+    """Where that isn't in its name."""
+    is_operator: bool = True
+    """Else it stands for an input or a constant, which its format has no op for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +110,10 @@ class Node:
         return [written for written in self.inputs if written.startswith("^")]
 
     @property
+    def is_operator(self) -> bool:
+        return self.common is None or self.common.is_operator
+
+    @property
     def name_before_clustering(self) -> str:
         return self.origin.added[0] if self.origin and self.origin.added else self.name
 
@@ -126,11 +144,15 @@ class SignatureTensor:
 
 @dataclass(frozen=True, slots=True)
 class Signature:
-    """An entry point of a SavedModel, a MetaGraph or a TF.js model."""
+    """An entry point of a SavedModel, a MetaGraph, a TF.js model or a TFLite model."""
 
     key: str
     inputs: tuple[SignatureTensor, ...]
     outputs: tuple[SignatureTensor, ...]
+    targets: tuple[str, ...] = ()
+    """Nodes that also run, although no output needs them."""
+    is_implied: bool = False
+    """The file has inputs and outputs, and doesn't call them a signature."""
 
     @property
     def is_internal(self) -> bool:
@@ -184,6 +206,8 @@ class Graph(Diagnosed):
     bad_consumers: tuple[int, ...] = field(default=(), repr=False)
     """The GraphDef versions that must not read it, beside those below `min_consumer`."""
     sections: tuple[Section, ...] = field(default=(), repr=False)
+    metadata: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
+    """By name, the bytes that tools have left in the file."""
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict, repr=False, compare=False)
     """In a view: by name, the nodes of the file that a rewrite removed or replaced."""
     _analyses: dict[object, dict[object, object]] = field(default_factory=dict, init=False, repr=False, compare=False)

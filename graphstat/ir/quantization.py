@@ -1,5 +1,6 @@
 """How stored integers stand for real numbers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -7,8 +8,8 @@ class Quantization(NamedTuple):
     """An integer stands for its distance from the zero point, times the scale."""
 
     bits: int
-    scales: tuple[float, ...]
-    zero_points: tuple[float, ...]
+    scales: Sequence[float]
+    zero_points: Sequence[float]
     """One for each scale."""
     blocks: tuple[tuple[int, int], ...] = ()
     """Each axis that the scales vary along, the slowest first, with how many neighbours on it share a scale.

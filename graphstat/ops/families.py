@@ -5,7 +5,9 @@ def _ops(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-CONSTANTS = _ops("Const HostConst")
+WEIGHT = "Weight"
+"""A constant that is a parameter, in a format that has no variables for those."""
+CONSTANTS = _ops("Const HostConst") | {WEIGHT}
 PLACEHOLDERS = _ops("Placeholder PlaceholderV2")
 ARGUMENTS = frozenset({"_Arg", "_DeviceArg"})
 RETURNS = frozenset({"_Retval", "_DeviceRetval"})

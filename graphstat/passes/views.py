@@ -55,7 +55,8 @@ def find_start(flows: Dataflows, selection: Selection, likely_outputs: Callable[
         start = _from_function(flows, saved, is_chosen=function is not None)
     elif signature:
         flow, signature = _fed(flows[None], signature)
-        start = Start(flow, _nodes_of(signature), signature, (diagnostic("signature", signature.key),))
+        which = () if signature.is_implied else (diagnostic("signature", signature.key),)
+        start = Start(flow, _nodes_of(signature), signature, which)
     else:
         start = Start(flows[None], () if selection.fetch else tuple(dict.fromkeys(likely_outputs())), None)
     flow, outputs = start.flow, start.outputs
@@ -66,7 +67,7 @@ def find_start(flows: Dataflows, selection: Selection, likely_outputs: Callable[
         ends = tuple(node.name for node, own in zip(flow.nodes, flow.successors, strict=True) if not own)
         return Start(flow, ends, None)
     pruned = prune(flow, outputs)
-    if start.diagnostics or pruned is flow:
+    if start.signature or pruned is flow:
         return start._replace(flow=pruned)
     return Start(pruned, outputs, None, (diagnostic("likely-outputs", _listed(outputs)),))
 
@@ -84,7 +85,8 @@ def _from_function(flows: Dataflows, saved: SavedFunction, *, is_chosen: bool) -
 
 
 def _nodes_of(signature: Signature) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(TensorRef.parse(tensor.name).node for tensor in signature.outputs))
+    outputs = (TensorRef.parse(tensor.name).node for tensor in signature.outputs)
+    return tuple(dict.fromkeys([*outputs, *signature.targets]))
 
 
 def _fed(flow: Dataflow, signature: Signature) -> tuple[Dataflow, Signature]:
@@ -161,7 +163,7 @@ def _view(name: str, flows: Dataflows, flow: Dataflow, functions: Mapping[str, F
     if signature := start.signature:
         sides = signature.inputs, signature.outputs
         inputs, outputs = (tuple(t for t in side if TensorRef.parse(t.name).node in flow.index) for side in sides)
-        signatures.append(Signature(signature.key, inputs, outputs))
+        signatures.append(replace(signature, inputs=inputs, outputs=outputs))
     body = _with_regions(flow.body, functions)
     graph = replace(file, nodes=body, functions=kept, signatures=tuple(signatures), rewrites=rewrites)
     return View(name, graph, start, flows)

@@ -23,8 +23,9 @@ class Prediction:
     def __init__(self, flow: Dataflow, target: str, fetched: Sequence[str] = ()) -> None:
         """`fetched` names the nodes of a main graph whose results are returned."""
         if not (container := container_of(flow.graph)).holds_graph_def:
-            problem = "Clusters are predicted and explained only for a GraphDef."
-            raise GraphstatError(f"{problem} Of {container.title}, they are only read.")
+            raise GraphstatError(
+                f"Clusters are predicted and explained for TensorFlow graphs, and not for {container.title}."
+            )
         if fault := structural_fault(flow):
             raise _unpredictable(f"{fault}. graphstat check lists its faults")
         self.function = flow.name

@@ -14,7 +14,7 @@ from graphstat.ir.graph import Node
 from graphstat.ir.shape import Dims, element_count
 from graphstat.ir.sizes import to_dims
 from graphstat.ops.facts import HandleData
-from graphstat.ops.families import CONSTANTS
+from graphstat.ops.families import CONSTANTS, WEIGHT
 from graphstat.ops.ops import constant_of
 
 if TYPE_CHECKING:
@@ -56,13 +56,13 @@ def total(parts: Iterable[int | None]) -> Total:
 
 def constant_totals(nodes: Iterable[Node]) -> tuple[Total, Total]:
     """Elements and bytes."""
-    tensors = [constant_of(node) for node in nodes if node.kind in CONSTANTS]
+    tensors = [constant_of(node) for node in nodes if node.kind in CONSTANTS and node.kind != WEIGHT]
     return total(t.size if t else None for t in tensors), total(t.nbytes if t else None for t in tensors)
 
 
 def constant_weight(function: str | None, node: Node) -> WeightNode:
     tensor = constant_of(node)
-    return WeightNode(function, node, True, tensor.size if tensor else None)
+    return WeightNode(function, node, node.kind != WEIGHT, tensor.size if tensor else None)
 
 
 def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[[], "BodyShapes"]) -> list[WeightNode]:

@@ -9,7 +9,17 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import dtype_name, many, one, text
 from graphstat.ir.dtypes import DType
 from graphstat.ir.shape import Dims, Shape, element_count
-from graphstat.ops.families import ARGUMENTS, ENTERS, IDENTITIES, PLACEHOLDERS, SAVER_FUNCTIONS, SWITCHES, VARIABLES
+from graphstat.ops.families import (
+    ARGUMENTS,
+    ENTERS,
+    IDENTITIES,
+    PLACEHOLDERS,
+    SAVER_FUNCTIONS,
+    SWITCHES,
+    VARIABLES,
+    WEIGHT,
+)
+from graphstat.ops.ops import constant_of
 
 _PASSES_HANDLE_ON = IDENTITIES | ENTERS | SWITCHES | {"Merge", "Cast"}
 _OPTIMIZERS = ("ResourceApply", "ResourceSparseApply")
@@ -51,6 +61,8 @@ def find_variables(flows: Dataflows, flow: Dataflow, *, with_arguments: bool = T
                 dtype_read, dims_read = _as_read(flows, flow, number) or (None, None)
                 dtype, dims = dtype or dtype_read, max(dims, dims_read, key=specificity)
             variables[number] = Variable(node.name, node.op, flow.name, dtype, dims)
+        elif node.kind == WEIGHT and (tensor := constant_of(node)):
+            variables[number] = Variable(node.name, node.op, flow.name, tensor.dtype, tensor.shape)
         elif _is_resource_input(flow, number) and (with_arguments or number not in flow.arguments):
             read = _as_read(flows, flow, number)
             if read is not None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from graphstat.commands.findings import Finding, finding
 from graphstat.errors import shorten
+from graphstat.formats.containers import container_of
 from graphstat.graph.calls import CALLING_OPS
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import is_list
@@ -113,7 +114,7 @@ def _missing_functions(flow: Dataflow, number: int) -> list[tuple[str, str]]:
 
 def library(graph: Graph) -> Iterator[Finding]:
     for name, count in Counter(function.name for function in graph.functions).items():
-        if op_spec(name):
+        if op_spec(name) and container_of(graph).is_for_tensorflow:
             yield finding("duplicate-function", None, None, f"The function {shorten(name)} has the name of an op.")
         elif count > 1 and any(f != graph.function_by_name[name] for f in graph.functions if f.name == name):
             yield finding("duplicate-function", None, None, f"Different functions are named {shorten(name)}.")

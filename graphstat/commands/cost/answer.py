@@ -16,6 +16,7 @@ from graphstat.commands.cost.tallies import Group, Sums, Tallies
 from graphstat.commands.sizes import NamedSize
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.errors import require_choice, shorten
+from graphstat.formats.containers import container_of
 from graphstat.ir.polynomial import MAX_TERMS, Count, TooComplex, fastest_term, names_in, spelled, sum_of
 from graphstat.ir.sizes import as_number
 from graphstat.ops.families import INPUTS
@@ -116,6 +117,7 @@ class Cost(Diagnosed):
     memory_grows_as: str | None = None
     sweep: tuple[SweepRow, ...] = ()
     fit: Fit | None = None
+    weights_title: str = "Variables"
 
     @property
     def flops_are_lower_bound(self) -> bool:
@@ -135,9 +137,12 @@ def at_one_point(program: Program, by: str = "op", depth: int = 1) -> Cost:
     peak_formula, total_formula = memory_formulas(program)
     if peak.is_lower_bound:
         diagnostics += [diagnostic("partial-peak"), *sizes.input_advice(program, program.execution.root)]
+    largest, duplicates = survey_constants((weight.function, weight.node) for weight in program.weights)
     is_peak_known = peak.nbytes or not peak.is_lower_bound
     return replace(
         cost,
+        constants=tuple(largest),
+        duplicates=tuple(duplicates),
         peak_bytes=as_number(peak.nbytes) if is_peak_known else None,
         peak_is_lower_bound=peak.is_lower_bound,
         peak=tuple(sorted(peak.tensors, key=lambda tensor: (-tensor.bytes, tensor.name))),
@@ -177,6 +182,7 @@ def _input_bytes(program: Program, execution: Execution) -> Iterator[Count | Non
 
 
 def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
+    """Nor does it read the constants, to find the largest and those that are the same."""
     require_choice("by", by, GROUPINGS)
     named_sizes, execution = _named_sizes(program), program.execution
     tallies = Tallies(program, execution, by, depth)
@@ -185,7 +191,6 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
     variables = [weight for weight in program.weights if not weight.is_constant]
     parameters = total(weight.elements for weight in variables)
     elements, nbytes = constant_totals(weight.node for weight in constants)
-    largest, duplicates = survey_constants((weight.function, weight.node) for weight in constants)
     uncounted = sorted(tallies.uncounted.items(), key=lambda item: (-item[1], item[0]))
     rows, flops = _rows(program, tallies.by_group(), formulas.groups), as_number(tallies.flops)
     lacks_turns = any(loop.turns is None for loop in execution.loops)
@@ -212,13 +217,14 @@ def without_memory(program: Program, by: str = "op", depth: int = 1) -> Cost:
         constant_bytes=nbytes.known,
         costs=rows,
         uncounted=tuple(Uncounted(op, nodes, reason) for (op, reason), nodes in uncounted),
-        constants=tuple(largest),
-        duplicates=tuple(duplicates),
+        constants=(),
+        duplicates=(),
         diagnostics=tuple(dict.fromkeys(diagnostics)),
         loops=tuple(_loop(program, loop, formulas.turns.get(loop[:2])) for loop in execution.loops),
         parameters_are_lower_bound=bool(parameters.unknown),
         open_input=next(sizes.unranked_inputs(program, execution.root), None) if lacks_sizes else None,
         sizes=named_sizes,
+        weights_title=container_of(program.graph).weights_title,
         variable_bytes=total(weight.nbytes for weight in variables).known,
         casts=find_casts(execution, partial(program.costed_numbers, execution), program.scope_of)
         if by == "dtype"
@@ -291,7 +297,7 @@ def _loop(program: Program, loop: RunLoop, turns: Count | None) -> Loop:
 
 def _assumptions(program: Program, tallies: Tallies, by: str, named: Sequence[NamedSize]) -> Iterator[Diagnostic]:
     yield from program.diagnostics
-    if program.cost_signature and not program.needed:
+    if program.cost_signature and not (program.needed or program.cost_signature.signature.is_implied):
         yield diagnostic("signature", program.cost_signature.signature.key)
     if by == "cluster" or program.selection.clusters:
         yield from program.clustering.diagnostics

@@ -88,7 +88,8 @@ def _headline(answer: Cost) -> list[tuple[str, str]]:
     products = _at_least(words.count, answer.multiply_adds, answer.multiply_adds_are_lower_bound)
     peak = _at_least(words.size, answer.peak_bytes, answer.peak_is_lower_bound)
     if answer.peak_bytes is not None:
-        peak += f"{at_sizes(answer.sizes, answer.peak_bytes_formula)}, beside the variables, constants and inputs"
+        peak += at_sizes(answer.sizes, answer.peak_bytes_formula)
+        peak += f", beside the {answer.weights_title.lower()}, constants and inputs"
     whole = _at_least(words.size, answer.total_bytes, answer.total_is_lower_bound)
     if answer.total_bytes is not None:
         whole += at_sizes(answer.sizes, answer.total_bytes_formula)
@@ -100,7 +101,7 @@ def _headline(answer: Cost) -> list[tuple[str, str]]:
         *_with_formula(answer, "Multiply-adds", products, answer.multiply_adds_formula),
         ("Memory in all", whole),
         ("Peak memory", peak),
-        ("Variables", parameters_prefix(answer) + variables),
+        (answer.weights_title, parameters_prefix(answer) + variables),
         ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
     ]
 

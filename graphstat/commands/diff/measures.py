@@ -53,7 +53,7 @@ class Measured:
     @cached_property
     def frozen_weights(self) -> int:
         """The elements of its constants, without single numbers, shapes and axes."""
-        tensors = filter(None, (constant_of(weight.node) for weight in self.model.weights))
+        tensors = filter(None, (constant_of(weight.node) for weight in self.model.weights if weight.is_constant))
         return sum(own.size for own in tensors if own.size and own.size > 1 and not is_setting("Const", "value", own))
 
     @cached_property
@@ -84,7 +84,7 @@ class Measured:
 
     def _value(self, measure: str) -> Value:
         if measure == "nodes":
-            return Value(sum(len(part.body_numbers) for part in self.model.selected))
+            return Value(sum(len(part.operators) for part in self.model.selected))
         if measure == "clusters":
             return self._clusters()
         if measure == "parameters":

@@ -23,7 +23,7 @@ from graphstat.reports import words
 def answer(file: Program, *, strip: bool = False) -> Graph:
     """Its notes say what was changed so that it stands alone."""
     if not (container := container_of(file.graph)).holds_graph_def:
-        raise GraphstatError(f"extract writes a GraphDef, and can't make one of {container.title}.")
+        raise GraphstatError(f"extract is for TensorFlow graphs. It can't make a GraphDef of {container.title}.")
     program = in_view(file, "model")
     if program.view_name == "optimized" and not program.selection.clusters:
         program = file.as_view("optimized", with_values_only=True)

@@ -1,17 +1,20 @@
 """What is this model?"""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from graphstat.analyses.clusters.clustering import Cluster
+from graphstat.analyses.cost.execution import UNKNOWN_OP
 from graphstat.analyses.cost.parameters import constant_totals, total
 from graphstat.analyses.shapes.recorded import recorded_dims
 from graphstat.analyses.shapes.variables import Variable
 from graphstat.commands.cost.answer import Cost, without_memory
 from graphstat.commands.cost.report import flops_lines, parameters_prefix
 from graphstat.commands.ops import OpCount, count_ops, ops_table
+from graphstat.commands.quantization import QUANTIZATION_COLUMNS, Quantized, Scheme, scheme_of
 from graphstat.commands.sizes import NamedSize, sizes_table
 from graphstat.commands.summary.features import Feature, find_features
 from graphstat.commands.summary.variables import distinct_variables, parameters_by_role
@@ -25,8 +28,10 @@ from graphstat.graph.selection import Part, needed_parts
 from graphstat.graph.signatures import public_signatures
 from graphstat.ir.dtypes import proto_name
 from graphstat.ir.graph import Graph, SignatureTensor, TensorRef
+from graphstat.ir.quantization import Quantization
 from graphstat.ir.shape import Dims, Formulas
 from graphstat.ir.sizes import to_dims
+from graphstat.ir.tensor import Tensor
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import (
@@ -44,24 +49,18 @@ from graphstat.reports.report import (
 )
 
 _FEW_NODES = 20_000  # up to this many, inferring shapes takes about a second at most
-_ABOUT_SIZES = (
-    "unranked-input",
-    "assumed-sizes",
-    "open-turns",
-    "contradiction",
-    "long-formula",
-    "overrun-table",
-    "overridden-shape",
-)
+_LONGEST_METADATA = 64  # bytes
+_ABOUT_SIZES = {"unranked-input", "assumed-sizes", "open-turns", "overridden-shape", "long-formula"}
+_ABOUT_SIZES |= {"contradiction", "overrun-table"}
 _FACTS = (
     "container producer tags signatures nodes data_edges control_edges depth functions function_nodes "
     "variable_parameters constant_elements constant_bytes folded benchmark_flags "
-    "tensorflow_version trainable_parameters optimizer_parameters"
+    "tensorflow_version trainable_parameters optimizer_parameters metadata"
 )
 
 
 @dataclass(frozen=True, slots=True)
-class Terminal:
+class Terminal(Quantized):
     """An input or an output of the model."""
 
     name: str
@@ -74,6 +73,7 @@ class Terminal:
     """Its name in the signature."""
     dims: Formulas = None
     """The shape, with a formula for each size that is open."""
+    quantization: Quantization | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +100,8 @@ class ModelSummary:
     """None where an input's rank is unknown, as the little that could be counted would mislead."""
     ops: tuple[OpCount, ...]
     cost: Cost
+    quantization: Scheme | None = None
+    """Only of a format that states it."""
 
     @property
     def flops_formula(self) -> str | None:
@@ -144,6 +146,8 @@ class Summary(Diagnosed):
     model: ModelSummary | None = None
     """None if its calls can't be inlined."""
     features: tuple[Feature, ...] = ()
+    metadata: Mapping[str, str | None] = field(default_factory=dict)
+    """By name. None for an entry that is no short text."""
 
     @property
     def sizes(self) -> tuple[NamedSize, ...]:
@@ -178,7 +182,7 @@ def answer(file: Program) -> Summary:
         container=graph.container,
         producer=graph.producer,
         tags=graph.tags,
-        signatures=tuple(signature.key for signature in graph.signatures),
+        signatures=tuple(signature.key for signature in graph.signatures if not signature.is_implied),
         nodes=len(flow.body),
         data_edges=sum(len(node.inputs) for node in flow.body) - control_edges,
         control_edges=control_edges,
@@ -202,17 +206,23 @@ def answer(file: Program) -> Summary:
         trainable_parameters=trainable,
         optimizer_parameters=optimizer,
         model=of_model,
+        metadata={name: _short_text(content) for name, content in graph.metadata.items()},
         features=_features(model) if model else (),
     )
 
 
+def _short_text(content: Tensor) -> str | None:
+    found = re.fullmatch(rb"([ -~]+)\0*", bytes(content.values(_LONGEST_METADATA + 1) or ()))  # type: ignore[arg-type]
+    return found[1].decode() if found and len(found[0]) <= _LONGEST_METADATA else None
+
+
 def _model_summary(model: Program, file: Graph) -> ModelSummary:
     costs, ops = without_memory(model), count_ops(model.selected)
-    signature = next((own.key for own in model.graph.signatures if model.view and public_signatures(file)), None)
-    nodes = sum(row.count for row in ops)
-    return ModelSummary(
-        signature, nodes, costs.variable_parameters, None if costs.open_input else costs.flops, ops, costs
-    )
+    stated = (own.key for own in model.graph.signatures if not own.is_implied)
+    signature = next(stated, None) if model.view and public_signatures(file) else None
+    nodes, flops = sum(row.count for row in ops), None if costs.open_input else costs.flops
+    scheme = scheme_of(model) if container_of(file).states_quantization else None
+    return ModelSummary(signature, nodes, costs.variable_parameters, flops, ops, costs, scheme)
 
 
 def _features(model: Program) -> tuple[Feature, ...]:
@@ -244,8 +254,13 @@ def _terminals(program: Program, model: Program | None) -> tuple[list[Terminal],
         dims = _merged(terminal.shape, dims, prefers_stated=not program.shape_options.sets_inputs)
         return replace(terminal, shape=to_dims(dims), dims=dims)
 
-    inputs, outputs = list(map(with_dims, inputs)), list(map(with_dims, outputs))
+    inputs, outputs = ([_as_stated(flow, with_dims(own)) for own in side] for side in (inputs, outputs))
     return inputs, outputs, dict(sorted(Counter(roles.values()).items()))
+
+
+def _as_stated(flow: Dataflow, terminal: Terminal) -> Terminal:
+    kind = flow.stated_type(flow.resolve(terminal.name))
+    return replace(terminal, name=kind.name or terminal.name, quantization=kind.quantization) if kind else terminal
 
 
 def _declared(flow: Dataflow, signature: str, tensor: SignatureTensor) -> Terminal:
@@ -315,7 +330,14 @@ def report(answer: Summary) -> Report:
         _terminal_table("outputs", "Outputs" if has_signature else "Likely outputs", answer.outputs),
         sizes_table(answer.sizes),
         model_ops,
-        Table("variables", "Largest variables", variables, answer.variables, 3, totals=["parameters"]),
+        Table(
+            "variables",
+            f"Largest {CONTAINERS[answer.container].weights_title.lower()}",
+            variables,
+            answer.variables,
+            3,
+            totals=["parameters"],
+        ),
         Table("devices", "Devices" if is_placed else None, devices, answer.devices, 4, totals=["nodes"]),
         ops_table(answer.ops)._replace(title=None),
         Table("clusters", None, [NAME, Column("kind"), Column("size", "count")], answer.clusters),
@@ -325,6 +347,8 @@ def report(answer: Summary) -> Report:
     facts["model"] = answer.model and facts_of(
         answer.model, "signature nodes parameters flops flops_formula flops_are_lower_bound"
     )
+    scheme = answer.model and answer.model.quantization
+    facts["quantization"] = scheme and {"scheme": scheme.name, "integer_share": scheme.integer_share}
     return Report("summary", facts, _model_lines(answer), tables, answer.diagnostics, footer=_file_lines(answer))
 
 
@@ -332,7 +356,7 @@ def _terminal_table(key: str, title: str, rows: Sequence[Terminal]) -> Table:
     is_declared = all(row.signature for row in rows)
     columns = [
         *(Column(key, missing="", optional=True) for key in ("signature", "key")),
-        *(NAME, OP, DTYPE, *SHAPE_AND_DIMS),
+        *(NAME, OP, DTYPE, *SHAPE_AND_DIMS, *QUANTIZATION_COLUMNS),
         Column("reason", readers="programs" if is_declared else "all"),
     ]
     return Table(key, title, columns, rows, 12 if is_declared else 5, when_empty="None found.")
@@ -343,13 +367,22 @@ def _model_lines(answer: Summary) -> list[tuple[str, str]]:
     if model is None:
         return []
     parameters = parameters_prefix(model.cost) + words.count(model.parameters)
-    if model.parameters == 0 and model.cost.constant_elements:
-        parameters = f"none in variables; {words.counted(model.cost.constant_elements, 'element')} in constants"
+    if model.parameters == 0:
+        parameters = _no_parameters(answer, model.cost)
     flops = flops_lines(model.cost)
     if model.cost.open_input:
         flops = [("FLOPs", f"unknown, as {model.cost.open_input} has an unknown rank")]
+    scheme = [("Quantization", model.quantization.in_words())] if model.quantization else []
     name = f"{model.signature}, " if model.signature else ""
-    return [("Model", name + words.counted(model.nodes, "node")), ("Parameters", parameters), *flops]
+    return [("Model", name + words.counted(model.nodes, "node")), ("Parameters", parameters), *flops, *scheme]
+
+
+def _no_parameters(answer: Summary, cost: Cost) -> str:
+    if CONTAINERS[answer.container].weights_title == "Weights":
+        opaque = [row.op for row in cost.uncounted if row.reason == UNKNOWN_OP]
+        return f"none, unless they are inside {opaque[0]}" if opaque else "none"
+    elements = cost.constant_elements
+    return f"none in variables; {words.counted(elements, 'element')} in constants" if elements else "0"
 
 
 def _file_lines(answer: Summary) -> list[tuple[str, str]]:
@@ -367,9 +400,10 @@ def _file_lines(answer: Summary) -> list[tuple[str, str]]:
     lines = {
         "File": ", ".join(kind),
         "Signatures": ", ".join(answer.signatures),
+        "Metadata": ", ".join(f"{name} {text or ''}".strip() for name, text in answer.metadata.items()),
         "Graph": f"{counted(answer.nodes, 'node')}, {edges}, depth {answer.depth:,}",
         "Functions": answer.functions and f"{answer.functions:,}, with {counted(answer.function_nodes, 'node')}",
-        "Variables": answer.variables and variables,
+        CONTAINERS[answer.container].weights_title: answer.variables and variables,
         "Constants": f"{counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}",
         "Clusters": answer.clusters and f"{len(answer.clusters):,} recorded, with {clustered}",
         "Not outputs": ", ".join(counted(number, f"{kind} node") for kind, number in answer.folded.items()),

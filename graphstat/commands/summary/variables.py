@@ -7,14 +7,14 @@ from graphstat.analyses.shapes.variables import Variable, find_variables, storag
 from graphstat.analyses.weights.roles import node_roles
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import text
-from graphstat.ops.families import VARIABLES
+from graphstat.ops.families import VARIABLES, WEIGHT
 from graphstat.program import Program
 
 
 def distinct_variables(program: Program, flow: Dataflow) -> list[Variable]:
     distinct = {storage(flow, number): variable for number, variable in reversed(program.variables(flow).items())}
     for function in () if flow.function else program.graph.all_functions:
-        if any(node.kind in VARIABLES for node in function.nodes):
+        if any(node.kind in VARIABLES or node.kind == WEIGHT for node in function.nodes):
             inner = program.flows.of(function)
             for number, variable in find_variables(program.flows, inner, with_arguments=False).items():
                 distinct.setdefault(storage(inner, number), variable)

@@ -5,13 +5,14 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from graphstat.diagnostics import diagnostic
-from graphstat.formats.mlir.body import Body, Names
+from graphstat.formats.mlir.body import Body
 from graphstat.formats.mlir.dialects import DEFINITIONS
 from graphstat.formats.mlir.locations import LocationNames
 from graphstat.formats.mlir.parser import Parser
 from graphstat.formats.mlir.sections import choose, find_parts
 from graphstat.formats.mlir.shardings import Meshes
 from graphstat.formats.mlir.syntax import Op, shared
+from graphstat.formats.names import UniqueNames
 from graphstat.formats.reading import Refused
 from graphstat.formats.source import Source
 from graphstat.ir.attrs import AttrValue, FunctionRef, text
@@ -50,7 +51,7 @@ class _Program:
         self.nodes: list[Node] = []
         self.functions: list[Function] = []
         self.producer: int | None = None
-        self._node_names, self._function_names = Names(), Names()
+        self._node_names, self._function_names = UniqueNames(), UniqueNames()
 
     def add_module(self, ops: Sequence[Op], locations: LocationNames, referenced: Container[str]) -> None:
         meshes = Meshes(ops)

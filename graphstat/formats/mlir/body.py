@@ -14,6 +14,7 @@ from graphstat.formats.mlir.result_types import FROM_TERMINATOR
 from graphstat.formats.mlir.shardings import Meshes, with_manual_tiles, with_result_shardings
 from graphstat.formats.mlir.syntax import Argument, Block, Form, Op, Region, new_form, shared
 from graphstat.formats.mlir.types import UNKNOWN
+from graphstat.formats.names import UniqueNames
 from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, many, one, text
 from graphstat.ir.dtypes import DType
 from graphstat.ir.graph import BLOCK, SUCCESSORS, Function, Node, TensorType
@@ -25,23 +26,11 @@ from graphstat.ops.families import MANUAL_COMPUTATION, MERGES, STRUCTURE, WHILES
 _TPU_MARKS = ("_replication_info", "_tpu_replicate")
 
 
-class Names(dict[str, int]):
-    """Hands out each name once."""
-
-    def claim(self, wanted: str) -> str:
-        name = wanted
-        while name in self:
-            self[wanted] += 1
-            name = f"{wanted}_{self[wanted]}"
-        self[name] = 0
-        return name
-
-
 class Body:
-    def __init__(self, name: str, locations: LocationNames, function_names: Names, meshes: Meshes) -> None:
+    def __init__(self, name: str, locations: LocationNames, function_names: UniqueNames, meshes: Meshes) -> None:
         self.name = name
         self.nodes: list[Node] = []
-        self.node_names = Names()
+        self.node_names = UniqueNames()
         self._locations, self._function_names, self._meshes = locations, function_names, meshes
         self._arguments: list[Node] = []
         self._values: dict[str, str] = {}

@@ -36,11 +36,11 @@ from graphstat.ops.rows.elementwise import same_or_scalar
 from graphstat.ops.rule import Context, Rule
 
 
-def _stated(ctx: Context) -> Sizes:
+def stated_shape(ctx: Context) -> Sizes:
     return (ctx.node.result_types or ())[0].shape.dims
 
 
-def _with_values(shape: Sizes, values: Iterable[Value] | None) -> Fact:
+def with_values(shape: Sizes, values: Iterable[Value] | None) -> Fact:
     """They are kept only if there is one for each element."""
     flat = tuple(values or ())
     is_known = len(flat) == count(shape) and len(flat) <= MAX_VALUES and any(value is not None for value in flat)
@@ -49,7 +49,7 @@ def _with_values(shape: Sizes, values: Iterable[Value] | None) -> Fact:
 
 def _dimension_size(ctx: Context) -> Fact:
     axis = ctx.number(1) if len(ctx.inputs) > 1 else ctx.attr("dimension", int)
-    return _with_values((), None if axis is None else [size_at(ctx.shape(0), axis)])
+    return with_values((), None if axis is None else [size_at(ctx.shape(0), axis)])
 
 
 def _set_dimension_size(ctx: Context) -> Sizes:
@@ -57,23 +57,23 @@ def _set_dimension_size(ctx: Context) -> Sizes:
 
 
 def _reshape(ctx: Context) -> Fact:
-    shape = ctx.as_shape(1) if len(ctx.inputs) > 1 else _stated(ctx)
+    shape = ctx.as_shape(1) if len(ctx.inputs) > 1 else stated_shape(ctx)
     if shape and shape.count(None) == 1:
         axis = shape.index(None)
         shape = spliced(shape, axis, divided(count(ctx.shape(0)), count(spliced(shape, axis))))
     same(count(shape), count(ctx.shape(0)))
-    return _with_values(shape, ctx.inputs[0].values)
+    return with_values(shape, ctx.inputs[0].values)
 
 
 def _broadcast_in_dim(ctx: Context) -> Fact:
-    shape = ctx.as_shape(1) if len(ctx.inputs) > 1 else _stated(ctx)
+    shape = ctx.as_shape(1) if len(ctx.inputs) > 1 else stated_shape(ctx)
     axes = ctx.integers("broadcast_dimensions")
     for axis, size in zip(axes, ranked(ctx.shape(0), len(axes)), strict=True):
         shape = shape if size in (1, None) else spliced(shape, axis, same(size_at(shape, axis), size))
     values, elements = ctx.inputs[0].values or (), count(shape)
     if len(values) == 1 and isinstance(elements, int) and elements <= MAX_VALUES:
         values *= elements
-    return _with_values(shape, values if list(axes) == sorted(axes) else None)
+    return with_values(shape, values if list(axes) == sorted(axes) else None)
 
 
 def _transpose(ctx: Context) -> Sizes:
@@ -86,7 +86,7 @@ def _concatenate(ctx: Context) -> Fact:
     others = merge(*(spliced(fact.shape, axis, None) for fact in ctx.inputs))
     shape = spliced(others, axis, plus(*(size_at(fact.shape, axis) for fact in ctx.inputs)))
     values = (value for slot in range(len(ctx.inputs)) for value in ctx.values(slot) or ())
-    return _with_values(shape, values if axis == 0 or len(shape or ()) == 1 else None)
+    return with_values(shape, values if axis == 0 or len(shape or ()) == 1 else None)
 
 
 def _settings(ctx: Context, first_slot: int, *keys: str) -> Iterable[Sequence[Size]]:
@@ -101,7 +101,7 @@ def _slice(ctx: Context) -> Fact:
     ranges = [None if own is None else range(*own) for own in map(known, settings)]
     shape, values = tuple(map(_slice_length, settings)), ctx.inputs[0].values
     is_from_vector = values and len(ranges) == 1 and ranges[0] and ranges[0].stop <= len(values)
-    return _with_values(shape, [(values or ())[index] for index in ranges[0] or ()] if is_from_vector else None)
+    return with_values(shape, [(values or ())[index] for index in ranges[0] or ()] if is_from_vector else None)
 
 
 def _slice_length(settings: Sequence[Size]) -> Size:
@@ -137,7 +137,7 @@ def _gather(ctx: Context) -> Sizes:
 
 def _bitcast(ctx: Context) -> Sizes:
     """A narrower type adds a last axis, and a wider one takes it away."""
-    shape, result = ctx.shape(0), _stated(ctx)
+    shape, result = ctx.shape(0), stated_shape(ctx)
     return None if shape is None or result is None else (*shape[: len(result)], *result[len(shape) :])
 
 
@@ -146,7 +146,7 @@ def _on_integers(function: Callable[..., Size]) -> Rule:
 
     def rule(ctx: Context) -> Fact:
         operands = map(all_exact, zip(*(fact.values or () for fact in ctx.inputs), strict=False))
-        return _with_values(same_or_scalar(ctx), [None if own is None else function(*own) for own in operands])
+        return with_values(same_or_scalar(ctx), [None if own is None else function(*own) for own in operands])
 
     return rule
 
@@ -184,16 +184,16 @@ def _all_to_all(ctx: Context) -> list[Sizes]:
 
 
 def _from_elements(ctx: Context) -> Fact:
-    return _with_values(_stated(ctx), [(fact.values or [None])[0] for fact in ctx.inputs])
+    return with_values(stated_shape(ctx), [(fact.values or [None])[0] for fact in ctx.inputs])
 
 
 def _extract(ctx: Context) -> Fact:
     values, index = ctx.inputs[0].values, ctx.number(1) if len(ctx.inputs) == 2 else 0
-    return _with_values((), values[index:][:1] if values and index is not None and len(ctx.inputs) <= 2 else None)
+    return with_values((), values[index:][:1] if values and index is not None and len(ctx.inputs) <= 2 else None)
 
 
 def _as_vector(sizes: Sizes) -> Fact:
-    return Fact((None,)) if sizes is None else _with_values((len(sizes),), sizes)
+    return Fact((None,)) if sizes is None else with_values((len(sizes),), sizes)
 
 
 def _broadcast_shapes(ctx: Context) -> Fact:
@@ -242,7 +242,7 @@ ROWS = [
     # With these, such a program computes its shapes.
     Row("ShapeOf", lambda ctx: _as_vector(ctx.shape(0)), free),
     Row("BroadcastShapes", _broadcast_shapes, free),
-    Row("NumElements", lambda ctx: _with_values((), [count(ctx.as_shape(0))]), free),
+    Row("NumElements", lambda ctx: with_values((), [count(ctx.as_shape(0))]), free),
     Row("FromElements", _from_elements, free),
     Row("ExtractElement", _extract, free),
 ]

@@ -1,79 +1,57 @@
-"""TFLite's ops state their results' types. Their rules carry open and given sizes through them."""
+"""TFLite's ops that no op of TensorFlow stands for. Their types are stated, so these rules carry given sizes on."""
 
+import math
 from collections.abc import Sequence
 
-from graphstat.ir.sizes import Size, Sizes, count, divided, plus, ranked, size_at, spliced, times
-from graphstat.ops.facts import Fact
-from graphstat.ops.formula import Formula, free
+from graphstat.ir.sizes import Size, Sizes, all_exact, count, divided, plus, ranked, size_at, spliced, times
+from graphstat.ops.aliasing import HELD_ELSEWHERE
+from graphstat.ops.facts import MAX_VALUES, Fact
+from graphstat.ops.formula import Formula, free, per_output
 from graphstat.ops.row import Row
-from graphstat.ops.rows.hlo_products import window_positions
+from graphstat.ops.rows.hlo import stated_shape, with_values
 from graphstat.ops.rows.indexing import gathered
-from graphstat.ops.rows.windows import move_depth
+from graphstat.ops.rows.sparse import unsorted_segments
+from graphstat.ops.rows.windows import Layout, strides_of, window_places
 from graphstat.ops.rule import Context, Rule
 
+_LSTM_WEIGHTS = (*range(1, 9), 16)  # on the input and on the state, for each gate, and the projection
+_LSTM_STEPS, _RNN_STEPS = 14, 2  # for each unit: its biases, activations and gates
 
-def _window_places(ctx: Context, window: Sequence[Size], channels: Size) -> Sizes:
-    batch, *sizes, _ = ranked(ctx.shape(0), len(window) + 2)
-    padding, axes = ctx.attr("padding", bytes, b""), "dhw"[-len(window) :]
-    if not padding:
-        return (batch, *[None] * len(window), channels)
-    strides = [ctx.attr(f"stride_{axis}", int, 1) for axis in axes]
-    dilations = [ctx.attr(f"dilation_{axis}_factor", int, 1) for axis in axes]
-    ones = [1] * len(window)
-    reach = ones if b"SAME" in padding else window  # then the window's size doesn't matter
-    return (batch, *window_positions(sizes, reach, [strides, ones, dilations], [0, 0] * len(window)), channels)
+
+def _filter(ctx: Context, shape: Sequence[Size]) -> tuple[Sequence[Size], Sequence[Size], Size]:
+    """Its window, the weights for one number of the result, and the output channels."""
+    if "3D" in ctx.node.kind:
+        return shape[:3], shape[:-1], shape[-1]
+    return (shape[1:3], shape[1:3], shape[-1]) if "Depthwise" in ctx.node.kind else (shape[1:3], shape[1:], shape[0])
 
 
 def _convolution(ctx: Context) -> Sizes:
-    if "3D" in ctx.node.kind:
-        *window, _, channels = ranked(ctx.shape(1), 5)
-        return _window_places(ctx, window, channels)
-    outward, *window, inward = ranked(ctx.shape(1), 4)
-    return _window_places(ctx, window, inward if "Depthwise" in ctx.node.kind else outward)
-
-
-def _pool_window(ctx: Context) -> list[int]:
-    return [ctx.attr(key, int) for key in ("filter_height", "filter_width")]
-
-
-def _pool(ctx: Context) -> Sizes:
-    return _window_places(ctx, _pool_window(ctx), size_at(ctx.shape(0), -1))
-
-
-def _fully_connected(ctx: Context) -> Sizes:
-    units, inner = size_at(ctx.shape(1), 0), size_at(ctx.shape(1), -1)
-    return (
-        spliced(ctx.shape(0), -1, units) if ctx.flag("keep_num_dims") else (divided(count(ctx.shape(0)), inner), units)
-    )
-
-
-def _gather(ctx: Context) -> Fact:
-    """With the values that it takes from a vector, such as a shape."""
-    shape = gathered(ctx.shape(0), ctx.shape(1), ctx.attr("axis", int), ctx.attr("batch_dims", int, 0))
-    values, indices = ctx.inputs[0].values or (), ctx.numbers(1)
-    is_known = indices and ctx.shape(0) == (len(values),) and all(0 <= index < len(values) for index in indices)
-    return Fact(shape, tuple(values[index] for index in indices or ()) if is_known else None)
+    layout = Layout.of(ctx)
+    window, _, channels = _filter(ctx, ranked(ctx.shape(1), layout.rank))
+    batch, sizes, _ = layout.split(ctx.shape(0))
+    return layout.build(batch, window_places(ctx, layout, sizes, window, strides_of(ctx, layout)), channels)
 
 
 def _convolution_products(ctx: Context, output: Sizes) -> Size:
-    kind = ctx.node.kind
-    weights = ranked(ctx.shape(1), 5 if "3D" in kind else 4)
-    return times(
-        count(output), *(weights[1:3] if "Depthwise" in kind else weights[:-1] if "3D" in kind else weights[1:])
-    )
+    weights = ctx.shape(1)
+    return None if weights is None else times(count(output), *_filter(ctx, weights)[1])
 
 
 def _transposed_products(ctx: Context, output: Sizes) -> Size:
     """Each number of the input is spread over a window, for each output channel."""
-    return times(count(ctx.shape(2)), *ranked(ctx.shape(1), 4)[:3])
+    weights = ctx.shape(1)
+    return None if weights is None else times(count(ctx.shape(2)), *weights[:-1])
+
+
+def _fully_connected(ctx: Context) -> Sizes:
+    units, inner = size_at(ctx.shape(1), 0), size_at(ctx.shape(1), -1)
+    if ctx.flag("keep_num_dims"):
+        return spliced(ctx.shape(0), -1, units)
+    return divided(count(ctx.shape(0)), inner), units
 
 
 def _dense_products(ctx: Context, output: Sizes) -> Size:
     return times(count(output), size_at(ctx.shape(1), -1))
-
-
-def _pool_flops(ctx: Context, output: Sizes) -> Size:
-    return times(*_pool_window(ctx), count(output))
 
 
 def _with_bias(kinds: str, shape: Rule | str, multiply_adds: Formula, bias: int) -> Row:
@@ -86,16 +64,63 @@ def _with_bias(kinds: str, shape: Rule | str, multiply_adds: Formula, bias: int)
     return Row(kinds, shape, flops, multiply_adds=multiply_adds)
 
 
+def _recurrent(kinds: str, weights: Sequence[int], steps: int) -> Row:
+    """Each of these inputs is a matrix that every step of every example is multiplied by."""
+
+    def shape(ctx: Context) -> Sizes:
+        return spliced(ctx.shape(0), -1, size_at(stated_shape(ctx), -1))
+
+    def products(ctx: Context, output: Sizes) -> Size:
+        slots = (2,) if ctx.attr("kernel_type", bytes, b"FULL") == b"BASIC" else weights
+        matrices = (ctx.shape(slot) for slot in slots if slot < len(ctx.inputs))
+        return times(count(spliced(ctx.shape(0), -1)), plus(*map(count, filter(None, matrices))))
+
+    def flops(ctx: Context, output: Sizes) -> Size:
+        directions = ctx.outputs if "Bidirectional" in kinds else 1
+        return plus(times(2, products(ctx, output)), times(steps, directions, count(output)))
+
+    return Row(kinds, shape, flops, multiply_adds=products)
+
+
+def _gather(ctx: Context) -> Fact:
+    shape = gathered(ctx.shape(0), ctx.shape(1), ctx.attr("axis", int), ctx.attr("batch_dims", int, 0))
+    values, indices = ctx.inputs[0].values or (), ctx.numbers(1) or ()
+    is_from_vector = len(ctx.shape(0) or ()) == 1 and all(0 <= index < len(values) for index in indices)
+    return with_values(shape, [values[index] for index in indices] if is_from_vector else None)
+
+
+def _segment_products(ctx: Context) -> Fact:
+    """The converter multiplies sizes with this, to flatten the operands of an Einsum."""
+    segments, data, ids = ctx.number(2), all_exact(ctx.sizes(0)), ctx.numbers(1)
+    shape = unsorted_segments(ctx)
+    if segments is None or segments > MAX_VALUES or data is None or ids is None or len(data) != len(ids):
+        return Fact(shape)
+    pairs = list(zip(ids, data, strict=True))
+    return with_values(shape, [math.prod(size for own, size in pairs if own == segment) for segment in range(segments)])
+
+
 ROWS = [
     _with_bias("LiteConv2D LiteConv3D LiteDepthwiseConv2D", _convolution, _convolution_products, bias=2),
-    _with_bias("LiteTransposeConv", "[4] -> $0", _transposed_products, bias=3),
+    _with_bias("LiteTransposeConv LiteConv3DTranspose", "-> $0", _transposed_products, bias=3),
     _with_bias("LiteFullyConnected", _fully_connected, _dense_products, bias=2),
-    Row("LiteMaxPool2D LiteAveragePool2D", _pool, _pool_flops),
-    Row("LiteSpaceToDepth LiteDepthToSpace", move_depth, free),
-    Row("LiteL2Normalization LiteLocalResponseNormalization", "x -> x"),
+    _recurrent("LiteLstm LiteUnidirectionalSequenceLstm", _LSTM_WEIGHTS, _LSTM_STEPS),
+    _recurrent("LiteBidirectionalSequenceLstm", (*_LSTM_WEIGHTS, *range(18, 26), 33, *range(40, 48)), _LSTM_STEPS),
+    _recurrent("LiteRnn LiteUnidirectionalSequenceRnn LiteSvdf", (1, 2), _RNN_STEPS),
+    _recurrent("LiteBidirectionalSequenceRnn", (1, 2, 5, 6, 10, 11), _RNN_STEPS),
+    Row("LiteL2Normalization", "x -> x", per_output(3)),
+    Row(
+        "LiteLocalResponseNormalization",
+        "x -> x",
+        lambda ctx, output: times(4 * ctx.attr("radius", int) + 5, count(output)),
+    ),
+    Row("LiteUnsortedSegmentProd", _segment_products, lambda ctx, output: count(ctx.shape(0))),
+    Row("LiteNonMaxSuppressionV4", "_ -> [$2] []"),
+    Row("LiteNonMaxSuppressionV5", "_ -> [$2] [$2] []"),
     Row("LiteGather", _gather, free),
     Row("LiteEmbeddingLookup", "[n] [?,*x] -> [n,*x]", free),
-    Row("LiteFakeQuant LiteDynamicUpdateSlice LiteReverseSequence", "x -> x", free),
-    Row("LiteBitcast LiteDensify", None, free),
-    Row("LiteAssignVariable LiteVarHandle LiteNoValue", None, free),
+    Row("LiteHashtableFind", "_ x -> x", free),
+    Row("LiteDensify LiteFakeQuant", "x -> x", free),
+    Row("LiteBitcast LiteDilate LiteConcatEmbeddings LiteHashtableLookup LiteSkipGram", None, free),
+    Row("LiteAssignVariable LiteCallOnce LiteHashtable LiteHashtableImport LiteHashtableSize", None, free),
+    Row("LiteVarHandle LiteReadVariable LiteState LiteNoValue", None, free, HELD_ELSEWHERE),
 ]

@@ -7,7 +7,7 @@ from graphstat.ops.rows.elementwise import same_or_scalar
 from graphstat.ops.rule import Context
 
 
-def _unsorted_segments(ctx: Context) -> Sizes:
+def unsorted_segments(ctx: Context) -> Sizes:
     data, ids = ctx.shape(0), ctx.shape(1)
     if ids is None:
         return None
@@ -82,10 +82,10 @@ _SPARSE_SEGMENTS = ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN
 ROWS = [
     Row("SegmentSum SegmentMean SegmentMin SegmentMax SegmentProd", "[?,*x] -> [?,*x]", per_input(1)),
     Row(" ".join(_SPARSE_SEGMENTS), "[?,*x] -> [?,*x]", _per_picked_row),
-    Row("SegmentSumV2 SegmentMinV2 SegmentMaxV2 SegmentProdV2", _unsorted_segments, per_input(1)),
-    Row("UnsortedSegmentJoin", _unsorted_segments, free),
-    Row("UnsortedSegmentSum UnsortedSegmentMin", _unsorted_segments, per_input(1)),
-    Row("UnsortedSegmentMax UnsortedSegmentProd", _unsorted_segments, per_input(1)),
+    Row("SegmentSumV2 SegmentMinV2 SegmentMaxV2 SegmentProdV2", unsorted_segments, per_input(1)),
+    Row("UnsortedSegmentJoin", unsorted_segments, free),
+    Row("UnsortedSegmentSum UnsortedSegmentMin", unsorted_segments, per_input(1)),
+    Row("UnsortedSegmentMax UnsortedSegmentProd", unsorted_segments, per_input(1)),
     Row(" ".join(f"{op}WithNumSegments {op}Grad" for op in _SPARSE_SEGMENTS), "[?,*x] -> [$3,*x]", _per_picked_row),
     Row(" ".join(f"{op}GradV2" for op in _SPARSE_SEGMENTS), "[?,*x] -> [?,*x] [?]", _per_picked_row),
     Row("SparseToDense", "_ -> $1", free),

@@ -38,7 +38,7 @@ class Layout(NamedTuple):
         return (batch, channels, *spatial) if self.channels_first else (batch, *spatial, channels)
 
 
-def _output_sizes(
+def window_places(
     ctx: Context, layout: Layout, sizes: Sequence[Size], window: Sequence[Size], strides: Sequence[Size]
 ) -> list[Size]:
     """How many places the window has along each axis."""
@@ -62,7 +62,7 @@ def _output_sizes(
     return places
 
 
-def _strides(ctx: Context, layout: Layout) -> Sequence[Size]:
+def strides_of(ctx: Context, layout: Layout) -> Sequence[Size]:
     return layout.spatial(ctx.attr_list("strides", int))
 
 
@@ -73,7 +73,7 @@ def _convolve(ctx: Context, shape: Sizes, layout: Layout) -> Sizes:
         outward = times(same(channels, inward), outward)
     elif channels and inward:
         divided(outward, divided(channels, inward))  # the channels fall into equal groups
-    return layout.build(batch, _output_sizes(ctx, layout, sizes, window, _strides(ctx, layout)), outward)
+    return layout.build(batch, window_places(ctx, layout, sizes, window, strides_of(ctx, layout)), outward)
 
 
 def _convolution(ctx: Context) -> Sizes:
@@ -104,7 +104,7 @@ def _pool(ctx: Context) -> Sizes:
         ranked(ctx.sizes(slot), layout.rank) if ctx.named(key) else ctx.attr_list(key, int)
         for key, slot in (("ksize", -2), ("strides", -1))
     )
-    places = _output_sizes(ctx, layout, sizes, layout.spatial(window), layout.spatial(strides))
+    places = window_places(ctx, layout, sizes, layout.spatial(window), layout.spatial(strides))
     depth = layout.split(strides)[2]
     return layout.build(batch, places, channels if depth in (1, None) else divided(channels, depth))
 
@@ -113,14 +113,16 @@ def _dilation(ctx: Context) -> Sizes:
     layout = Layout.of(ctx)
     batch, sizes, channels = layout.split(ctx.shape(0))
     *window, depth = ranked(ctx.shape(1), 3)
-    return layout.build(batch, _output_sizes(ctx, layout, sizes, window, _strides(ctx, layout)), same(channels, depth))
+    return layout.build(
+        batch, window_places(ctx, layout, sizes, window, strides_of(ctx, layout)), same(channels, depth)
+    )
 
 
 def _patches(ctx: Context) -> Sizes:
     layout = Layout.of(ctx, 5 if "Volume" in ctx.node.kind else 4)
     batch, sizes, channels = layout.split(ctx.shape(0))
     window = layout.spatial(ctx.attr_list("ksizes", int))
-    places = _output_sizes(ctx, layout, sizes, window, _strides(ctx, layout))
+    places = window_places(ctx, layout, sizes, window, strides_of(ctx, layout))
     return layout.build(batch, places, times(channels, *window))
 
 

@@ -1,0 +1,104 @@
+"""How a model is quantized, and the scales of its tensors."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from graphstat.commands.cost.tallies import Tallies
+from graphstat.graph.dataflow import Dataflow
+from graphstat.ir.quantization import Quantization
+from graphstat.ops.families import CONSTANTS
+from graphstat.program import Program
+from graphstat.reports import words
+from graphstat.reports.report import Column
+from graphstat.reports.values import as_data
+
+Numbers: TypeAlias = float | tuple[float, ...] | None
+"""One for the tensor, or one for each channel or block."""
+
+
+class Quantized:
+    """A row about a tensor."""
+
+    __slots__ = ()
+    quantization: Quantization | None
+
+    @property
+    def scale(self) -> Numbers:
+        return self.quantization and _numbers(self.quantization.scales)
+
+    @property
+    def zero_point(self) -> Numbers:
+        return self.quantization and _numbers(self.quantization.zero_points)
+
+
+def _numbers(numbers: Sequence[float]) -> Numbers:
+    return numbers[0] if len(numbers) == 1 else tuple(numbers)
+
+
+def _scale_in_words(row: Quantized) -> str | None:
+    if row.quantization is None or len(row.quantization.scales) > 1:
+        return row.quantization and f"{len(row.quantization.scales):,} scales"
+    return f"{row.scale:.4g}, zero at {row.zero_point:g}"
+
+
+QUANTIZATION_COLUMNS = (
+    Column("scale", "number", lambda row: row.quantization and as_data(row.scale), "programs"),
+    Column("zero_point", "number", lambda row: row.quantization and as_data(row.zero_point), "programs"),
+    Column("scale", value=_scale_in_words, readers="people", missing="", optional=True),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Scheme:
+    name: str
+    """`float`, `float16`, `dynamic range`, `int8`, `int16` or `mixed`."""
+    integer_share: float | None
+    """Of the FLOPs that are counted."""
+
+    def in_words(self) -> str:
+        if self.name in ("float", "float16") or self.integer_share is None:
+            return self.name
+        return f"{self.name}, with {words.percent(self.integer_share, 1)} of the work in integers"
+
+
+def scheme_of(model: Program) -> Scheme:
+    flops = Counter[str]()
+    for (name, function), sums in Tallies(model, model.execution, "node").by_group().items():
+        flow = model.flows[function]
+        if sums.flops != 0 and name in flow.index and (arithmetic := _arithmetic(flow, flow.index[name])):
+            flops[arithmetic] += model.execution.value_of(sums.flops or 0)
+    activations = flops.keys() & {"int8", "int16"} or set(_quantized_inputs(model) if not flops else ())
+    if activations:
+        name = "mixed" if len(flops) > 1 else min(activations)
+    else:
+        name = next((own for own in ("dynamic range", "weights only", "float16") if own in flops), "float")
+    in_integers = flops["int8"] + flops["int16"] + flops["dynamic range"]
+    return Scheme(name.replace("weights only", "dynamic range"), in_integers / flops.total() if flops.total() else None)
+
+
+def _arithmetic(flow: Dataflow, number: int) -> str | None:
+    """What one node computes in. None if that is only sizes, indices or truths."""
+    operands = list(flow.data_inputs(number))
+    origins = [flow.behind(output, ("Cast", "LiteDensify")) for output in operands]
+    is_constant = [flow.nodes[origin[0]].kind in CONSTANTS for origin in origins]
+    stored = [flow.stated_type(origin) for origin, own in zip(origins, is_constant, strict=True) if own]
+    varying = [flow.stated_type(output) for output, own in zip(operands, is_constant, strict=True) if not own]
+    if bits := [own.quantization.bits for own in varying if own and own.quantization]:
+        return "int16" if min(bits) == 16 else "int8"
+    if not any(own and (own.dtype.name or "").startswith(("float", "bfloat", "complex")) for own in varying):
+        return None
+    if any(own and own.quantization for own in stored):
+        return (
+            "dynamic range"
+            if any(own and own.quantization for own in map(flow.stated_type, operands))
+            else "weights only"
+        )
+    return "float16" if any(own and own.dtype.name == "float16" for own in (*stored, *varying)) else "float"
+
+
+def _quantized_inputs(model: Program) -> Iterator[str]:
+    """For a model that computes nothing that graphstat knows."""
+    types = (own for node in model.graph.nodes for own in node.result_types or ())
+    return ("int16" if own.quantization.bits == 16 else "int8" for own in types if own.quantization)

@@ -1,0 +1,1 @@
+"""What the ops of StableHLO do, in whichever format they come."""

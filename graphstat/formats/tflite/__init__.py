@@ -1,0 +1,1 @@
+"""TFLite's flatbuffers. docs/tflite.md says how one becomes a Graph."""

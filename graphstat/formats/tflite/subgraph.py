@@ -1,0 +1,138 @@
+"""One subgraph as nodes: its operators, and a node for each input, constant and state that they read."""
+
+from collections.abc import Callable, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from graphstat.formats.names import UniqueNames
+from graphstat.formats.stablehlo import kinds as stablehlo
+from graphstat.formats.tflite.flatbuffer import Record, damaged
+from graphstat.formats.tflite.kinds import common_form
+from graphstat.formats.tflite.options import builtin_options, custom_options
+from graphstat.formats.tflite.tensors import Tensors
+from graphstat.ir.attrs import NO_ATTRS, Attrs
+from graphstat.ir.dtypes import DType
+from graphstat.ir.graph import CommonForm, Node, TensorType
+from graphstat.ir.shape import Shape
+from graphstat.ir.tensor import Tensor
+from graphstat.ops.families import WEIGHT
+
+NOT_OPERATORS = INPUT, CONSTANT, STATE, OMITTED = "Input", "Constant", "State", "Omitted"
+_LEFT_OUT = -1  # in the place of an optional input
+_NOTHING = TensorType(DType(None), Shape(None), holds_data=False)
+_HAVE_WEIGHTS = ("CONV", "FULLY_CONNECTED", "BATCH_MATMUL", "LSTM", "RNN", "SVDF")
+
+
+class Code(NamedTuple):
+    op: str
+    version: int
+    is_builtin: bool
+
+
+class Subgraph:
+    def __init__(
+        self,
+        record: Record,
+        tensors: Tensors,
+        codes: Sequence[Code],
+        function_name: Callable[[int], str],
+        names: UniqueNames,
+        input_kind: str,
+    ) -> None:
+        self._tensors, self._codes, self._function_name, self._names = tensors, codes, function_name, names
+        self._sources: dict[int, str] = {}
+        """By a tensor's index, how an input spells it."""
+        self.body: list[Node] = []
+        self.inputs, self.outputs = self._checked(record["inputs"]), self._checked(record["outputs"])
+        self.arguments = [self._input(place, index, input_kind) for place, index in enumerate(self.inputs)]
+        for operator in record["operators"]:
+            self._add_operator(operator)
+        self.results = [self.source_of(index) for index in self.outputs]
+
+    def source_of(self, index: int) -> str:
+        return self._source(index, INPUT, "")
+
+    def type_of(self, index: int) -> TensorType:
+        return self._tensors.types[index]
+
+    @property
+    def unread_operators(self) -> tuple[str, ...]:
+        """The runtime runs every operator, whether or not an output needs it."""
+        read = {written.rpartition(":")[0] for node in self.body for written in node.inputs}
+        return tuple(node.name for node in self.body if node.is_operator and node.name not in read)
+
+    def _checked(self, indices: Sequence[int], lowest: int = 0) -> Sequence[int]:
+        if wrong := [index for index in indices if not lowest <= index < len(self._tensors.types)]:
+            raise damaged(f"it refers to tensor {wrong[0]:,} of {len(self._tensors.types):,}")
+        return indices
+
+    def _name(self, index: int | None, otherwise: str) -> str:
+        """A fused op's result has the names of all its parts, with semicolons between them. The main one is last."""
+        written = "" if index is None else self.type_of(index).name or ""
+        last = written.rstrip(";").rpartition(";")[2].removesuffix(":0").replace(":", "_").lstrip("^")
+        return self._names.claim(last or otherwise)
+
+    def _input(self, place: int, index: int, kind: str) -> Node:
+        attrs: Attrs = {"T": self.type_of(index).dtype, "index": place} if kind == "_Arg" else {}
+        return self._leaf(index, INPUT, CommonForm(kind), attrs)
+
+    def _leaf(self, index: int, op: str, common: CommonForm, attrs: Attrs = NO_ATTRS) -> Node:
+        is_omitted = index == _LEFT_OUT
+        name = self._name(None if is_omitted else index, op.lower())
+        self._sources[index] = f"{name}:0"
+        types = (_NOTHING if is_omitted else self.type_of(index),)
+        return Node(name, op, (), "", MappingProxyType(attrs), types, common=common._replace(is_operator=False))
+
+    def _source(self, index: int, reader: str, scope: str) -> str:
+        """A tensor that no earlier operator has written gets a node now, in the scope of its reader."""
+        if index in self._sources:
+            return self._sources[index]
+        if index == _LEFT_OUT:
+            self.body.append(self._leaf(index, OMITTED, CommonForm("LiteNoValue")))
+        elif not self._tensors.is_state(index) and (value := self._tensors.constant(index)):
+            kind = WEIGHT if _is_weight(value, reader) else "Const"
+            self.body.append(self._leaf(index, CONSTANT, CommonForm(kind, scope=scope), {"value": value}))
+        else:
+            self.body.append(self._leaf(index, STATE, CommonForm("LiteState", scope=scope)))
+        return self._sources[index]
+
+    def _add_operator(self, record: Record) -> None:
+        if record["opcode_index"] >= len(self._codes):
+            raise damaged(f"an operator has code {record['opcode_index']:,} of {len(self._codes):,}")
+        code = self._codes[record["opcode_index"]]
+        inputs, outputs = self._checked(record["inputs"], _LEFT_OUT), self._checked(record["outputs"], _LEFT_OUT)
+        outputs = [index for index in outputs if index != _LEFT_OUT]
+        name = self._name(next(iter(outputs), None), code.op.lower())
+        scope = name.rpartition("/")[0] or self._scope_of_weights(inputs)
+        sources = tuple(self._source(index, code.op, scope) for index in inputs)
+        attrs = builtin_options(record, self._function_name) if code.is_builtin else custom_options(record, code.op)
+        attrs["op_version"] = code.version
+        types = tuple(map(self.type_of if code.op == "READ_VARIABLE" else self._result_type, outputs))
+        common = _common_form(code, attrs, len(inputs), types)
+        common = common if "/" in name else common._replace(scope=scope)
+        self.body.append(Node(name, code.op, sources, "", MappingProxyType(attrs), types, common=common))
+        self._sources |= {index: f"{name}:{port}" for port, index in enumerate(outputs)}
+
+    def _scope_of_weights(self, inputs: Sequence[int]) -> str:
+        """The last operator's result is named after the model's output, and not after its layer."""
+        names = (self.type_of(index).name or "" for index in inputs if index >= 0 and index not in self._sources)
+        return next((name.rpartition(";")[2].rpartition("/")[0] for name in names if "/" in name), "")
+
+    def _result_type(self, index: int) -> TensorType:
+        kind = self.type_of(index)
+        return kind if self._tensors.has_rank(index) else kind._replace(shape=Shape(None))
+
+
+def _is_weight(value: Tensor, reader: str) -> bool:
+    """Other constants are shapes, axes and single numbers."""
+    return value.stands_for_floats and (value.size != 1 or any(part in reader for part in _HAVE_WEIGHTS))
+
+
+def _common_form(code: Code, attrs: Attrs, inputs: int, types: Sequence[TensorType]) -> CommonForm:
+    if not code.is_builtin:
+        return CommonForm(code.op.removeprefix("Flex"))
+    if code.op.startswith("STABLEHLO_"):
+        return stablehlo.common_form(code.op.removeprefix("STABLEHLO_").lower(), attrs, types)
+    if code.op == "RESHAPE" and inputs == 1:  # its result's type then has the shape
+        return CommonForm("HloReshape")
+    return common_form(code.op.lower(), attrs, types)
