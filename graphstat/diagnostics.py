@@ -73,6 +73,7 @@ _INFO: dict[str, _Wording] = {
     "cut-to-fit": "Add --all for {0}.",
     "both-as-written": "One of the files is taken as written, so the totals of both are those of the file view.",
     "sizes-taken": "It is measured at {0}, as the other model is.",
+    "across-conversion": "{0} and {1} have different ops, so only their inputs, outputs and totals are compared.",
     "one-signature": ("The totals are of one signature.", "--signature picks another."),
     "no-totals": ("The totals are left out, as the model has over {0:,} nodes.", "Add --totals for them."),
     "only-names": "Only names differ: with --match structure there is no change.",

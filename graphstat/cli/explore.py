@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graphstat.cli.options import Clusters, File, Inputs, Reader, Select, Within
-from graphstat.commands.views import as_chosen
+from graphstat.commands.views import as_chosen, in_view
 from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.program import Program
@@ -111,7 +111,9 @@ def diff(
         raise GraphstatError("Give one --limit for each measure.")
     before, after = (reader.program(file, None, within, how, inputs) for file in (old, new))
     found = answer(before, after, DiffOptions(ignore_attr or (), match.value, weights, limits, totals, depth))
-    reader.programs[:] = as_chosen(before), as_chosen(after)
+    reader.programs[:] = (
+        in_view(own, "model") if found.is_across_conversion else as_chosen(own) for own in (before, after)
+    )
     return report(found, old, new, with_totals=totals)
 
 

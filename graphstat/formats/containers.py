@@ -13,6 +13,8 @@ class Container(NamedTuple):
     """Else another runtime runs it, which has ops of its own and is less strict."""
     has_shards: bool = False
     """The values of its constants are in other files."""
+    is_converted: bool = False
+    """Its nodes are a converter's or a compiler's, and match none of the model that it was made from."""
     states_quantization: bool = False
     weights_title: str = "Variables"
     """What holds its parameters."""
@@ -27,7 +29,12 @@ CONTAINERS = {
     "tfjs": Container("TF.js graph model", is_for_tensorflow=False, has_shards=True),
     "mlir": Container("MLIR", holds_graph_def=False),
     "tflite": Container(
-        "TFLite", holds_graph_def=False, is_for_tensorflow=False, states_quantization=True, weights_title="Weights"
+        "TFLite",
+        holds_graph_def=False,
+        is_for_tensorflow=False,
+        is_converted=True,
+        states_quantization=True,
+        weights_title="Weights",
     ),
 }
 

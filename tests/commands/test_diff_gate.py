@@ -47,6 +47,7 @@ def test_totals_and_the_scopes_that_moved_them():
         "parameters": (4 * 8 + 8 * 2, 4 * 16 + 16 * 2),
         "flops": (2 * 48, 2 * 96),
         "multiply_adds": (48, 96),
+        "bytes": (4 * 48, 4 * 96),
         "peak_bytes": (4 * (8 + 2), 4 * (16 + 2)),
         "clusters": (0, 0),
     }

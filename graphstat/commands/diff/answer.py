@@ -7,7 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from graphstat.commands import sizes
-from graphstat.commands.diff import totals
+from graphstat.commands.diff import conversion, totals
 from graphstat.commands.diff.graphs import Diff, compare_graphs
 from graphstat.commands.diff.matching import MATCHES, Matcher
 from graphstat.commands.diff.measures import Pair, measure_alike, other_signatures
@@ -39,6 +39,12 @@ def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
     """Each Program is of a whole file."""
     require_choice("match", options.match, MATCHES)
     limits = {measure: Limit.parse(measure, written) for measure, written in (options.limits or {}).items()}
+    if conversion.is_across_conversion(old, new):
+        if options.weights:
+            raise GraphstatError(
+                "A converter renames, merges and transposes the weights, so --weights can't pair them."
+            )
+        return _with_totals(conversion.compare_terminals(old, new), old, new, limits, options.depth)
     diff = compare_graphs(Matcher(old, new, options.match), options.ignored_attrs)
     diagnostics = list(diff.diagnostics)
     diagnostics += _renaming_diagnostics(old, new, diff, options) if options.match == "name" else ()
@@ -74,10 +80,12 @@ def _with_totals(diff: Diff, old: Program, new: Program, limits: Mapping[str, Li
     before, after, diagnostics = pair = measure_alike(old, new)
     _require_sizes(pair)
     others = tuple(totals.compare_other_signatures(old, new, limits))
-    diff = replace(diff, totals=tuple(totals.compare_totals(pair, limits)), signature_totals=others)
+    measures = conversion.measures(pair) if diff.is_across_conversion else MEASURES
+    diff = replace(diff, totals=tuple(totals.compare_totals(pair, measures, limits)), signature_totals=others)
     if not (before.has_cost and after.has_cost):
         return diff
     scopes = scope_changes(before, after, [(row.old, row.new) for row in diff.renamed], depth)
+    scopes = [] if diff.is_across_conversion else scopes
     named = tuple(
         size if size.name in new.shape_options.choices else replace(size, source="assumed")
         for size in after.cost.sizes or before.cost.sizes

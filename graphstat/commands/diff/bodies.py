@@ -10,7 +10,8 @@ from graphstat.commands.diff.structure import RECORDED_SHAPES, holds_names, list
 from graphstat.formats.shardings.attrs import readable_attrs
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.attrs import Attrs, AttrValue, FunctionRef, colocation, dtype_name
-from graphstat.ir.graph import Node
+from graphstat.ir.graph import Node, TensorType
+from graphstat.ir.shape import format_dims
 
 # Attrs in which TensorFlow keeps a number that differs in each run.
 _COUNTED = {
@@ -150,7 +151,15 @@ def _with_defaults(flow: Dataflow, node: Node) -> Attrs:
 
 
 def _types(node: Node) -> tuple[str, ...]:
-    return tuple(kind.written or "?" for kind in node.result_types or ())
+    return tuple(kind.written or _spelled(kind) for kind in node.result_types or ())
+
+
+def _spelled(kind: TensorType) -> str:
+    """Several scales belong to a constant, and are compared with its values."""
+    text = f"{kind.dtype.name or '?'} {format_dims(kind.shape.dims)}"
+    if kind.quantization and len(kind.quantization.scales) == 1:
+        text += f", scale {kind.quantization.scales[0]:.9g}, zero at {kind.quantization.zero_points[0]:g}"
+    return text
 
 
 def with_new_name(tensor: str, node_names: Mapping[str, str]) -> str:

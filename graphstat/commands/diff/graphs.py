@@ -68,6 +68,8 @@ class Diff(Diagnosed):
     """The totals are for their values."""
     signature_totals: tuple[Total, ...] = ()
     """With limits, those of each other signature."""
+    is_across_conversion: bool = False
+    """Then no nodes are compared, and the totals count as a difference."""
 
     @property
     def graphs_differ(self) -> bool:
@@ -75,7 +77,8 @@ class Diff(Diagnosed):
 
     @property
     def differs(self) -> bool:
-        return self.graphs_differ or bool(self.weights)
+        totals_differ = self.is_across_conversion and any(row.old != row.new for row in self.totals)
+        return self.graphs_differ or bool(self.weights) or totals_differ
 
     @property
     def has_limits(self) -> bool:
@@ -107,11 +110,11 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> Diff:
         olds, news = matcher.compared(old, before), matcher.compared(new, after)
         pairs = matcher.pairs(before, after) if before and after else {}
         if before:
-            old_ops.update(new_name_of.get(op, op) for op in (before.nodes[number].op for number in olds))
+            old_ops.update(new_name_of.get(op, op) for op in _ops(before, olds))
             removed += [_named(before, number) for number in olds if number not in pairs]
         if after:
             paired = set(pairs.values())
-            new_ops.update(after.nodes[number].op for number in news)
+            new_ops.update(_ops(after, news))
             added += [_named(after, number) for number in news if number not in paired]
         if before and after and not matcher.leaves_out(after):
             names = _new_names(before, after, pairs) if matcher.is_by_structure else None
@@ -139,6 +142,10 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> Diff:
     deltas.sort(key=lambda delta: (-abs(delta.new - delta.old), delta.op))
     nodes = tuple(added), tuple(removed), tuple(changed)
     return Diff(tuple(deltas), tuple(clusters), tuple(functions), *nodes, tuple(diagnostics), tuple(renamed))
+
+
+def _ops(flow: Dataflow, numbers: list[int]) -> Iterator[str]:
+    return (flow.nodes[number].op for number in numbers if flow.nodes[number].is_operator)
 
 
 def _new_names(old: Dataflow, new: Dataflow, pairs: Mapping[int, int]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graphstat.analyses.cost.execution import NOT_FOLLOWED, UNKNOWN_OP
+from graphstat.analyses.cost.parameters import total
 from graphstat.commands import sizes
 from graphstat.commands.cost.answer import Cost, at_one_point, memory_formulas
 from graphstat.commands.cost.tallies import Tallies
@@ -89,6 +90,9 @@ class Measured:
             return self._clusters()
         if measure == "parameters":
             return Value(self.cost.variable_parameters, self._unseen_weights())
+        if measure == "bytes":
+            nbytes = total(weight.nbytes for weight in self.model.weights)
+            return Value(nbytes.known, "Some weights have no known size." if nbytes.unknown else self._unseen_weights())
         if measure == "weights":
             return Value((self.cost.variable_parameters or 0) + self.frozen_weights, self._unseen_weights())
         causes = (own for own in self.cost.diagnostics if own.code in ("unranked-input", "open-turns", "contradiction"))

@@ -45,7 +45,7 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
     ]
     by_signature = [Column("signature"), *_TOTALS]
     is_measured = any(row.old is not None or row.new is not None for row in answer.totals)
-    is_wanted = with_totals or answer.differs or answer.has_limits
+    is_wanted = with_totals or answer.is_across_conversion or answer.differs or answer.has_limits
     title = f"Totals{at_sizes(answer.sizes)}" if is_measured and is_wanted else None
     tables = [
         Table("totals", title, _TOTALS, answer.totals, is_never_cut=True),
@@ -69,6 +69,8 @@ def report(answer: Diff, old_file: str, new_file: str, *, with_totals: bool = Fa
 
 
 def _verdict_on_graphs(answer: Diff) -> str:
+    if answer.is_across_conversion:
+        return "The inputs or the outputs differ." if answer.changed else "The inputs and the outputs are the same."
     if not answer.graphs_differ:
         return "No difference in the graphs." if answer.differs or answer.skips_weights else "No difference."
     touched = len({(row.name, row.function) for row in answer.changed})
@@ -96,7 +98,7 @@ def _headline(answer: Diff) -> list[tuple[str, str]]:
 
 
 def _amount(row: Total, number: int | None) -> str:
-    text = words.size(number) if row.measure == "peak_bytes" else words.count(number)
+    text = words.size(number) if row.measure.endswith("bytes") else words.count(number)
     return f"at least {text}" if row.is_lower_bound and number is not None else text
 
 
@@ -106,7 +108,7 @@ def _change(row: Total) -> str:
     if row.old == row.new:
         return ""
     sign, gap = "+" if row.new > row.old else "-", abs(row.new - row.old)
-    amount = words.size(gap) if row.measure == "peak_bytes" else words.count(gap)
+    amount = words.size(gap) if row.measure.endswith("bytes") else words.count(gap)
     return f"{sign}{amount} ({sign}{gap / row.old:.1%})" if row.old else sign + amount
 
 

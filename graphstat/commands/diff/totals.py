@@ -1,6 +1,6 @@
 """How large and how costly the two models are, and whether that is within limits."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from graphstat.graph.selection import needed_parts
 from graphstat.options import amount
 from graphstat.program import Program
 
-MEASURES = ("nodes", "parameters", "flops", "multiply_adds", "peak_bytes", "clusters")
+MEASURES = ("nodes", "parameters", "flops", "multiply_adds", "bytes", "peak_bytes", "clusters")
 MAX_NODES = 10_000
 """The totals of a larger model take several times as long as its comparison, so they are left out unless asked for."""
 
@@ -59,14 +59,14 @@ def is_large(file: Program) -> bool:
     return sum(len(part.numbers) for part in parts) > MAX_NODES
 
 
-def compare_totals(pair: Pair, limits: Mapping[str, Limit]) -> list[Total]:
+def compare_totals(pair: Pair, measures: Sequence[str], limits: Mapping[str, Limit]) -> list[Total]:
     """Raises GraphstatError for a limit that can't be checked."""
     limits = _with_frozen_weights(pair, limits)
     is_slow = pair.old.model.has_multiplying_calls or pair.new.model.has_multiplying_calls
     skipped = {"clusters"} - limits.keys() if is_slow else set()
     return [
         Total(measure, None, None) if measure in skipped else _compare(measure, pair, limits.get(measure))
-        for measure in dict.fromkeys([*MEASURES, *limits])
+        for measure in dict.fromkeys([*measures, *limits])
     ]
 
 
