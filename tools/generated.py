@@ -42,7 +42,13 @@ GENERATORS = {
     ],
     "make_checkpoints.py": ["tests/analyses/weights/checkpoints/*.json", "tests/analyses/weights/checkpoints/*/*"],
     "make_open_models.py": ["tools/open_models.py", "tests/analyses/shapes/open_models/*"],
-    "make_samples.py": ["samples/*.pbtxt", "samples/*.mlir", "samples/*/*.pb", "samples/*/variables/*"],
+    "make_samples.py": [
+        "samples/*.pbtxt",
+        "samples/*.mlir",
+        "samples/*.tflite",
+        "samples/*/*.pb",
+        "samples/*/variables/*",
+    ],
 }
 
 

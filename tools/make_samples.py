@@ -12,6 +12,7 @@ os.environ["TF_XLA_FLAGS"] = "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit --tf_x
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # its rewrites depend on the processor
 
 import keras  # noqa: E402 (TensorFlow reads the flags on import)
+import numpy as np  # noqa: E402
 import tensorflow as tf  # noqa: E402
 from google.protobuf import text_format  # noqa: E402
 
@@ -62,6 +63,26 @@ def convnet():
             x = tf.reshape(x, [-1, 7 * 7 * 16]) @ weights("kernel", 7 * 7 * 16, 10) + weights("bias", 10)
         tf.nn.softmax(x, name="probabilities")
     write("convnet.pbtxt", graph.as_graph_def(add_shapes=True))
+
+
+def convnet_as_tflite():
+    """The same model in float and in int8. Its weights are random, as the converter would drop zeros."""
+    random = np.random.default_rng(0)
+    graph_def = text_format.Parse((SAMPLES / "convnet.pbtxt").read_text(), v1.GraphDef())
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        tf.import_graph_def(graph_def, name="")
+        for op in graph.get_operations():
+            if op.type == "VarHandleOp":
+                value = random.normal(0, 0.1, tf.TensorShape(op.get_attr("shape")).as_list())
+                session.run(tf.raw_ops.AssignVariableOp(resource=op.outputs[0], value=value.astype("float32")))
+        ends = [graph.get_tensor_by_name("images:0")], [graph.get_tensor_by_name("probabilities:0")]
+        converter = v1.lite.TFLiteConverter.from_session(session, *ends)
+    (SAMPLES / "convnet.tflite").write_bytes(converter.convert())
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.representative_dataset = lambda: ([random.random((1, 28, 28, 1), "float32")] for _ in range(16))
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+    converter.inference_input_type = converter.inference_output_type = tf.int8
+    (SAMPLES / "convnet_int8.tflite").write_bytes(converter.convert())
 
 
 def convnet_as_mlir():
@@ -134,4 +155,5 @@ def saved_model():
 if __name__ == "__main__":
     for make in (convnet, clustered_dump, functional_while, saved_model, sentiment, convnet_as_mlir, transformer):
         make()
+    convnet_as_tflite()
     shutil.rmtree(DUMPS)
