@@ -78,6 +78,7 @@ compare-memory: .venv-tf/installed
 
 compare-targets: .venv-tf/installed
 	$(TF) tools/compare_targets.py $(SHARED) $(ONLY)
+	$(TF) tools/compare_int8.py $(ONLY)
 
 check-generated: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py --check

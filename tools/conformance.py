@@ -1,6 +1,6 @@
 """Scores graphstat against TensorFlow's recorded answers. Exits with 1 if a score falls short.
 
-Usage: conformance.py FOLDER, where the folder has corpus/, clusters/, mlir/, models/, shapes/ and sizes/.
+Usage: conformance.py FOLDER, where the folder has the test data.
 """
 
 import gzip
@@ -13,6 +13,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from google.protobuf import text_format
+from int8_findings import foreseen_float_ops
 from run_scores import are_good, score
 
 import graphstat
@@ -248,6 +249,13 @@ def peak_memory(shared):
     yield f"{close} of {len(ratios)}", ratios and close >= 0.8 * len(ratios)
 
 
+def int8_verdicts(shared):
+    """targets/int8: whether the full-integer converter refuses, and the ops that it leaves in float"""
+    for name, expected in json.loads((shared / "targets/int8/expected.json").read_text()).items():
+        found = foreseen_float_ops(graphstat.check(shared / name, target="tflite-int8"))
+        yield f"{name}: {found}", found == expected.get("stays_float")
+
+
 def mlir_files(shared):
     """mlir: the ops and functions that MLIR's parser finds, and 99% of its result types"""
     matched = total = 0
@@ -340,6 +348,7 @@ CHECKS = [
     named_sizes,
     weight_statistics,
     peak_memory,
+    int8_verdicts,
     mlir_files,
     shardings,
     every_command,

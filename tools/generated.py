@@ -32,7 +32,13 @@ GENERATORS = {
         "tools/target_[ps]*",
         "tools/real_targets.py",
         "tools/tflite_facts.cc",
-        "graphstat/ops/targets/*.jsonl",
+        *(f"graphstat/ops/targets/{target}.jsonl" for target in ("onnx", "tfjs", "tflite", "xla")),
+    ],
+    "make_int8_facts.py": [
+        "tools/make_target_facts.py",
+        "tools/target_probes.py",
+        "tools/real_int8.py",
+        "graphstat/ops/targets/tflite*.jsonl",
     ],
     "make_limit_exports.py": [
         "tools/target_models.py",

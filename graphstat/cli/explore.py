@@ -14,7 +14,7 @@ from graphstat.reports.report import Report
 
 Match = StrEnum("Match", ["name", "structure"])
 _LIMIT_HELP = "The most that nodes, parameters, flops, multiply_adds, peak_bytes or clusters may grow by, or be."
-_TARGET_HELP = "What keeps the model from xla, cpu, gpu, tflite, onnx or tfjs?"
+_TARGET_HELP = "What keeps the model from xla, cpu, gpu, tflite, tflite-int8, onnx or tfjs?"
 
 
 def nodes(file: File, select: Select, how: Clusters, reader: Reader) -> Report:

@@ -60,6 +60,7 @@ CODES = {
     "changes-result": ("error", "Use the op without that option."),
     "select-tf-op": ("error", "Add tf.lite.OpsSet.SELECT_TF_OPS to supported_ops, and link the Flex delegate."),
     "needs-newer-opset": ("error", "Convert with a higher --opset."),
+    "stays-float": ("warning", "Write that step with ops that have an int8 kernel, or move it out of the model."),
     "cpu-fallback": ("warning", "To save copies between the devices, keep it at the start or the end of the model."),
     "needs-onednn": ("warning", "Set TF_ENABLE_ONEDNN_OPTS=1 on an x86 machine, or use a layer without dilation."),
     "recompiles": ("warning", "Keep it to a few values, or pass it as a Python number."),

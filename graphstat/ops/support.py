@@ -31,6 +31,8 @@ class Support(NamedTuple):
     """The converter has code for the op, but took no graph that was tried."""
     has_fallback: bool = False
     """It is one of TFLite's Select TF ops."""
+    floats: Mapping[str, list[str]] = MappingProxyType({})
+    """By the dtype of its result, the ops that TFLite's full-integer converter makes of it and leaves in float."""
     may_vary: list[str] | tuple[()] = ()
     """Operands that XLA's kernel lists as constant, and that can have any value all the same."""
     is_opaque: bool = False

@@ -59,6 +59,7 @@ SOURCES = {
     "select-tf-op": ("--for tflite", [unary("y", "Erf", "x")]),
     "needs-newer-opset": ("--for onnx --opset 10", CUMSUM),
     "lowest-opset": ("--for onnx", CUMSUM),
+    "stays-float": ("--for tflite-int8", [unary("y", "Sin", "x")]),
     "cpu-fallback": ("--for gpu", [unary("y", "AsString", "x")]),
     "needs-onednn": ("--for cpu", [placeholder("any"), DILATED]),
     "recompiles": ("--for xla", [placeholder("any"), unary("y", "Tanh", "any")]),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from graphstat.analyses.targets import kernels, onnx, signatures, tfjs, tflite, xla
+from graphstat.analyses.targets import kernels, onnx, signatures, tfjs, tflite, tflite_int8, xla
 from graphstat.analyses.targets.model import Model
 from graphstat.analyses.targets.site import Obstacle
 from graphstat.graph.signatures import public_signatures
@@ -28,6 +28,7 @@ TARGETS = {
     "cpu": Target(partial(kernels.obstacles, "CPU"), "xla", "the CPU kernels of {}", runs_in_tensorflow=True),
     "gpu": Target(partial(kernels.obstacles, "GPU"), "xla", "the CUDA kernels of {}", runs_in_tensorflow=True),
     "tflite": Target(tflite.obstacles, "tflite", "the TFLite converter of {}, with builtin ops alone"),
+    "tflite-int8": Target(tflite_int8.obstacles, "tflite", "the full-integer TFLite converter of {}"),
     "onnx": Target(onnx.obstacles, "onnx", "{}", onnx.OPSETS, signatures=signatures.of_tf2onnx),
     "tfjs": Target(tfjs.obstacles, "tfjs", "{}", signatures=signatures.of_tfjs),
 }

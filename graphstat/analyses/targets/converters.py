@@ -51,13 +51,17 @@ class Converter(NamedTuple):
             yield site.obstacle("unsupported-op", f"{self.name} has only the first output of {site.op}.")
 
     def _shapes(self, site: Site, own: Support) -> Iterator[Obstacle]:
-        rank = max(len(fact.shape or ()) for fact in (*site.inputs, site.result()))
-        if own.max_rank and rank > own.max_rank:
-            message = f"{self.name} has {site.op} for at most {own.max_rank} dimensions."
-            yield site.obstacle("unsupported-shape", message, "Reshape to fewer dimensions around it.")
+        yield from too_many_dimensions(site, self.name, own)
         if own.known_sizes and _lacks_sizes(site, own.known_sizes):
             message = f"{self.name} needs a fixed shape for the {own.known_sizes.of} of {site.op}."
             yield site.obstacle("unsupported-shape", message, FIX_SIZES)
+
+
+def too_many_dimensions(site: Site, tool: str, own: Support) -> Iterator[Obstacle]:
+    rank = max(len(fact.shape or ()) for fact in (*site.inputs, site.result()))
+    if own.max_rank and rank > own.max_rank:
+        message = f"{tool} has {site.op} for at most {own.max_rank} dimensions."
+        yield site.obstacle("unsupported-shape", message, "Reshape to fewer dimensions around it.")
 
 
 def translated(model: Model, tool: Simplifications) -> list[Site]:

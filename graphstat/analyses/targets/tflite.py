@@ -12,12 +12,12 @@ from graphstat.analyses.targets.tflite_limits import LIMITS
 from graphstat.graph.calls import MUST_COMPILE, is_marked
 from graphstat.ops.support import support
 
-_SIMPLIFICATIONS = Simplifications(Source.VARIABLE, drops=lambda site: site.op == "Assert", picks_branches=True)
+SIMPLIFICATIONS = Simplifications(Source.VARIABLE, drops=lambda site: site.op == "Assert", picks_branches=True)
 
 
 def obstacles(model: Model) -> Iterator[Obstacle]:
     yield from _calls_left(model)
-    for site in translated(model, _SIMPLIFICATIONS):
+    for site in translated(model, SIMPLIFICATIONS):
         for obstacle in _TFLITE.obstacles(site):
             if obstacle.code == "unsure":
                 yield obstacle

@@ -19,6 +19,9 @@ from graphstat.formats.containers import container_of
 from graphstat.ops.support import tool_version
 from graphstat.program import Program
 
+_BY_LAYER = {"stays-float"}
+"""The codes that have a finding for each layer too."""
+
 
 def chosen_opset(target: str | None, opset: int | None) -> int:
     """Raises GraphstatError for a target or an opset that there isn't."""
@@ -100,11 +103,14 @@ def must_compile_findings(program: Program, severity: str = "warning") -> Iterat
 
 
 def _grouped(program: Program, obstacles: Iterable[Obstacle], target: str) -> Iterator[Finding]:
-    groups: dict[tuple[str, str, str], dict[tuple[str | None, int], Obstacle]] = defaultdict(dict)
+    def scope_of(obstacle: Obstacle) -> str | None:
+        return program.scope_of(obstacle.flow.name, obstacle.flow.nodes[obstacle.number]) or None
+
+    groups: dict[tuple[str, str, str, str | None], dict[tuple[str | None, int], Obstacle]] = defaultdict(dict)
     for obstacle in sorted(obstacles, key=lambda own: (own.flow.name or "", own.number)):
-        groups[obstacle.op, obstacle.code, obstacle.message][obstacle.flow.name, obstacle.number] = obstacle
-    for (op, code, message), nodes in groups.items():
+        layer = scope_of(obstacle) if obstacle.code in _BY_LAYER else None
+        groups[obstacle.op, obstacle.code, obstacle.message, layer][obstacle.flow.name, obstacle.number] = obstacle
+    for (op, code, message, _), nodes in groups.items():
         first = next(iter(nodes.values()))
-        remedy = first.remedy or advice(first, target)
-        scope = program.scope_of(first.flow.name, first.flow.nodes[first.number]) or None
-        yield replace(finding(code, first.flow, first.number, message, remedy), op=op, nodes=len(nodes), scope=scope)
+        found = finding(code, first.flow, first.number, message, first.remedy or advice(first, target))
+        yield replace(found, op=op, nodes=len(nodes), scope=scope_of(first))
