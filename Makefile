@@ -4,7 +4,7 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test answers test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-memory compare-targets
+.PHONY: demo test answers test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-memory compare-micro compare-targets
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/sentiment
@@ -76,6 +76,9 @@ compare-damaged: .venv-tf/installed
 compare-memory: .venv-tf/installed
 	$(TF) tools/compare_memory.py
 
+compare-micro: .venv-tf/installed
+	$(TF) tools/compare_micro.py $(SHARED) $(ONLY)
+
 compare-targets: .venv-tf/installed
 	$(TF) tools/compare_targets.py $(SHARED) $(ONLY)
 	$(TF) tools/compare_int8.py $(ONLY)
@@ -102,6 +105,7 @@ node_modules/installed: package-lock.json
 .venv-tf/installed:
 	$(PYTHON) -m venv .venv-tf
 	$(TF_BIN)/pip install -q tensorflow==2.22.0 onnx==1.24.0 -e .
+	$(TF_BIN)/pip install -q tflite-micro==0.dev20261023182759 ai-edge-litert==2.4.1
 	$(TF_BIN)/pip install -q --no-deps tf2onnx==1.17.0
 	$(TF_BIN)/pip download -q --no-deps --dest .venv-tf tensorflowjs==4.22.0
 	touch $@

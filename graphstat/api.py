@@ -276,6 +276,7 @@ def check(
     """Every fault of the main graph and of each function, or of one function. Errors come first.
 
     With a `target` (xla, cpu, gpu, tflite, tflite-int8, onnx or tfjs), what keeps the model from running there.
+    A .tflite takes micro and tflite-int8.
     """
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
     return check_command.examine(Program(_loaded(graph), selection, shape_options), target, opset)[0]

@@ -50,6 +50,7 @@ _INFO: dict[str, _Wording] = {
     "small-model": ("This is the whole file, and the model is {0:,} of its {1:,} nodes.", "Try --view model."),
     "calls-multiply": "Its calls multiply, so a function that is called from several places isn't inlined.",
     "behind-calls": ("Most ops are behind calls, and a call is one node here.", "Try --function {0}"),
+    "whole-file": "This is for the whole .tflite at its stored shapes, whatever is selected or given.",
     "no-match": "No node matches.",
     "rewritten": "{0}",
     "returned": "The function returns {0}.",
@@ -111,6 +112,7 @@ _WARNINGS: dict[str, _Wording] = {
     "long-formula": "The formula for {0} is left unknown, as it would have over {1} terms or be too long.",
     "overrun-table": "The model can't run at this size: {0} looks up {1:,} positions in a table of {2:,}.",
     "partial-fit": "Some sizes are unknown, so the largest {0} that fits may be smaller.",
+    "no-arena": "The arena of TensorFlow Lite Micro is unknown, as {0}.",
     "partial-peak": "Some sizes are unknown, so the peak memory is a lower bound.",
     "as-written": (
         "This is for the graph as written, which TensorFlow's optimizer normally rewrites first.",

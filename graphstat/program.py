@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # each is imported on first use, so that no command waits for
     from graphstat.analyses.clusters.clustering import Clustering
     from graphstat.analyses.cost.execution import Execution
     from graphstat.analyses.cost.parameters import WeightNode
+    from graphstat.analyses.memory.arena import Arena
     from graphstat.analyses.memory.peak import Peak
     from graphstat.analyses.shapes.engine import BodyShapes
     from graphstat.analyses.shapes.infer import Inference
@@ -405,6 +406,13 @@ class Program:
 
         find = partial(find_peak, execution, partial(self.costed_numbers, execution), Invariants(self.flows))
         return find() if self._tests else self._once(find_peak, execution, find, _KEPT_OPTIONS)
+
+    @property
+    def arena(self) -> "Arena":
+        """Of a .tflite. Raises NoPlan."""
+        from graphstat.analyses.memory.arena import plan_arena
+
+        return self._once(plan_arena, None, lambda: plan_arena(self.graph))
 
     @cached_property
     def weights(self) -> "list[WeightNode]":

@@ -12,6 +12,7 @@ from collections import Counter
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
+import micro_scores
 from google.protobuf import text_format
 from int8_findings import foreseen_float_ops
 from run_scores import are_good, score
@@ -286,6 +287,17 @@ def shardings(shared):
         yield name, found - {None} == set(texts.values())
 
 
+def micro(shared):
+    """tflite: Micro's verdict for 95%, and its arena within 10% for 90%"""
+    answers = {name: own["micro"] for name, own in read_json(shared / "tflite/expected.json.gz").items()}
+    cases = [
+        micro_scores.case_of(shared / "tflite" / name, own["loads"], own.get("arena_head"))
+        for name, own in answers.items()
+    ]
+    print(micro_scores.score(cases))
+    yield "scores", micro_scores.are_good(cases)
+
+
 def run_quietly(*arguments):
     """The exit code. Any exception but the expected ones passes through."""
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
@@ -351,6 +363,7 @@ CHECKS = [
     int8_verdicts,
     mlir_files,
     shardings,
+    micro,
     every_command,
     reachable_ops,
 ]

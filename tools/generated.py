@@ -46,6 +46,8 @@ GENERATORS = {
         "tests/analyses/targets/limits.txt",
         "tests/analyses/targets/limit_*",
     ],
+    "make_micro_facts.py": ["tools/micro_probes.py", "tools/real_micro.py", "graphstat/ops/targets/micro.jsonl"],
+    "make_tflite_schema.py": ["graphstat/formats/tflite/schema.json"],
     "make_checkpoints.py": ["tests/analyses/weights/checkpoints/*.json", "tests/analyses/weights/checkpoints/*/*"],
     "make_open_models.py": ["tools/open_models.py", "tests/analyses/shapes/open_models/*"],
     "make_samples.py": [

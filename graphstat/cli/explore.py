@@ -14,7 +14,7 @@ from graphstat.reports.report import Report
 
 Match = StrEnum("Match", ["name", "structure"])
 _LIMIT_HELP = "The most that nodes, parameters, flops, multiply_adds, peak_bytes or clusters may grow by, or be."
-_TARGET_HELP = "What keeps the model from xla, cpu, gpu, tflite, tflite-int8, onnx or tfjs?"
+_TARGET_HELP = "What keeps the model from xla, cpu, gpu, tflite, tflite-int8, onnx or tfjs? Or a .tflite from micro?"
 
 
 def nodes(file: File, select: Select, how: Clusters, reader: Reader) -> Report:
@@ -132,6 +132,7 @@ def check(
     graphstat check model.pbtxt --strict
     graphstat check saved_model/ --for tflite
     graphstat check saved_model/ --for onnx --opset 13
+    graphstat check model.tflite --for micro
     """
     from graphstat.commands.check import examine, report, targets
     from graphstat.commands.findings import finding
@@ -141,6 +142,7 @@ def check(
     target = asked[0] if asked else None
     checked_opset = targets.chosen_opset(target, opset)
     results, diagnostics, view = [], [], within.view or ("model" if within.fetch or target else "file")
+    converted = 0
     for file in files:
         try:
             graph = reader.read(file)
@@ -152,8 +154,9 @@ def check(
         else:
             findings, own_diagnostics = examine(Program(graph, within.selection(), inputs.options()), target, opset)
             results.append((file, list(findings)))
+            converted += bool(graph.schedules)
             diagnostics += [own._replace(file=file) for own in (*graph.diagnostics, *own_diagnostics)]
-    diagnostics += [targets.checked_against(target, checked_opset)] if target else []
+    diagnostics += targets.checked_against(target, checked_opset, is_converted=converted == len(files))
     checked = report(results, diagnostics, strict=strict, target=target)
     return checked._replace(facts={"view": view, **checked.facts})
 

@@ -65,7 +65,9 @@ CODES = {
     "needs-onednn": ("warning", "Set TF_ENABLE_ONEDNN_OPTS=1 on an x86 machine, or use a layer without dilation."),
     "recompiles": ("warning", "Keep it to a few values, or pass it as a Python number."),
     "unsure": ("warning", "Try the real tool: graphstat can't tell."),
+    "fails-to-run": ("warning", "Give its tensors a dtype that the target has for it."),
     "lowest-opset": ("info", "None is needed."),
+    "resolver": ("info", "None is needed."),
 }
 
 

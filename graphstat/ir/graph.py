@@ -1,9 +1,9 @@
 """A graph as its file states it. It may be broken: nothing here is checked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from graphstat.diagnostics import Diagnosed, Diagnostic
 from graphstat.ir.attrs import NO_ATTRS, Attrs, AttrValue, FunctionRef
@@ -176,6 +176,34 @@ class Section(NamedTuple):
     functions: frozenset[str]
 
 
+class NumberedTensor(NamedTuple):
+    type: TensorType
+    storage: Literal["none", "state", "flatbuffer", "appended"]
+    """Where its values are. Those of a large model are appended to the flatbuffer, or are in another file."""
+    value: Tensor | None = None
+    """Of a constant that is read."""
+
+
+class Operator(NamedTuple):
+    node: Node
+    inputs: Sequence[int]
+    """The numbers of tensors, as are the outputs. One that is left out is negative."""
+    outputs: Sequence[int]
+    is_builtin: bool
+
+
+class Schedule(NamedTuple):
+    """A TFLite subgraph as a runtime takes it: every tensor, used or not, and the operators in the order they run."""
+
+    name: str
+    function: str | None
+    """Where its nodes are."""
+    tensors: Sequence[NumberedTensor]
+    inputs: Sequence[int]
+    outputs: Sequence[int]
+    operators: Sequence[Operator]
+
+
 @dataclass(frozen=True)
 class Graph(Diagnosed):
     nodes: tuple[Node, ...] = field(repr=False)
@@ -208,6 +236,8 @@ class Graph(Diagnosed):
     sections: tuple[Section, ...] = field(default=(), repr=False)
     metadata: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
     """By name, the bytes that tools have left in the file."""
+    schedules: tuple[Schedule, ...] = field(default=(), repr=False, compare=False)
+    """As in the file, whatever the view."""
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict, repr=False, compare=False)
     """In a view: by name, the nodes of the file that a rewrite removed or replaced."""
     _analyses: dict[object, dict[object, object]] = field(default_factory=dict, init=False, repr=False, compare=False)

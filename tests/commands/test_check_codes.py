@@ -21,6 +21,7 @@ from tests.build import (
 )
 from tests.commands.test_check import FAULTS, ONE, X
 from tests.commands.test_check_targets import random_int
+from tests.commands.test_micro import unary_model
 from tests.mlir_texts import DEVICE, LOOP
 
 KEEP = function("f", ONE, {"a": FLOAT})
@@ -64,6 +65,8 @@ SOURCES = {
     "needs-onednn": ("--for cpu", [placeholder("any"), DILATED]),
     "recompiles": ("--for xla", [placeholder("any"), unary("y", "Tanh", "any")]),
     "unsure": ("--for tflite", [unary("y", "Merge", "x", "x", N=2)]),
+    "fails-to-run": ("--for micro", unary_model("SQRT", "int8", 0.5)),
+    "resolver": ("--for micro", unary_model("TANH")),
 }
 
 
@@ -72,5 +75,5 @@ def test_every_code_is_found(cli, saved, monkeypatch, code):
     monkeypatch.setattr(risks, "_NEAR", 10_000)
     options, source = SOURCES[code]
     path = saved(source) if isinstance(source, bytes) else saved(X, *source)
-    rows = cli("check", path, saved(X), "--json", *options.split()).json["findings"]
+    rows = cli("check", path, path, "--json", *options.split()).json["findings"]
     assert (code, CODES[code][0]) in [(row["code"], row["severity"]) for row in rows]

@@ -60,6 +60,7 @@ def report(
     columns = [file, _column("severity"), _column("code"), *(_target_columns(rows) if target else plain)]
     columns.append(_column("remedy", readers="programs"))
     tables = [Table("findings", "", columns, rows), _remedies([row.finding for row in rows], with_ops=bool(target))]
+    tables += (_resolver(row, with_file=len(files) > 1) for row in rows if row.finding.code == "resolver")
     counts = Counter(row.finding.severity for row in rows)
     line = f"{words.counted(counts['error'], 'error')}, {words.counted(counts['warning'], 'warning')}"
     line += f" in {len(files):,} files" if len(files) > 1 else ""
@@ -74,7 +75,8 @@ def _target_columns(rows: Sequence[_Row]) -> list[Column]:
     return [
         _column("op", missing=""),
         _column("nodes", style="count", missing=""),
-        _column("message"),
+        _column("message", readers="programs"),
+        Column("message", value=_short_message, readers="people"),
         Column("example", value=_example, readers="people", missing=""),
         _column("signatures", missing="", readers="all" if spares_default else "programs"),
         _column("scope", missing="", optional=True, readers="programs"),
@@ -82,6 +84,16 @@ def _target_columns(rows: Sequence[_Row]) -> list[Column]:
         _column("node", readers="programs"),
         _column("function", missing="", optional=True, readers="programs"),
     ]
+
+
+def _short_message(row: _Row) -> str:
+    return "The ops to register are below." if row.finding.code == "resolver" else row.finding.message
+
+
+def _resolver(row: _Row, *, with_file: bool) -> Table:
+    title = f"Ops to register for {row.file}" if with_file else "Ops to register"
+    statements = row.finding.remedy.splitlines()
+    return Table("resolver", title, [Column("statement", value=str)], statements, is_fact=True, is_never_cut=True)
 
 
 def _example(row: _Row) -> str | None:
@@ -95,7 +107,7 @@ def _remedies(findings: Sequence[Finding], *, with_ops: bool) -> Table:
     for finding in findings:
         if finding.code == "select-tf-op":  # which is always one way out
             ops[finding.code, CODES[finding.code][1]][finding.op] = None
-        if finding.code != "lowest-opset":
+        if finding.code not in ("lowest-opset", "resolver"):
             ops[finding.code, finding.remedy][finding.op] = None
     listed = Column("ops", value=lambda row: list(filter(None, ops[row])))
     code, remedy = Column("code", value=itemgetter(0)), Column("remedy", value=itemgetter(1))

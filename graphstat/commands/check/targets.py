@@ -9,7 +9,7 @@ from graphstat.analyses.targets.advice import advice
 from graphstat.analyses.targets.coverage import NOT_EXAMINED, gaps
 from graphstat.analyses.targets.model import Model, function_model
 from graphstat.analyses.targets.site import Obstacle
-from graphstat.commands.check import faults, models, structure
+from graphstat.commands.check import converted, faults, models, structure
 from graphstat.commands.findings import CODES, Finding, finding
 from graphstat.commands.sizes import require_names
 from graphstat.commands.views import small_model_hint
@@ -25,8 +25,8 @@ _BY_LAYER = {"stays-float"}
 
 def chosen_opset(target: str | None, opset: int | None) -> int:
     """Raises GraphstatError for a target or an opset that there isn't."""
-    require_choice("--for", target, tuple(TARGETS))
-    opsets = TARGETS[target].opsets if target else range(1)
+    require_choice("--for", target, tuple({**TARGETS, **converted.TARGETS}))
+    opsets = TARGETS[target].opsets if target in TARGETS else range(1)
     if opset is not None and len(opsets) == 1:
         raise GraphstatError("--opset goes with --for onnx.")
     if opset is not None and opset not in opsets:
@@ -34,13 +34,22 @@ def chosen_opset(target: str | None, opset: int | None) -> int:
     return opsets[-1] if opset is None else opset
 
 
-def checked_against(target: str, opset: int) -> Diagnostic:
+def checked_against(target: str | None, opset: int, *, is_converted: bool) -> list[Diagnostic]:
+    """A .tflite states what computes in float, so no tool's facts are needed for that."""
+    if target == "micro":
+        return [diagnostic("checked-against", f"the reference kernels of {tool_version(target)}")]
+    if is_converted or target not in TARGETS:
+        return []
     row = TARGETS[target]
     tool = row.tool.format(tool_version(row.facts))
-    return diagnostic("checked-against", f"{tool}, at opset {opset}" if opset else tool)
+    return [diagnostic("checked-against", f"{tool}, at opset {opset}" if opset else tool)]
 
 
 def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], list[Diagnostic]]:
+    if program.graph.schedules:
+        return converted.examine(program, target)
+    if target not in TARGETS:
+        raise GraphstatError(f"--for {target} is for a .tflite. Convert the model first, and check that file.")
     if not (container := container_of(program.graph)).holds_graph_def:
         raise GraphstatError(f"--for is for a GraphDef or a SavedModel, as those tools are. This is {container.title}.")
     require_names(program.shape_options.values, models.named_sizes(program, target))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from graphstat.analyses.cost.casts import Casts, find_casts
 from graphstat.analyses.cost.execution import UNKNOWN_SHAPE, Execution, RunLoop, counted_turns
 from graphstat.analyses.cost.parameters import Constant, Duplicate, Total, constant_totals, survey_constants, total
+from graphstat.analyses.memory.arena import ArenaTensor, NoPlan
 from graphstat.analyses.memory.peak import LiveTensor, Peak
 from graphstat.analyses.shapes.named_sizes import contradictions
 from graphstat.commands import sizes
@@ -118,6 +119,12 @@ class Cost(Diagnosed):
     sweep: tuple[SweepRow, ...] = ()
     fit: Fit | None = None
     weights_title: str = "Variables"
+    arena_bytes: int | None = None
+    """Of a .tflite: what TensorFlow Lite Micro plans for the tensors of the whole file, at their stored shapes."""
+    arena_peak: tuple[ArenaTensor, ...] = ()
+    arena_has_open_sizes: bool = False
+    loads_on_micro: bool | None = None
+    """None where there is no arena."""
 
     @property
     def flops_are_lower_bound(self) -> bool:
@@ -132,7 +139,7 @@ class Memory(NamedTuple):
 
 
 def at_one_point(program: Program, by: str = "op", depth: int = 1) -> Cost:
-    cost, memory = without_memory(program, by, depth), memory_of(program)
+    cost, memory = _with_arena(without_memory(program, by, depth), program), memory_of(program)
     peak, diagnostics = memory.peak, list(cost.diagnostics)
     peak_formula, total_formula = memory_formulas(program)
     if peak.is_lower_bound:
@@ -153,6 +160,22 @@ def at_one_point(program: Program, by: str = "op", depth: int = 1) -> Cost:
         total_bytes_formula=_formula(program, total_formula, memory.total or None),
         memory_grows_as=fastest_term(total_formula or 0),
         diagnostics=tuple(dict.fromkeys(diagnostics)),
+    )
+
+
+def _with_arena(cost: Cost, program: Program) -> Cost:
+    if not program.graph.schedules:
+        return cost
+    try:
+        arena = program.arena
+    except NoPlan as reason:
+        return replace(cost, diagnostics=(*cost.diagnostics, diagnostic("no-arena", str(reason))))
+    return replace(
+        cost,
+        arena_bytes=arena.nbytes,
+        arena_peak=arena.peak,
+        arena_has_open_sizes=arena.has_open_sizes,
+        loads_on_micro=arena.loads,
     )
 
 

@@ -15,7 +15,8 @@ from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Co
 _FACTS = (
     "flops variable_parameters constant_elements constant_bytes variable_bytes peak_bytes peak_is_lower_bound "
     "flops_are_lower_bound parameters_are_lower_bound multiply_adds multiply_adds_are_lower_bound input_bytes "
-    "total_bytes total_is_lower_bound flops_formula multiply_adds_formula peak_bytes_formula total_bytes_formula"
+    "total_bytes total_is_lower_bound flops_formula multiply_adds_formula peak_bytes_formula total_bytes_formula "
+    "arena_bytes loads_on_micro"
 )
 
 
@@ -59,6 +60,7 @@ def report(answer: Cost) -> Report:
         sizes_table(answer.sizes),
         *([casts_table] if answer.by == "dtype" else []),
         Table("peak", "Alive at the peak" if has_notable_peak else None, alive, answer.peak, 5, totals=["bytes"]),
+        _arena_table(answer),
         Table("loops", "Loops", loops, answer.loops, 8),
         Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
         _by_size("constants", "Largest constants", constants, answer.constants),
@@ -77,6 +79,13 @@ def _sweep_table(answer: Cost) -> Table:
     if most := max((row.flops or 0 for row in answer.sweep), default=0):
         columns.append(Column("of_the_most", "share", lambda row: row.flops and row.flops / most, "people"))
     return Table("sweep", "At each size", columns, answer.sweep, MAX_POINTS)
+
+
+def _arena_table(answer: Cost) -> Table:
+    columns = [NAME, FUNCTION, DTYPE._replace(missing=""), SHAPE._replace(missing="")]
+    columns += [Column("bytes", "bytes"), Column("offset", "count", readers="programs")]
+    title = "Alive at the peak of Micro's arena" if answer.loads_on_micro else None
+    return Table("arena_peak", title, columns, answer.arena_peak, 5, totals=["bytes"])
 
 
 def _value_in(name: str, row: SweepRow) -> int | None:
@@ -101,9 +110,16 @@ def _headline(answer: Cost) -> list[tuple[str, str]]:
         *_with_formula(answer, "Multiply-adds", products, answer.multiply_adds_formula),
         ("Memory in all", whole),
         ("Peak memory", peak),
+        *([] if answer.arena_bytes is None else [("Micro's arena", _arena_in_words(answer))]),
         (answer.weights_title, parameters_prefix(answer) + variables),
         ("Constants", f"{words.counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}"),
     ]
+
+
+def _arena_in_words(answer: Cost) -> str:
+    line = f"{words.size(answer.arena_bytes)} for tensors"
+    line += " at the stored shapes, as it resizes nothing" if answer.arena_has_open_sizes else ""
+    return line if answer.loads_on_micro else f"{line}, but it can't load the model: see check --for micro"
 
 
 def _fit_in_words(fit: Fit) -> str:

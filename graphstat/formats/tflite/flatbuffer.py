@@ -40,6 +40,7 @@ class Span(NamedTuple):
     start: int
     length: int
     """In elements."""
+    is_appended: bool = False
 
 
 class Buffer:
@@ -111,7 +112,7 @@ class Record:
             return flags.py_type(flags.packer_type.unpack_from(self._buffer.content, position)[0])
         if kind != "string":
             return Record(self._buffer, kind, self._target(position))
-        start, length = self._span_at(position, 1)
+        start, length, _ = self._span_at(position, 1)
         self._buffer.spend(length)
         return bytes(self._buffer.content[start : start + length])
 

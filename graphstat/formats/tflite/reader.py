@@ -66,6 +66,7 @@ def _graph(buffer: Buffer, file: File) -> Graph:
         container="tflite",
         signatures=tuple(signatures),
         metadata={_text(own["name"]): _bytes_at(file, buffers, own["buffer"]) for own in model["metadata"]},
+        schedules=tuple(own.schedule(function_name(n), is_entry=n in entries) for n, own in enumerate(subgraphs)),
         file=file.name,
         diagnostics=tuple(diagnostics),
     )
@@ -143,5 +144,5 @@ def _described(subgraph: Subgraph, index: int, key: str | None) -> SignatureTens
 
 
 def _bytes_at(file: File, buffers: Sequence[Span], number: int) -> Tensor:
-    start, length = buffers[number] if number < len(buffers) else Span(0, 0)
+    start, length, _ = buffers[number] if number < len(buffers) else Span(0, 0)
     return Tensor("uint8", (length,), (Piece((0,), (length,), partial(file.numbers, start, "uint8", length), length),))

@@ -12,7 +12,7 @@ from graphstat.formats.tflite.options import builtin_options, custom_options
 from graphstat.formats.tflite.tensors import Tensors
 from graphstat.ir.attrs import NO_ATTRS, Attrs
 from graphstat.ir.dtypes import DType
-from graphstat.ir.graph import CommonForm, Node, TensorType
+from graphstat.ir.graph import CommonForm, Node, Operator, Schedule, TensorType
 from graphstat.ir.shape import Shape
 from graphstat.ir.tensor import Tensor
 from graphstat.ops.families import WEIGHT
@@ -43,6 +43,8 @@ class Subgraph:
         self._sources: dict[int, str] = {}
         """By a tensor's index, how an input spells it."""
         self.body: list[Node] = []
+        self._values: dict[int, Tensor] = {}
+        self._operators: list[Operator] = []
         self.inputs, self.outputs = self._checked(record["inputs"]), self._checked(record["outputs"])
         self.arguments = [self._input(place, index, input_kind) for place, index in enumerate(self.inputs)]
         for operator in record["operators"]:
@@ -54,6 +56,10 @@ class Subgraph:
 
     def type_of(self, index: int) -> TensorType:
         return self._tensors.types[index]
+
+    def schedule(self, name: str, *, is_entry: bool) -> Schedule:
+        tensors = [self._tensors.numbered(n, self._values.get(n)) for n in range(len(self._tensors.types))]
+        return Schedule(name, None if is_entry else name, tensors, self.inputs, self.outputs, self._operators)
 
     @property
     def unread_operators(self) -> tuple[str, ...]:
@@ -90,6 +96,7 @@ class Subgraph:
         if index == _LEFT_OUT:
             self.body.append(self._leaf(index, OMITTED, CommonForm("LiteNoValue")))
         elif not self._tensors.is_state(index) and (value := self._tensors.constant(index)):
+            self._values[index] = value
             kind = WEIGHT if _is_weight(value, reader) else "Const"
             self.body.append(self._leaf(index, CONSTANT, CommonForm(kind, scope=scope), {"value": value}))
         else:
@@ -111,6 +118,7 @@ class Subgraph:
         common = _common_form(code, attrs, len(inputs), types)
         common = common if "/" in name else common._replace(scope=scope)
         self.body.append(Node(name, code.op, sources, "", MappingProxyType(attrs), types, common=common))
+        self._operators.append(Operator(self.body[-1], inputs, outputs, code.is_builtin))
         self._sources |= {index: f"{name}:{port}" for port, index in enumerate(outputs)}
 
     def _scope_of_weights(self, inputs: Sequence[int]) -> str:

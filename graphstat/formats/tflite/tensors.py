@@ -7,7 +7,7 @@ from functools import partial
 from graphstat.formats.tflite.flatbuffer import Buffer, Record, Span, damaged, label
 from graphstat.formats.tflite.values import File, LazyNumbers, Level, densified
 from graphstat.ir.dtypes import LAYOUTS, DType, byte_size
-from graphstat.ir.graph import TensorType
+from graphstat.ir.graph import NumberedTensor, TensorType
 from graphstat.ir.pieces import Chunk, Piece
 from graphstat.ir.quantization import Quantization
 from graphstat.ir.shape import MAX_RANK, Shape, element_count
@@ -25,7 +25,7 @@ def buffer_span(buffer: Buffer, record: Record) -> Span:
     if record["offset"] <= _SEPARATE:
         return record.span("data")
     buffer.require(record["offset"], record["size"])
-    return Span(record["offset"], record["size"])
+    return Span(record["offset"], record["size"], is_appended=True)
 
 
 class Tensors:
@@ -41,6 +41,14 @@ class Tensors:
 
     def is_state(self, index: int) -> bool:
         return bool(self._records[index]["is_variable"])
+
+    def numbered(self, index: int, value: Tensor | None) -> NumberedTensor:
+        kind, data = self.types[index], self._data(index)
+        if self.is_state(index):
+            return NumberedTensor(kind, "state")
+        if self._records[index]["external_buffer"] or (data.length and data.is_appended):
+            return NumberedTensor(kind, "appended", value)
+        return NumberedTensor(kind, "flatbuffer" if data.length else "none", value)
 
     def _type(self, record: Record) -> TensorType:
         shape, signature, dtype = record["shape"], record["shape_signature"], dtype_of(record["type"])

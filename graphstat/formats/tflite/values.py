@@ -45,7 +45,7 @@ class File(NamedTuple):
 
     def strings(self, data: Span) -> Iterator[Chunk]:
         """Their number comes first, and then where each starts and the last ends."""
-        content = self.read(*data)
+        content = self.read(data.start, data.length)
         count = int.from_bytes(content[:4], "little")
         if 4 * (count + 2) > len(content):
             raise GraphstatError(f"{self.name}: a tensor of strings is damaged")
