@@ -56,7 +56,7 @@ TFLITE = """
 !input = tensor<?x8x8x3x!quant.uniform<u8:f32, 0.5:3>>
 !filter = tensor<4x3x3x3x!quant.uniform<i8<-127:127>:f32:0, {0.1,0.2,0.3,0.4}>>
 func.func @main(%arg0: !input, %k: !filter, %b: tensor<4xf32>, %w: tensor<5x4xf32>) -> tensor<?x5xf32> {
-  %0 = "tfl.conv_2d"(%arg0, %k, %b) {fused_activation_function = "RELU"} : (!input, !filter, tensor<4xf32>) -> tensor<?x8x8x4xf32>
+  %0 = "tfl.conv_2d"(%arg0, %k, %b) {fused_activation_function = "RELU", padding = "SAME"} : (!input, !filter, tensor<4xf32>) -> tensor<?x8x8x4xf32>
   %axes = arith.constant dense<[1, 2]> : tensor<2xi32>
   %1 = "tfl.mean"(%0, %axes) {keep_dims = false} : (tensor<?x8x8x4xf32>, tensor<2xi32>) -> tensor<?x4xf32>
   %none = "tfl.no_value"() {value} : () -> none

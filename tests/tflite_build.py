@@ -38,7 +38,7 @@ _LABELS = {
 
 
 def tensor(name, shape=None, dtype=None, values=None, scale=None, zero_point=0, axis=0, **fields):
-    """A size of None is open. `values` are an array, a list, or the bytes as stored. A list of scales is per channel."""
+    """A size of None is open. `values` are an array, a list, or the bytes as stored. Several scales are per channel."""
     if values is not None and not isinstance(values, bytes):
         array = np.asarray(values, dtype or getattr(values, "dtype", "float32"))
         shape, dtype, values = array.shape if shape is None else shape, array.dtype.name, array.tobytes()

@@ -15,6 +15,8 @@ from graphstat.analyses.clusters.clustering import (
 from graphstat.analyses.clusters.detail import group_left_out
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Reason
+from graphstat.errors import GraphstatError
+from graphstat.formats.containers import container_of
 from graphstat.ir.shape import Dims, Formulas
 from graphstat.program import Program
 from graphstat.reports import words
@@ -22,6 +24,8 @@ from graphstat.reports.report import DTYPE, NAME, NODES, OP, SHAPE_AND_DIMS, Col
 
 
 def answer(program: Program, *, detail: bool = False) -> Clustering:
+    if (container := container_of(program.graph)).builtins:  # such a runtime has no XLA, so there are no marks either
+        raise GraphstatError(f"Clusters are for TensorFlow graphs. {container.title} has none.")
     if program.shape_options.choices:
         _require_sizes(program.before_optimizing)
     if not detail:

@@ -1,6 +1,7 @@
 """The groups that `--by` puts nodes in."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 from graphstat.errors import require_depth
@@ -43,4 +44,6 @@ def group_column(by: str) -> Column:
 def computing_dtype(program: Program, node: Node) -> str | None:
     """The type that the node computes in, else that of its first output."""
     outputs = program.flows.catalog.ports(node).outputs.dtypes
-    return dtype_name(attr(node, "T")) or dtype_name(attr(node, "dtype")) or (outputs[0].name if outputs else None)
+    # Where a file states the types, the default of a like op of TensorFlow's is not this node's.
+    given = partial(attr, node) if node.result_types is None else node.attrs.get
+    return dtype_name(given("T")) or dtype_name(given("dtype")) or (outputs[0].name if outputs else None)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from graphstat.commands.groups import Grouper, group_column, grouper
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.errors import require_choice
+from graphstat.formats.containers import Container, container_of
 from graphstat.graph.calls import is_plain_call
 from graphstat.graph.selection import Part
 from graphstat.ops.families import PARTITIONED_CALLS, VARIABLE_READS
@@ -49,6 +50,7 @@ class OpHistogram(Diagnosed):
     offenders: tuple[Offender, ...] | None
     """None if no list was given."""
     diagnostics: tuple[Diagnostic, ...]
+    operator_title: str = "node"
 
     @property
     def nodes(self) -> int:
@@ -65,9 +67,18 @@ def answer(
     if allow is not None and (frozen := sorted({row.op for row in offenders or ()} & VARIABLE_READS)):
         diagnostics.append(diagnostic("freezing", " or ".join(frozen)))
     absent = {*(allow or ()), *(deny or ())} - {row.op for row in rows}
-    if unknown := sorted(op for op in absent if not op_spec(op) and "." not in op and not op.isupper()):
-        diagnostics.append(diagnostic("unknown-listed", unknown))
-    return OpHistogram(rows, by, offenders, tuple(diagnostics))
+    container = container_of(program.graph)
+    if unknown := sorted(op for op in absent if not _exists(op, container)):
+        diagnostics.append(
+            diagnostic("unknown-listed", unknown, container.title if container.builtins else "TensorFlow")
+        )
+    return OpHistogram(rows, by, offenders, tuple(diagnostics), container.operator_title)
+
+
+def _exists(op: str, container: Container) -> bool:
+    if container.builtins is None:
+        return bool(op_spec(op)) or "." in op
+    return op in container.builtins() or (op.startswith("Flex") and bool(op_spec(op.removeprefix("Flex"))))
 
 
 def count_ops(parts: Sequence[Part], group_of: Grouper | None = None) -> tuple[OpCount, ...]:
@@ -148,7 +159,7 @@ def _section_tables(rows: Sequence[OpCount]) -> list[Table]:
 
 def report(answer: OpHistogram) -> Report:
     kinds = len({row.op for row in answer.ops})
-    headline = [("", f"{words.counted(answer.nodes, 'node')}, {words.counted(kinds, 'kind')} of op")]
+    headline = [("", f"{words.counted(answer.nodes, answer.operator_title)}, {words.counted(kinds, 'kind')} of op")]
     tables = _section_tables(answer.ops) if answer.by == "section" else [ops_table(answer.ops, answer.by)]
     if answer.offenders is not None:
         columns = [OP, Column("count", "count"), Column("example"), FUNCTION]

@@ -8,7 +8,8 @@ from typing import TypeAlias
 from graphstat.commands.cost.tallies import Tallies
 from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.quantization import Quantization
-from graphstat.ops.families import CONSTANTS
+from graphstat.ops.families import CONSTANTS, INPUTS
+from graphstat.ops.ops import constant_of
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import Column
@@ -44,8 +45,8 @@ def _scale_in_words(row: Quantized) -> str | None:
 
 
 QUANTIZATION_COLUMNS = (
-    Column("scale", "number", lambda row: row.quantization and as_data(row.scale), "programs"),
-    Column("zero_point", "number", lambda row: row.quantization and as_data(row.zero_point), "programs"),
+    Column("scale", value=lambda row: as_data(row.scale), readers="programs"),
+    Column("zero_point", value=lambda row: as_data(row.zero_point), readers="programs"),
     Column("scale", value=_scale_in_words, readers="people", missing="", optional=True),
 )
 
@@ -73,9 +74,17 @@ def scheme_of(model: Program) -> Scheme:
     if activations:
         name = "mixed" if len(flops) > 1 else min(activations)
     else:
-        name = next((own for own in ("dynamic range", "weights only", "float16") if own in flops), "float")
+        name = _by_weights(model) or ("float16" if "float16" in flops else "float")
     in_integers = flops["int8"] + flops["int16"] + flops["dynamic range"]
-    return Scheme(name.replace("weights only", "dynamic range"), in_integers / flops.total() if flops.total() else None)
+    return Scheme(name, in_integers / flops.total() if flops.total() else None)
+
+
+def _by_weights(model: Program) -> str | None:
+    """A table of embeddings counts too, although looking it up is no arithmetic."""
+    tensors = [constant_of(own.node) for own in model.weights if not own.is_constant]
+    if any(own and own.quantization for own in tensors):
+        return "dynamic range"
+    return "float16" if any(own and own.dtype == "float16" for own in tensors) else None
 
 
 def _arithmetic(flow: Dataflow, number: int) -> str | None:
@@ -83,22 +92,17 @@ def _arithmetic(flow: Dataflow, number: int) -> str | None:
     operands = list(flow.data_inputs(number))
     origins = [flow.behind(output, ("Cast", "LiteDensify")) for output in operands]
     is_constant = [flow.nodes[origin[0]].kind in CONSTANTS for origin in origins]
-    stored = [flow.stated_type(origin) for origin, own in zip(origins, is_constant, strict=True) if own]
     varying = [flow.stated_type(output) for output, own in zip(operands, is_constant, strict=True) if not own]
-    if bits := [own.quantization.bits for own in varying if own and own.quantization]:
-        return "int16" if min(bits) == 16 else "int8"
-    if not any(own and (own.dtype.name or "").startswith(("float", "bfloat", "complex")) for own in varying):
-        return None
-    if any(own and own.quantization for own in stored):
-        return (
-            "dynamic range"
-            if any(own and own.quantization for own in map(flow.stated_type, operands))
-            else "weights only"
-        )
-    return "float16" if any(own and own.dtype.name == "float16" for own in (*stored, *varying)) else "float"
+    has_floats = any(own and (own.dtype.name or "").startswith(("float", "bfloat", "complex")) for own in varying)
+    if not has_floats:
+        bits = [own.quantization.bits for own in varying if own and own.quantization]
+        return None if not bits else "int16" if min(bits) == 16 else "int8"
+    if any(own and own.quantization for own in map(flow.stated_type, operands)):
+        return "dynamic range"
+    return "float16" if any(own and own.dtype.name == "float16" for own in varying) else "float"
 
 
 def _quantized_inputs(model: Program) -> Iterator[str]:
     """For a model that computes nothing that graphstat knows."""
-    types = (own for node in model.graph.nodes for own in node.result_types or ())
+    types = (own for node in model.graph.nodes if node.kind in INPUTS for own in node.result_types or ())
     return ("int16" if own.quantization.bits == 16 else "int8" for own in types if own.quantization)

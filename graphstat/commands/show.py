@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.commands.findings import shape_findings
+from graphstat.commands.quantization import QUANTIZATION_COLUMNS, Quantized
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.formats.shardings.attrs import readable_attrs
 from graphstat.graph.dataflow import Output
@@ -12,6 +13,7 @@ from graphstat.graph.edit import origin_of
 from graphstat.graph.lookup import find_nodes, rewrite_in_words, rewrite_of
 from graphstat.ir.attrs import Attrs
 from graphstat.ir.graph import Origin
+from graphstat.ir.quantization import Quantization
 from graphstat.ir.shape import Dims, Formulas, format_dims
 from graphstat.program import Program
 from graphstat.reports.report import DTYPE, NAME, SHAPE, SHAPE_AND_DIMS, Column, Report, Table, facts_of
@@ -19,7 +21,7 @@ from graphstat.reports.values import as_data, as_text
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class Link(Quantized):
     """An input, an output or a consumer."""
 
     name: str
@@ -34,6 +36,9 @@ class Link:
     """The tensor that a consumer reads."""
     dims: Formulas = None
     """The shape, with a formula for each size that is open."""
+    tensor: str | None = None
+    """Its name, in a format that names tensors and not nodes."""
+    quantization: Quantization | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +88,9 @@ def answer(program: Program, written: str) -> NodeDetail:
 
 
 def _data_link(body: BodyShapes, name: str, op: str | None, output: Output | None, reads: str | None = None) -> Link:
-    return Link(name, op, "data", body.flow.output_dtype(output).name, body.shape(output), reads, body.dims(output))
+    link = Link(name, op, "data", body.flow.output_dtype(output).name, body.shape(output), reads, body.dims(output))
+    stated = body.flow.stated_type(output)
+    return replace(link, tensor=stated.name, quantization=stated.quantization) if stated else link
 
 
 def _inputs(body: BodyShapes, number: int) -> Iterator[Link]:
@@ -115,9 +122,11 @@ def report(answer: NodeDetail, first_values: int) -> Report:
     attrs = [(key, as_text(value, first_values)) for key, value in answer.attrs.items()]
     attrs += [(key, f"{as_text(value, first_values)} (default)") for key, value in answer.defaults.items()]
     attr_columns = [Column("attr", value=lambda row: row[0]), Column("value", value=lambda row: row[1])]
+    is_named = any(link.tensor is not None for link in answer.outputs)
+    stated = [*QUANTIZATION_COLUMNS, Column("tensor", missing="")] if is_named else []
     tables = [
         Table("inputs", "Inputs", [NAME, op, *carried], answer.inputs),
-        Table("outputs", "Outputs", [NAME, DTYPE, *SHAPE_AND_DIMS], answer.outputs),
+        Table("outputs", "Outputs", [NAME, DTYPE, *SHAPE_AND_DIMS, *stated], answer.outputs),
         Table("consumers", "Consumers", [NAME, op, Column("reads", missing=""), *carried], answer.consumers),
         Table("attrs", "Attrs", attr_columns, attrs, is_fact=True),
     ]

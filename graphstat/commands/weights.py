@@ -126,7 +126,8 @@ def _counter(elements: int, progress: Callable[[str, float], None] | None) -> Ca
 
 def _group(weight: Weight, by: str | None, depth: int) -> str | None:
     if by == "scope":
-        return outer_scope(weight.name.rpartition("/")[0], depth)
+        own_name = weight.name.rpartition(";")[2]  # a converter joins the names of what it fuses
+        return outer_scope(own_name.rpartition("/")[0], depth)
     return weight.tensor.dtype if by == "dtype" else weight.role
 
 

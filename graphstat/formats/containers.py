@@ -1,5 +1,6 @@
 """What the rest of graphstat may know about each kind of file."""
 
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from graphstat.ir.graph import Graph
@@ -18,6 +19,16 @@ class Container(NamedTuple):
     states_quantization: bool = False
     weights_title: str = "Variables"
     """What holds its parameters."""
+    operator_title: str = "node"
+    """What `ops` counts."""
+    builtins: Callable[[], Collection[str]] | None = None
+    """Its runtime's own ops, if it has names for those that are not TensorFlow's."""
+
+
+def _tflite_builtins() -> Collection[str]:
+    from graphstat.formats.tflite.flatbuffer import enum  # slow to import
+
+    return enum("BuiltinOperator")
 
 
 CONTAINERS = {
@@ -35,6 +46,8 @@ CONTAINERS = {
         is_converted=True,
         states_quantization=True,
         weights_title="Weights",
+        operator_title="operator",
+        builtins=_tflite_builtins,
     ),
 }
 

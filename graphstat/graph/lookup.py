@@ -31,7 +31,7 @@ def find_nodes(
 ) -> tuple[Dataflow, list[int]]:
     """The one body that has them all, and their numbers there. With `needed`, only among what a signature needs."""
     bodies = _names_by_body(flows, needed)
-    written = [_holder(flows, one) for one in written]
+    written = [holder_of(flows, one) for one in written]
     written = [_in_view(flows.graph, one, bodies.values()) for one in written]
     if function is not None:
         find_function(flows.graph, function)
@@ -51,7 +51,7 @@ def find_nodes(
     return flow, [flow.index[name] for _, name in found]
 
 
-def _holder(flows: Dataflows, written: str) -> str:
+def holder_of(flows: Dataflows, written: str) -> str:
     """Where a format names its tensors, a tensor's name stands for the node that gives it."""
     typed = (node for _, nodes in flows.graph.bodies() if nodes and nodes[0].result_types for node in nodes)
     named = (node.name for node in typed if any(own.name == written for own in node.result_types or ()))

@@ -52,18 +52,27 @@ def to_chunk(array: Array, dtype: str) -> Chunk:
 
 
 def _dequantizer(quantization: Quantization, shape: tuple[int, ...]) -> Callable[[Array, int], Array]:
-    scales, zero_points = np.array(quantization.scales), np.array(quantization.zero_points, np.float64)
+    scales, zero_points = np.asarray(quantization.scales), np.asarray(quantization.zero_points)
     real_dtype = np.dtype(quantization.real_dtype)
+    strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    # So many neighbours always share a scale.
+    run = math.gcd(*(strides[axis] * math.gcd(size, shape[axis]) for axis, size in quantization.blocks))
+
+    def spread(first: int, count: int) -> tuple[Array, Array]:
+        """The zero point and the scale of each of these elements."""
+        starts = np.arange(first - first % run, first + count, run)
+        block = np.zeros(1, np.intp)
+        for axis, size in quantization.blocks:
+            block = block * math.ceil(shape[axis] / size) + starts // strides[axis] % shape[axis] // size
+        lengths = np.diff(starts.clip(first), append=first + count)
+        return zero_points[block].astype(np.float64).repeat(lengths), scales[block].astype(np.float64).repeat(lengths)
 
     @np.errstate(all="ignore")
     def real(integers: Array, first: int) -> Array:
         """`first` is their place in the flattened tensor."""
-        block = np.zeros(1, np.intp)
-        for axis, size in quantization.blocks:
-            place = np.arange(first, first + len(integers)) // math.prod(shape[axis + 1 :]) % shape[axis]
-            block = block * math.ceil(shape[axis] / size) + place // size
-        values = integers - zero_points[block]
-        values *= scales[block]
+        zero, scale = spread(first, len(integers)) if run else (zero_points.astype(np.float64), scales)
+        values = integers - zero
+        values *= scale
         return (values.round() if real_dtype.kind == "i" else values).astype(real_dtype)
 
     return real

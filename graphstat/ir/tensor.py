@@ -98,7 +98,7 @@ class Tensor:
     def values(self, limit: int) -> list[Element] | None:
         """The first `limit` values, flat and in `dtype`. None if the file doesn't hold them."""
         size, width = self.size, element_size(self.dtype)
-        stored = None if size is None or self.dtype in ("resource", "variant") else stored_values(self)
+        stored = None if size is None or self.dtype in ("resource", "variant") else stored_values(self, limit)
         if stored is None or size is None or self.dtype is None:
             return None
         count = min(size, limit)
@@ -135,19 +135,29 @@ class Tensor:
         return hash((self.dtype, self.shape))
 
 
-def stored_values(tensor: Tensor) -> Stored:
-    """All at once, in its `dtype`."""
+def stored_values(tensor: Tensor, enough: int | None = None) -> Stored:
+    """All at once, in its `dtype`. It may stop once it has `enough` of the first."""
     if callable(tensor._source):
         return tensor._source()
     if tensor.dtype is None or tensor.is_partial:
         return None
     if len(tensor._source) == 1 and not tensor.stored_dtype:
-        chunks: list[Any] = list(tensor._source[0].chunks())
+        chunks: list[Any] = _first_chunks(tensor._source[0], enough, element_size(tensor.dtype) or 1)
     else:
         from graphstat.ir.arrays import to_chunk  # numpy is slow to import
 
         chunks = [to_chunk(array, tensor.dtype) for array in tensor.arrays(in_order=True)]
     return b"".join(chunks) if element_size(tensor.dtype) else tuple(chain.from_iterable(chunks))
+
+
+def _first_chunks(piece: Piece, enough: int | None, width: int) -> list[Chunk]:
+    chunks, length = [], 0
+    for chunk in piece.chunks():
+        chunks.append(chunk)
+        length += len(chunk)
+        if enough is not None and length >= enough * width and enough < piece.size:
+            break
+    return chunks
 
 
 _Run = TypeVar("_Run", bytes, tuple[bytes, ...])

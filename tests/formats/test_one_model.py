@@ -7,8 +7,11 @@ from google.protobuf import json_format, text_format
 
 import graphstat
 from graphstat.formats.containers import CONTAINERS
+from tests import tflite_build
 from tests.build import FLOAT, SAMPLES, floats, function, ints, placeholder, text_of, unary
 from tests.protos import binary, event, parsed
+from tests.tflite_build import op, subgraph, tensor
+from tests.tflite_models import ones
 
 WEIGHTS = 3 * 3 * 3 * 4 + 64 * 5
 MULTIPLY_ADDS = (2 * 4 * 4 * 4) * (3 * 3 * 3) + 2 * 5 * 64
@@ -60,6 +63,18 @@ def mlir(constant, kernel, matrix, conv, tanh, reshape, product):
     """.encode()
 
 
+def tflite():
+    shapes = {"x": [2, 6, 6, 3], "conv": [2, 4, 4, 4], "tanh": [2, 4, 4, 4], "flat": [2, 64], "y": [2, 5]}
+    constants = [ones("kernel", 4, 3, 3, 3), ones("matrix", 5, 64), tensor("rows", dtype="int32", values=[2, 64])]
+    operators = [
+        op("CONV_2D", ["x", "kernel"], ["conv"], padding="VALID", stride_h=1, stride_w=1),
+        op("TANH", ["conv"], ["tanh"]),
+        op("RESHAPE", ["tanh", "rows"], ["flat"]),
+        op("FULLY_CONNECTED", ["flat", "matrix"], ["y"]),
+    ]
+    return tflite_build.model(subgraph([*map(tensor, shapes, shapes.values()), *constants], operators))
+
+
 TF_CONV = "tf.Conv2D", 'strides = [1, 1, 1, 1], padding = "VALID"'
 LITE_CONV = "tfl.conv_2d", 'stride_h = 1 : i32, stride_w = 1 : i32, padding = "VALID"'
 HLO_CONV = "stablehlo.convolution", "dimension_numbers = #stablehlo.conv<[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]>"
@@ -71,6 +86,7 @@ FILES = {
     "events": event(3, b"brain.Event:2") + event(4, binary(TEXT)),
     "function": library(),
     "tfjs": json.dumps({"modelTopology": json_format.MessageToDict(parsed(TEXT))}).encode(),
+    "tflite": tflite(),
     "tf": mlir("tf.Const", "3x3x3x4", "64x5", TF_CONV, "tf.Tanh", "tf.Reshape", "tf.MatMul"),
     "tfl": mlir("tfl.pseudo_const", "4x3x3x3", "5x64", LITE_CONV, "tfl.tanh", "tfl.reshape", "tfl.fully_connected"),
     "stablehlo": mlir(
@@ -92,7 +108,8 @@ def test_the_figures_are_the_same(name):
 
 
 def test_the_samples_that_tensorflow_converted_agree():
-    costs = [graphstat.count_cost(SAMPLES / f"convnet{end}") for end in (".pbtxt", "_tf.mlir", "_stablehlo.mlir")]
+    ends = ".pbtxt", "_tf.mlir", "_stablehlo.mlir", ".tflite", "_int8.tflite"
+    costs = [graphstat.count_cost(SAMPLES / f"convnet{end}") for end in ends]
     assert {cost.multiply_adds for cost in costs} == {784 * 8 * 9 + 196 * 16 * 72 + 784 * 10}
     graph_def, tf_dialect = ((cost.flops, cost.peak_bytes) for cost in costs[:2])
     assert graph_def == tf_dialect

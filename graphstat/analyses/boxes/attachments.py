@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import is_regularizer
-from graphstat.ops.families import CONSTANTS, ENTERS, IDENTITIES
+from graphstat.ops.families import CONSTANTS, ENTERS, IDENTITIES, INPUTS
 
 _READS = IDENTITIES | ENTERS | {"ReadVariableOp", "Cast", "Dequantize", "Reshape", "Squeeze", "ExpandDims", "Fill"}
 IDENTITY_LIKE = IDENTITIES | {"IdentityN", "NoOp"}  # a run of these, as inlining leaves, shares the last one's box
@@ -51,7 +51,8 @@ def _weights(flow: Dataflow, order: list[int], variables: Container[int], roles:
     for number in order:
         node, sources = flow.nodes[number], [output[0] for output in flow.inputs[number] if output]
         is_read = sources and node.kind in _READS and weights.issuperset(sources)
-        if node.kind in CONSTANTS or number in variables or is_read:
+        is_stored = node.kind in CONSTANTS or not (node.is_operator or node.kind in INPUTS)
+        if is_stored or number in variables or is_read:
             weights.add(number)
         elif not sources or not unfed.issuperset(sources):
             continue

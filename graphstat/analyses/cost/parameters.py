@@ -1,7 +1,7 @@
 """The variables and constants that a run needs: their totals, the largest, and those stored more than once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,8 +11,10 @@ from graphstat.graph.calls import Dataflows
 from graphstat.graph.selection import Part
 from graphstat.ir.dtypes import byte_size
 from graphstat.ir.graph import Node
+from graphstat.ir.pieces import CHUNK
 from graphstat.ir.shape import Dims, element_count
 from graphstat.ir.sizes import to_dims
+from graphstat.ir.tensor import Tensor
 from graphstat.ops.facts import HandleData
 from graphstat.ops.families import CONSTANTS, WEIGHT
 from graphstat.ops.ops import constant_of
@@ -20,6 +22,7 @@ from graphstat.ops.ops import constant_of
 if TYPE_CHECKING:
     from graphstat.analyses.shapes.engine import BodyShapes
 
+_FIRST_VALUES = 64
 NOTABLE_BYTES = 64
 """Below this, a constant's values take less room than the rest of its node."""
 
@@ -73,10 +76,12 @@ def find_weights(flows: Dataflows, parts: Sequence[Part], root_shapes: Callable[
         variables = find_variables(flows, flow, with_arguments=is_root)
         for number in part.numbers:
             node = flow.nodes[number]
+            if not (node.kind in CONSTANTS or number in variables) or storage(flow, number) in seen:
+                continue
+            seen.add(storage(flow, number))
             if node.kind in CONSTANTS:
                 weights.append(constant_weight(flow.name, node))
-            elif number in variables and storage(flow, number) not in seen:
-                seen.add(storage(flow, number))
+            else:
                 elements = variables[number].parameters
                 contents = root_shapes().fact((number, 0)).contents if elements is None and is_root else None
                 if isinstance(contents, HandleData) and contents.shapes:
@@ -108,15 +113,23 @@ class Duplicate:
     stored_bytes: int
 
 
+def _outline(tensor: Tensor, has_rivals: bool) -> Hashable:
+    """Equal for equal tensors. Its first values tell most large ones apart, so the rest needn't be read."""
+    is_large = has_rivals and (tensor.nbytes or 0) > CHUNK
+    return tensor.dtype, tensor.shape, repr(tensor.values(_FIRST_VALUES)) if is_large else None
+
+
 def survey_constants(nodes: Iterable[tuple[str | None, Node]]) -> tuple[list[Constant], list[Duplicate]]:
     """The largest first."""
     tensors = [(function, node.name, tensor) for function, node in nodes if (tensor := constant_of(node))]
-    alike = Counter((tensor.dtype, tensor.shape) for _, _, tensor in tensors)
+    same_type = Counter((tensor.dtype, tensor.shape) for _, _, tensor in tensors)
+    keys = [_outline(tensor, same_type[tensor.dtype, tensor.shape] > 1) for _, _, tensor in tensors]
+    alike = Counter(keys)
     constants, copies = [], defaultdict(list)
-    for function, name, tensor in tensors:
+    for (function, name, tensor), key in zip(tensors, keys, strict=True):
         if tensor.nbytes is not None:
             constants.append(Constant(name, function, tensor.dtype, tensor.shape, tensor.nbytes, tensor.stored_bytes))
-            if alike[tensor.dtype, tensor.shape] > 1 and tensor.digest is not None:  # a digest reads all the values
+            if alike[key] > 1 and tensor.digest is not None:  # a digest reads all the values
                 copies[tensor.dtype, tensor.shape, tensor.digest].append(constants[-1])
     duplicates = [
         Duplicate(

@@ -19,7 +19,7 @@ from graphstat.ops.families import (
     VARIABLES,
     WEIGHT,
 )
-from graphstat.ops.ops import constant_of
+from graphstat.ops.ops import attr, constant_of
 
 _PASSES_HANDLE_ON = IDENTITIES | ENTERS | SWITCHES | {"Merge", "Cast"}
 _OPTIMIZERS = ("ResourceApply", "ResourceSparseApply")
@@ -81,13 +81,13 @@ def _is_traced_copy(flow: Dataflow, number: int) -> bool:
 
 
 def storage(flow: Dataflow, number: int) -> tuple[str | None, ...]:
-    """Equal for two nodes that are the same variable."""
+    """Equal for two nodes that are the same variable, or the same bytes of a file."""
     node = flow.nodes[number]
-    shared = text(node.attrs.get("shared_name"))
+    shared = text(attr(node, "shared_name"))
     # TensorFlow gives every anonymous variable this one name.
     if shared and shared != "cd2c89b7-88b7-44c8-ad83-06c2a9158347":
         return "shared", text(node.attrs.get("container")) or "", shared
-    return "own", flow.name, node.name
+    return "own", flow.name, str(number)
 
 
 def shape_as_read(flows: Dataflows, flow: Dataflow, number: int) -> Dims:

@@ -16,7 +16,7 @@ from graphstat.formats.containers import container_of
 from graphstat.formats.folders import graph_file
 from graphstat.graph.calls import Dataflows
 from graphstat.ir.attrs import one
-from graphstat.ir.graph import Graph
+from graphstat.ir.graph import Graph, Node
 from graphstat.ir.tensor import Tensor
 from graphstat.ir.weight import Weight, WeightProblem
 from graphstat.ops.families import VARIABLES
@@ -126,8 +126,13 @@ def _uses_variables(flows: Dataflows) -> bool:
 
 def _constants(graph: Graph) -> Iterator[Weight]:
     for function, nodes in graph.bodies():
+        stated = Counter(map(_tensor_name, nodes))
         for node in nodes:
             tensor = constant_of(node)
             if tensor and tensor.size is not None:
-                name = f"{node.name}@{function}" if function else node.name
-                yield Weight(name, "constant", tensor, node.name, function)
+                name = _tensor_name(node) if stated[_tensor_name(node)] == 1 else node.name
+                yield Weight(f"{name}@{function}" if function else name, "constant", tensor, node.name, function)
+
+
+def _tensor_name(node: Node) -> str:
+    return (node.result_types and node.result_types[0].name) or node.name

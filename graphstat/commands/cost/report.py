@@ -94,6 +94,8 @@ def _value_in(name: str, row: SweepRow) -> int | None:
 
 def _headline(answer: Cost) -> list[tuple[str, str]]:
     variables = f"{words.counted(answer.variable_parameters, 'parameter')}, {words.size(answer.variable_bytes)}"
+    if answer.variable_parameters == 0 and answer.weights_title == "Weights":
+        variables = "none"
     products = _at_least(words.count, answer.multiply_adds, answer.multiply_adds_are_lower_bound)
     peak = _at_least(words.size, answer.peak_bytes, answer.peak_is_lower_bound)
     if answer.peak_bytes is not None:

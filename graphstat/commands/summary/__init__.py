@@ -374,7 +374,8 @@ def _model_lines(answer: Summary) -> list[tuple[str, str]]:
         flops = [("FLOPs", f"unknown, as {model.cost.open_input} has an unknown rank")]
     scheme = [("Quantization", model.quantization.in_words())] if model.quantization else []
     name = f"{model.signature}, " if model.signature else ""
-    return [("Model", name + words.counted(model.nodes, "node")), ("Parameters", parameters), *flops, *scheme]
+    size = words.counted(model.nodes, CONTAINERS[answer.container].operator_title)
+    return [("Model", name + size), ("Parameters", parameters), *flops, *scheme]
 
 
 def _no_parameters(answer: Summary, cost: Cost) -> str:

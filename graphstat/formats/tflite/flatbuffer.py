@@ -1,6 +1,7 @@
 """The tables of a flatbuffer, by the names of their fields. Every offset is checked, and the work is bounded."""
 
 import json
+import mmap
 import struct
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ from graphstat.formats.reading import Refused
 
 _WORK_PER_BYTE, _SPARE_WORK = 4, 2**16
 _WORK_PER_TABLE = 16  # the bytes of a small one, with its offset
+_LONGEST_VECTOR = 2**22  # bytes. Weights would pay for any amount of work, and the values of tensors aren't read here.
+_REGION, _MOST_REGIONS = 2**21, 8  # a system may map this many bytes around each one that is read
 
 
 @cache
@@ -48,11 +51,14 @@ class Buffer:
 
     def __init__(self, content: Any) -> None:
         self.content, self._work_left = content, _WORK_PER_BYTE * len(content) + _SPARE_WORK
+        self._regions: set[int] = set()
 
     def root(self, kind: str) -> "Record":
         return Record(self, kind, struct.unpack_from("<I", self.content)[0])
 
     def spend(self, nbytes: int) -> None:
+        if nbytes > _LONGEST_VECTOR:
+            raise damaged(f"it claims a list or a name of {nbytes:,} bytes")
         self._work_left -= nbytes
         if self._work_left < 0:
             raise damaged("its offsets lead to more than it can hold")
@@ -60,6 +66,15 @@ class Buffer:
     def require(self, start: int, nbytes: int) -> None:
         if not 0 <= start <= start + nbytes <= len(self.content):
             raise damaged(f"it refers to byte {start + nbytes:,}, and has {len(self.content):,}")
+        self._regions.add(start // _REGION)
+        if len(self._regions) > _MOST_REGIONS:
+            self._release()
+
+    def _release(self) -> None:
+        """Small tables lie between the weights, so most of a mapped file would else count as this process's memory."""
+        self._regions.clear()
+        if isinstance(self.content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self.content.madvise(mmap.MADV_DONTNEED)
 
 
 class Record:
@@ -76,6 +91,8 @@ class Record:
 
     def __getitem__(self, field: str) -> Any:
         _, kind, default = self.fields[field]
+        if kind == "[Uint8]":
+            return self._bytes(self.span(field))
         if kind.startswith("["):
             return self._items(kind[1:-1], self.span(field))
         position = self._position(field)
@@ -112,9 +129,11 @@ class Record:
             return flags.py_type(flags.packer_type.unpack_from(self._buffer.content, position)[0])
         if kind != "string":
             return Record(self._buffer, kind, self._target(position))
-        start, length, _ = self._span_at(position, 1)
-        self._buffer.spend(length)
-        return bytes(self._buffer.content[start : start + length])
+        return self._bytes(self._span_at(position, 1))
+
+    def _bytes(self, span: Span) -> bytes:
+        self._buffer.spend(span.length)
+        return bytes(self._buffer.content[span.start : span.start + span.length])
 
     def _items(self, kind: str, span: Span) -> tuple[Any, ...]:
         self._buffer.spend(span.length * _width(kind))

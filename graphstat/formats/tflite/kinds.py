@@ -9,8 +9,8 @@ from graphstat.ir.graph import CommonForm, TensorType
 # Any other op has its own name in CamelCase, after Lite.
 _KINDS = kinds_by_name("""
     abs add=AddV2 add_n arg_max arg_min atan2 average_pool_2d=AvgPool batch_matmul=BatchMatMulV2
-    batch_to_space_nd=BatchToSpaceND bitwise_xor broadcast_args broadcast_to bucketize call cast ceil complex_abs
-    concatenation=HloConcatenate cos cumsum depth_to_space dequantize=Cast div=RealDiv
+    batch_to_space_nd=BatchToSpaceND bitcast=HloBitcastConvert bitwise_xor broadcast_args broadcast_to bucketize call
+    cast ceil complex_abs concatenation=HloConcatenate cos cumsum depth_to_space dequantize=Cast div=RealDiv
     dynamic_update_slice=HloDynamicUpdateSlice elu equal exp expand_dims fill floor floor_div floor_mod gather_nd
     gelu=Relu greater greater_equal hard_swish=Relu if imag l2_pool_2d=AvgPool leaky_relu less less_equal log
     log_softmax logical_and logical_not logical_or logistic=Sigmoid matrix_diag matrix_set_diag max_pool_2d=MaxPool

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any, cast
 
 from flatbuffers import flexbuffers
 from google.protobuf.message import DecodeError
@@ -15,7 +16,8 @@ from graphstat.ir.attrs import NO_ATTRS, AttrValue, FunctionRef
 from graphstat.ir.dtypes import DType
 
 _LONGEST_CUSTOM = 2**16  # bytes. More are a compiled program, or weights.
-_MOST_CUSTOM_ATTRS = 256
+_MOST_CUSTOM_ATTRS, _LONGEST_ATTR = 64, 256  # entries may share their bytes, so their number says little of their size
+_LONGEST_LIST = 16
 _UNREADABLE = (LookupError, ValueError, TypeError, OverflowError, AttributeError, struct.error, DecodeError)
 _ENUMS = {
     "padding": "Padding",
@@ -57,7 +59,7 @@ def builtin_options(operator: Record, function_name: Callable[[int], str]) -> di
             )
             attrs[_FUNCTIONS[field]] = named if isinstance(value, tuple) else named[0]
         elif field == "composite_attributes":
-            attrs |= _flat_map(bytes(value))
+            attrs = _flat_map(value) | attrs
         elif field in _ENUMS and isinstance(value, int):
             attrs[field] = (label(_ENUMS[field], value) or str(value)).encode()
         elif value is not None:
@@ -69,7 +71,7 @@ def custom_options(operator: Record, code: str) -> dict[str, AttrValue]:
     """An op may keep anything there. The usual form is a map, and a Flex op has its TensorFlow node."""
     if not 0 < operator.span("custom_options").length <= _LONGEST_CUSTOM:
         return {}
-    content = bytes(operator["custom_options"])
+    content = operator["custom_options"]
     if not code.startswith("Flex"):
         return _flat_map(content)
     with suppress(*_UNREADABLE):
@@ -79,12 +81,27 @@ def custom_options(operator: Record, code: str) -> dict[str, AttrValue]:
 
 
 def _flat_map(content: bytes) -> dict[str, AttrValue]:
-    """Its numbers and strings."""
+    """Its numbers, short strings and lists of integers."""
     attrs: dict[str, AttrValue] = {}
     with suppress(*_UNREADABLE):
         entries = flexbuffers.GetRoot(content).AsMap
         for index in range(min(len(entries), _MOST_CUSTOM_ATTRS)):
-            key, value = entries.Keys[index].AsKey, entries.Values[index]
-            if value.IsString or value.IsNumeric or value.IsBool:
-                attrs[key] = bytes(value.AsStringBytes) if value.IsString else value.Value
+            key, value = entries.Keys[index].AsKey, _flat_value(entries.Values[index])
+            if len(key) > _LONGEST_ATTR:
+                break
+            if value is not None:
+                attrs[key] = value
     return attrs
+
+
+def _flat_value(value: Any) -> AttrValue:
+    if value.IsNumeric or value.IsBool:
+        return cast(float, value.Value)
+    if value.IsString:
+        return bytes(value.AsStringBytes) if len(value.AsStringBytes) <= _LONGEST_ATTR else None
+    if value.IsMap or not (value.IsVector or value.IsTypedVector):
+        return None
+    vector = value.AsVector if value.IsVector else value.AsTypedVector
+    items = [vector[index] for index in range(min(len(vector), _LONGEST_LIST))]
+    is_plain = len(items) == len(vector) and all(item.IsInt for item in items)
+    return tuple(item.AsInt for item in items) if is_plain else None

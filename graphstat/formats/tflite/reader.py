@@ -48,18 +48,21 @@ def _graph(buffer: Buffer, file: File) -> Graph:
     codes = list(map(_code, model["operator_codes"]))
     function_name = partial(_function_name, _subgraph_names(records, codes))
     entries = {0, *(own["subgraph_index"] for own in stated)}
-    main_names, subgraphs, unread = UniqueNames(), [], []
+    main_names, subgraphs, unread, unscaled = UniqueNames(), [], [], []
     for number, record in enumerate(records):
+        _require_large_options(buffer, record)
         tensors = Tensors(file, buffers, record["tensors"])
         names, input_kind = (main_names, "Placeholder") if number in entries else (UniqueNames(), "_Arg")
         subgraphs.append(Subgraph(record, tensors, codes, function_name, names, input_kind))
         unread += tensors.unread
+        unscaled += tensors.unscaled
     signatures = [_signature(own, subgraphs[own["subgraph_index"]]) for own in stated]
     if all(own["subgraph_index"] for own in stated):
         signatures.insert(0, _implied_signature(function_name(0), subgraphs[0]))
+    newer = sorted({code.op for code in codes if code.op.startswith(_NEWER)})
     diagnostics = [diagnostic("unread-constants", unread)] if unread else []
-    if newer := sorted({code.op for code in codes if code.op.startswith(_NEWER)}):
-        diagnostics.append(diagnostic("newer-builtins", newer))
+    diagnostics += [diagnostic("unusable-scales", unscaled)] if unscaled else []
+    diagnostics += [diagnostic("newer-builtins", newer)] if newer else []
     return Graph(
         nodes=tuple(node for number in sorted(entries) for node in _with_inputs(subgraphs[number])),
         functions=tuple(_function(function_name(n), own) for n, own in enumerate(subgraphs) if n not in entries),
@@ -70,6 +73,12 @@ def _graph(buffer: Buffer, file: File) -> Graph:
         file=file.name,
         diagnostics=tuple(diagnostics),
     )
+
+
+def _require_large_options(buffer: Buffer, subgraph: Record) -> None:
+    """They come last in a model of over 2 GB. Nothing reads them, but a file that lacks them is cut off."""
+    for operator in subgraph["operators"]:
+        buffer.require(operator["large_custom_options_offset"], operator["large_custom_options_size"])
 
 
 def _text(written: bytes | None) -> str:

@@ -1,6 +1,7 @@
 """One subgraph as nodes: its operators, and a node for each input, constant and state that they read."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ NOT_OPERATORS = INPUT, CONSTANT, STATE, OMITTED = "Input", "Constant", "State", 
 _LEFT_OUT = -1  # in the place of an optional input
 _NOTHING = TensorType(DType(None), Shape(None), holds_data=False)
 _HAVE_WEIGHTS = ("CONV", "FULLY_CONNECTED", "BATCH_MATMUL", "LSTM", "RNN", "SVDF")
+_UNPACK = ("DEQUANTIZE", "DENSIFY")
 
 
 class Code(NamedTuple):
@@ -50,9 +52,13 @@ class Subgraph:
         for operator in record["operators"]:
             self._add_operator(operator)
         self.results = [self.source_of(index) for index in self.outputs]
+        self.body = _in_scopes(self.body)
 
-    def source_of(self, index: int) -> str:
-        return self._source(index, INPUT, "")
+    def source_of(self, index: int, reader: str = "") -> str:
+        """A tensor that no earlier operator has written gets a node now."""
+        if index not in self._sources:
+            self.body.append(self._unwritten(index, reader))
+        return self._sources[index]
 
     def type_of(self, index: int) -> TensorType:
         return self._tensors.types[index]
@@ -89,46 +95,60 @@ class Subgraph:
         types = (_NOTHING if is_omitted else self.type_of(index),)
         return Node(name, op, (), "", MappingProxyType(attrs), types, common=common._replace(is_operator=False))
 
-    def _source(self, index: int, reader: str, scope: str) -> str:
-        """A tensor that no earlier operator has written gets a node now, in the scope of its reader."""
-        if index in self._sources:
-            return self._sources[index]
+    def _unwritten(self, index: int, reader: str) -> Node:
         if index == _LEFT_OUT:
-            self.body.append(self._leaf(index, OMITTED, CommonForm("LiteNoValue")))
-        elif not self._tensors.is_state(index) and (value := self._tensors.constant(index)):
-            self._values[index] = value
-            kind = WEIGHT if _is_weight(value, reader) else "Const"
-            self.body.append(self._leaf(index, CONSTANT, CommonForm(kind, scope=scope), {"value": value}))
-        else:
-            self.body.append(self._leaf(index, STATE, CommonForm("LiteState", scope=scope)))
-        return self._sources[index]
+            return self._leaf(index, OMITTED, CommonForm("LiteNoValue"))
+        value = None if self._tensors.is_state(index) else self._tensors.constant(index)
+        if value is None:
+            return self._leaf(index, STATE, CommonForm("LiteState"))
+        self._values[index] = value
+        kind = WEIGHT if _is_weight(value, reader) else "Const"
+        common = CommonForm(kind, {"shared_name": self._tensors.storage(index)})
+        return self._leaf(index, CONSTANT, common, {"value": value})
 
     def _add_operator(self, record: Record) -> None:
         if record["opcode_index"] >= len(self._codes):
             raise damaged(f"an operator has code {record['opcode_index']:,} of {len(self._codes):,}")
         code = self._codes[record["opcode_index"]]
-        inputs, outputs = self._checked(record["inputs"], _LEFT_OUT), self._checked(record["outputs"], _LEFT_OUT)
-        outputs = [index for index in outputs if index != _LEFT_OUT]
+        inputs = list(self._checked(record["inputs"], _LEFT_OUT))
+        outputs = [index for index in self._checked(record["outputs"], _LEFT_OUT) if index != _LEFT_OUT]
         name = self._name(next(iter(outputs), None), code.op.lower())
-        scope = name.rpartition("/")[0] or self._scope_of_weights(inputs)
-        sources = tuple(self._source(index, code.op, scope) for index in inputs)
+        while inputs and inputs[-1] == _LEFT_OUT:
+            inputs.pop()
+        sources = tuple(self.source_of(index, code.op) for index in inputs)
         attrs = builtin_options(record, self._function_name) if code.is_builtin else custom_options(record, code.op)
         attrs["op_version"] = code.version
         types = tuple(map(self.type_of if code.op == "READ_VARIABLE" else self._result_type, outputs))
         common = _common_form(code, attrs, len(inputs), types)
-        common = common if "/" in name else common._replace(scope=scope)
         self.body.append(Node(name, code.op, sources, "", MappingProxyType(attrs), types, common=common))
-        self._operators.append(Operator(self.body[-1], inputs, outputs, code.is_builtin))
+        self._operators.append(Operator(self.body[-1], record["inputs"], outputs, code.is_builtin))
         self._sources |= {index: f"{name}:{port}" for port, index in enumerate(outputs)}
-
-    def _scope_of_weights(self, inputs: Sequence[int]) -> str:
-        """The last operator's result is named after the model's output, and not after its layer."""
-        names = (self.type_of(index).name or "" for index in inputs if index >= 0 and index not in self._sources)
-        return next((name.rpartition(";")[2].rpartition("/")[0] for name in names if "/" in name), "")
 
     def _result_type(self, index: int) -> TensorType:
         kind = self.type_of(index)
         return kind if self._tensors.has_rank(index) else kind._replace(shape=Shape(None))
+
+
+def _in_scopes(nodes: Sequence[Node]) -> list[Node]:
+    """A constant is in the scope of its first reader, with the operator that unpacks it: their names say little.
+
+    The last operator's result is named after the model's output, so that one is in the scope of its weights.
+    """
+    stored: dict[str, list[str]] = {}  # for each such node: itself, and those that it is made from
+    scopes: dict[str, str] = {}
+    for node in nodes:
+        sources = [written.rpartition(":")[0] for written in node.inputs]
+        behind = [name for source in sources for name in stored.get(source, ()) if name not in scopes]
+        if not node.is_operator:
+            stored[node.name] = [node.name]
+        elif node.op in _UNPACK and len(sources) == 1 and 0 < len(stored.get(sources[0], ())) <= len(_UNPACK):
+            stored[node.name] = [*stored[sources[0]], node.name]
+        elif "/" in node.name:
+            scopes |= dict.fromkeys(behind, node.name.rpartition("/")[0])
+        else:
+            scope = next((name.rpartition("/")[0] for name in behind if "/" in name), "")
+            scopes |= dict.fromkeys([*behind, node.name], scope)
+    return [replace(own, common=own.common and own.common._replace(scope=scopes.get(own.name))) for own in nodes]
 
 
 def _is_weight(value: Tensor, reader: str) -> bool:

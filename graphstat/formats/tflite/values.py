@@ -1,8 +1,7 @@
 """The values of a TFLite tensor. They stay in the file until something asks for them."""
 
-import math
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,11 +10,31 @@ import numpy as np
 from graphstat.errors import GraphstatError
 from graphstat.formats.reading import Unreadable
 from graphstat.formats.source import Source
-from graphstat.formats.tflite.flatbuffer import Span
+from graphstat.formats.tflite.flatbuffer import Record, Span
 from graphstat.ir.dtypes import byte_size, element_size, numpy_dtype
 from graphstat.ir.pieces import CHUNK, Chunk, in_chunks
 
-_MAX_DENSE_ELEMENTS = 2**28
+_FEW = 16
+
+
+class Numbers(NamedTuple):
+    """Where they are in the file."""
+
+    span: Span
+    dtype: str
+
+    @classmethod
+    def of(cls, record: Record, field: str) -> "Numbers":
+        return cls(record.span(field), record.fields[field][1].strip("[]").lower())
+
+    @classmethod
+    def filling(cls, data: Span, dtype: str) -> "Numbers":
+        """As many as these bytes hold."""
+        return cls(Span(data.start, data.length * 8 // (byte_size(dtype, 8) or 8)), dtype)
+
+    @property
+    def nbytes(self) -> int:
+        return byte_size(self.dtype, self.span.length) or 0
 
 
 class File(NamedTuple):
@@ -29,8 +48,11 @@ class File(NamedTuple):
         except (OSError, Unreadable) as error:
             raise GraphstatError(f"{self.name}: {error}") from None
 
-    def array(self, span: Span, dtype: str) -> np.ndarray[Any, Any]:
-        return np.frombuffer(b"".join(self.numbers(span.start, dtype, span.length)), numpy_dtype(dtype))
+    def array(self, numbers: Numbers) -> np.ndarray[Any, Any]:
+        (start, count), dtype, _ = numbers
+        is_packed = byte_size(dtype, 8) != 8 * (element_size(dtype) or 0)
+        content = b"".join(self.numbers(start, dtype, count)) if is_packed else self.read(start, numbers.nbytes)
+        return np.frombuffer(content, numpy_dtype(dtype))
 
     def numbers(self, start: int, dtype: str, count: int) -> Iterator[bytes]:
         """The file packs narrow numbers, the first in the lowest bits. Here each gets a byte."""
@@ -43,91 +65,46 @@ class File(NamedTuple):
                 chunk = (parts & (2**bits - 1)).tobytes()[: count - done * 8 // bits]
             yield chunk
 
-    def strings(self, data: Span) -> Iterator[Chunk]:
+    def strings(self, data: Span, size: int) -> Iterator[Chunk]:
         """Their number comes first, and then where each starts and the last ends."""
         content = self.read(data.start, data.length)
         count = int.from_bytes(content[:4], "little")
-        if 4 * (count + 2) > len(content):
+        if count != size or 4 * (count + 2) > len(content):
             raise GraphstatError(f"{self.name}: a tensor of strings is damaged")
         offsets = np.frombuffer(content, "<u4", count + 1, 4)
-        if np.any(offsets[1:] < offsets[:-1]):
+        if np.any(offsets[1:] < offsets[:-1]) or offsets[-1] > len(content):
             raise GraphstatError(f"{self.name}: a tensor of strings is damaged")
         return in_chunks(tuple(content[start:end] for start, end in pairwise(offsets)))
 
 
 class LazyNumbers(Sequence[float]):
-    """Scales or zero points, of which a large model has millions."""
+    """Scales or zero points. A large model has millions, so they are read each time, and not kept."""
 
     def __init__(self, length: int, read: Callable[[], Any]) -> None:
+        """`read` gives them all, or one that stands for them all."""
         self._length, self._read = length, read
 
-    @cached_property
-    def _array(self) -> np.ndarray[Any, Any]:
-        return np.broadcast_to(self._read(), self._length)
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray[Any, Any]:
+        array = np.broadcast_to(np.asarray(self._read(), dtype), self._length)
+        return array.copy() if copy else array
 
     def __len__(self) -> int:
         return self._length
 
     def __getitem__(self, index: Any) -> Any:
-        return self._array[index].tolist()
+        return np.asarray(self)[index].tolist()
 
     def __iter__(self) -> Iterator[float]:
-        return iter(list(self._array.tolist()))
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray[Any, Any]:
-        return np.array(self._array, dtype or np.float64)
+        return iter(list(self[:]))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
+        return isinstance(other, Sequence) and np.array_equal(self, other, equal_nan=True)
 
     def __hash__(self) -> int:
         return self._length
 
     def __repr__(self) -> str:
-        return repr(tuple(self))
-
-
-class Level(NamedTuple):
-    """One axis of a sparse tensor, in the order of storage. It is dense if it has no indices."""
-
-    axis: int
-    """Past the tensor's own axes come those inside a block."""
-    size: int
-    segments: Sequence[int] = ()
-    indices: Sequence[int] = ()
-    is_dense: bool = True
-
-
-def densified(
-    file: File, data: Span, dtype: str, shape: tuple[int, ...], levels: Sequence[Level], blocked: Sequence[int]
-) -> Iterator[Chunk]:
-    """`blocked` are the axes that are cut into blocks."""
-    if math.prod(shape) > _MAX_DENSE_ELEMENTS:
-        raise GraphstatError(f"{file.name}: a sparse tensor stands for over {_MAX_DENSE_ELEMENTS:,} numbers")
-    stored = file.array(Span(data.start, data.length * 8 // (byte_size(dtype, 8) or 8)), dtype)
-    dense = np.zeros(shape, stored.dtype)
-    try:
-        places = _places(levels, len(stored))
-        sizes = {level.axis: level.size for level in levels}
-        for inner, axis in enumerate(blocked, len(shape)):
-            places[axis] = places[axis] * sizes[inner] + places[inner]
-        dense[tuple(places[axis] for axis in range(len(shape)))] = stored[: len(places[0])]
-    except (LookupError, ValueError):
-        raise GraphstatError(f"{file.name}: the indices of a sparse tensor are damaged") from None
-    return in_chunks(dense.tobytes())
-
-
-def _places(levels: Sequence[Level], stored: int) -> dict[int, Any]:
-    """For each axis, the index on it of each stored number."""
-    places: dict[int, Any] = {}
-    count = 1
-    for level in levels:
-        if level.is_dense and count * level.size > max(stored, _MAX_DENSE_ELEMENTS // 16):
-            raise ValueError
-        children = np.full(count, level.size) if level.is_dense else np.diff(np.array(level.segments, int))
-        if not level.is_dense and (children.sum() != len(level.indices) or np.any(children < 0)):
-            raise ValueError
-        places = {axis: np.repeat(own, children) for axis, own in places.items()}
-        places[level.axis] = np.tile(np.arange(level.size), count) if level.is_dense else np.array(level.indices, int)
-        count = len(places[level.axis])
-    return places
+        """It tells any two apart, as a tensor's digest needs."""
+        if self._length <= _FEW:
+            return repr(tuple(self))
+        return f"<{self._length:,} numbers, sha256 {hashlib.sha256(np.asarray(self._read()).tobytes()).hexdigest()}>"

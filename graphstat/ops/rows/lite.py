@@ -3,19 +3,34 @@
 import math
 from collections.abc import Sequence
 
-from graphstat.ir.sizes import Size, Sizes, all_exact, count, divided, plus, ranked, size_at, spliced, times
+from graphstat.ir.sizes import (
+    Size,
+    Sizes,
+    all_exact,
+    concat,
+    count,
+    divided,
+    minus,
+    plus,
+    ranked,
+    size_at,
+    spliced,
+    times,
+)
 from graphstat.ops.aliasing import HELD_ELSEWHERE
 from graphstat.ops.facts import MAX_VALUES, Fact
 from graphstat.ops.formula import Formula, free, per_output
 from graphstat.ops.row import Row
-from graphstat.ops.rows.hlo import stated_shape, with_values
+from graphstat.ops.rows.hlo import with_values
+from graphstat.ops.rows.hlo_products import window_positions
 from graphstat.ops.rows.indexing import gathered
 from graphstat.ops.rows.sparse import unsorted_segments
 from graphstat.ops.rows.windows import Layout, strides_of, window_places
 from graphstat.ops.rule import Context, Rule
 
 _LSTM_WEIGHTS = (*range(1, 9), 16)  # on the input and on the state, for each gate, and the projection
-_LSTM_STEPS, _RNN_STEPS = 14, 2  # for each unit: its biases, activations and gates
+_TWO_WAY_LSTM_WEIGHTS = (*_LSTM_WEIGHTS, *range(18, 26), 33, *range(40, 48))  # the last are on a second input
+_LSTM_STEPS, _RNN_STEPS = 13, 2  # for each unit: its biases and gates, beside the fused activation
 
 
 def _filter(ctx: Context, shape: Sequence[Size]) -> tuple[Sequence[Size], Sequence[Size], Size]:
@@ -64,22 +79,47 @@ def _with_bias(kinds: str, shape: Rule | str, multiply_adds: Formula, bias: int)
     return Row(kinds, shape, flops, multiply_adds=multiply_adds)
 
 
-def _recurrent(kinds: str, weights: Sequence[int], steps: int) -> Row:
-    """Each of these inputs is a matrix that every step of every example is multiplied by."""
+def _recurrent(kinds: str, weights: Sequence[int], steps: int, units: Sequence[int]) -> Row:
+    """Each step of each example is multiplied by the inputs `weights`. The inputs `units` have a row for each unit."""
 
-    def shape(ctx: Context) -> Sizes:
-        return spliced(ctx.shape(0), -1, size_at(stated_shape(ctx), -1))
+    def shape(ctx: Context) -> list[Sizes]:
+        return [spliced(ctx.shape(0), -1, size_at(own.shape.dims, -1)) for own in ctx.node.result_types or ()]
+
+    def vectors(ctx: Context) -> Size:
+        return count(spliced(ctx.shape(0), -1))
 
     def products(ctx: Context, output: Sizes) -> Size:
-        slots = (2,) if ctx.attr("kernel_type", bytes, b"FULL") == b"BASIC" else weights
-        matrices = (ctx.shape(slot) for slot in slots if slot < len(ctx.inputs))
-        return times(count(spliced(ctx.shape(0), -1)), plus(*map(count, filter(None, matrices))))
+        matrices = (ctx.shape(slot) for slot in ((2,) if _is_basic(ctx) else weights) if slot < len(ctx.inputs))
+        return times(vectors(ctx), plus(*map(count, filter(None, matrices))))
 
     def flops(ctx: Context, output: Sizes) -> Size:
-        directions = ctx.outputs if "Bidirectional" in kinds else 1
-        return plus(times(2, products(ctx, output)), times(steps, directions, count(output)))
+        width = size_at(output, -1) if _is_basic(ctx) else plus(*(size_at(ctx.shape(slot), 0) for slot in units))
+        return plus(times(2, products(ctx, output)), times(steps, vectors(ctx), width))
 
     return Row(kinds, shape, flops, multiply_adds=products)
+
+
+def _is_basic(ctx: Context) -> bool:
+    """Such an LSTM has one matrix for all its gates."""
+    return ctx.attr("kernel_type", bytes, b"FULL") == b"BASIC"
+
+
+def _dilate(ctx: Context) -> Sizes:
+    shape, steps = ctx.shape(0), ctx.numbers(1)
+    if shape is None or steps is None:
+        return None
+    return tuple(size and plus(times(minus(size, 1), step), 1) for size, step in zip(shape, steps, strict=True))
+
+
+def _reduce_window(ctx: Context) -> Sizes:
+    window, strides, dilations = (ctx.sizes(slot) or () for slot in (2, 3, 4))
+    rank = len(window)
+    return window_positions(ranked(ctx.shape(0), rank), window, [strides, [1] * rank, dilations], [0] * 2 * rank)
+
+
+def _sparse_lookup(ctx: Context) -> Sizes:
+    """The rows that it looks up are combined along the last axis of the dense shape."""
+    return concat(spliced(ctx.as_shape(2), -1), spliced(ctx.shape(4), 0))
 
 
 def _gather(ctx: Context) -> Fact:
@@ -103,10 +143,17 @@ ROWS = [
     _with_bias("LiteConv2D LiteConv3D LiteDepthwiseConv2D", _convolution, _convolution_products, bias=2),
     _with_bias("LiteTransposeConv LiteConv3DTranspose", "-> $0", _transposed_products, bias=3),
     _with_bias("LiteFullyConnected", _fully_connected, _dense_products, bias=2),
-    _recurrent("LiteLstm LiteUnidirectionalSequenceLstm", _LSTM_WEIGHTS, _LSTM_STEPS),
-    _recurrent("LiteBidirectionalSequenceLstm", (*_LSTM_WEIGHTS, *range(18, 26), 33, *range(40, 48)), _LSTM_STEPS),
-    _recurrent("LiteRnn LiteUnidirectionalSequenceRnn LiteSvdf", (1, 2), _RNN_STEPS),
-    _recurrent("LiteBidirectionalSequenceRnn", (1, 2, 5, 6, 10, 11), _RNN_STEPS),
+    _recurrent("LiteLstm LiteUnidirectionalSequenceLstm", _LSTM_WEIGHTS, _LSTM_STEPS, units=[4]),
+    _recurrent("LiteBidirectionalSequenceLstm", _TWO_WAY_LSTM_WEIGHTS, _LSTM_STEPS, units=[4, 21]),
+    _recurrent("LiteRnn LiteUnidirectionalSequenceRnn", (1, 2), _RNN_STEPS, units=[1]),
+    _recurrent("LiteBidirectionalSequenceRnn", (1, 2, 5, 6, 10, 11), _RNN_STEPS, units=[1, 5]),
+    _recurrent("LiteSvdf", (1, 2), steps=1, units=[1]),  # each filter is added to its unit's bias
+    Row("LiteReduceWindow", _reduce_window, lambda ctx, output: times(count(output), count(ctx.as_shape(2)))),
+    Row(
+        "LiteEmbeddingLookupSparse",
+        _sparse_lookup,
+        lambda ctx, output: times(2, count(ctx.shape(0)), count(spliced(ctx.shape(4), 0))),
+    ),
     Row("LiteL2Normalization", "x -> x", per_output(3)),
     Row(
         "LiteLocalResponseNormalization",
@@ -120,7 +167,9 @@ ROWS = [
     Row("LiteEmbeddingLookup", "[n] [?,*x] -> [n,*x]", free),
     Row("LiteHashtableFind", "_ x -> x", free),
     Row("LiteDensify LiteFakeQuant", "x -> x", free),
-    Row("LiteBitcast LiteDilate LiteConcatEmbeddings LiteHashtableLookup LiteSkipGram", None, free),
+    Row("LiteDilate", _dilate, free),
+    Row("LiteHashtableLookup", "[n] _ [?,*x] -> [n,*x] [n]", free),
+    Row("LiteConcatEmbeddings LiteSkipGram", None, free),
     Row("LiteAssignVariable LiteCallOnce LiteHashtable LiteHashtableImport LiteHashtableSize", None, free),
     Row("LiteVarHandle LiteReadVariable LiteState LiteNoValue", None, free, HELD_ELSEWHERE),
 ]

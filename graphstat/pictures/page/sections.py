@@ -11,6 +11,7 @@ from graphstat.commands.cost.report import report as cost_report
 from graphstat.commands.findings import Finding
 from graphstat.commands.summary import Summary
 from graphstat.diagnostics import Diagnostic
+from graphstat.graph.lookup import holder_of
 from graphstat.ir.polynomial import BATCH
 from graphstat.pictures.page.clusters import Clusters
 from graphstat.pictures.page.nodes import Rows
@@ -35,7 +36,11 @@ def overview_section(
         inputs = tuple(own for own in answer.inputs if own.signature == answer.model.signature)
         outputs = tuple(own for own in answer.outputs if own.signature == answer.model.signature)
         answer = replace(answer, inputs=inputs, outputs=outputs)
-    report = summary.report(answer)
+    inputs, outputs = (  # a name here is a link to a node
+        tuple(replace(own, name=holder_of(program.flows, own.name)) for own in side)
+        for side in (answer.inputs, answer.outputs)
+    )
+    report = summary.report(replace(answer, inputs=inputs, outputs=outputs))
     counts = _node_counts(rows, answer, clusters.clustering)
     about_file = [(label, text) for label, text in report.footer if label in ("File", "Signatures")]
     tables = [_table(report, key, "key name dtype shape") for key in ("inputs", "outputs")]
