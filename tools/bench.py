@@ -201,6 +201,19 @@ def weights(inputs):
     shutil.rmtree(prefix.parent)
 
 
+def tflite(inputs):
+    """Each large file has 1 GB of weights. One has half a million scales, and the other 59 million."""
+    for dtype, size in (("int8", 2048), ("int4", 2720)):
+        few, many = (inputs.make("tflite", f"{dtype}_{own}") for own in (32, size))
+        costs = measure(few=graphstat("summary", few), many=graphstat("summary", many))
+        ratio(f"1 GB of {dtype}: summary / that of a small .tflite", costs["many"], costs["few"], most=2)
+        row(f"1 GB of {dtype}: summary, MB", costs["many"].megabytes, most=150)
+        for command in ("shapes", "cost", "weights"):
+            cost = run_once(graphstat(command, many))
+            row(f"1 GB of {dtype}: {command}, MB", cost.megabytes, f"{cost.seconds:.1f} s", most=150)
+        many.unlink()
+
+
 def small(inputs):
     trivial = Job([sys.executable, "-c", TRIVIAL, "name"])
     costs = measure(4 * RUNS, trivial=trivial, ops=graphstat("ops", ROOT / "samples/convnet.pbtxt", "--json"))
@@ -336,6 +349,7 @@ GROUPS = [
     shapes_of_graph,
     frozen,
     weights,
+    tflite,
     small,
     growth,
     report,

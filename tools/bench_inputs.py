@@ -133,7 +133,28 @@ def functions(target):
     write(target, *calls, "library {", *library, "}")
 
 
+def tflite(target):
+    """256 layers of n by n weights, for a name like `int8_n`. Those of `int4_n` have a scale for each 32."""
+    sys.path.insert(0, str(Path(__file__).parent.parent))
+    from tests.tflite_build import model, op, subgraph, tensor
+
+    size, noise = size_of(target), random.Random(0).randbytes
+    tensors, operators = [tensor("layer0/y", [None, size])], []
+    for number in range(1, 257):
+        x, weights, y = f"layer{number - 1}/y", f"layer{number}/weights", f"layer{number}/y"
+        if target.name.startswith("int4"):
+            blocks = "BlockwiseQuantization", {"scales": len(tensors), "zero_points": -1, "block_size": 32}
+            tensors.append(tensor(f"{weights}_scales", [size, size // 32], "float16", b"\0<" * (size * size // 32)))
+            quantization = {"details_type": 2, "details": blocks}
+            tensors.append(tensor(weights, [size, size], "int4", noise(size * size // 2), quantization=quantization))
+        else:
+            tensors.append(tensor(weights, [size, size], "int8", noise(size * size), scale=[0.5] * size))
+        tensors.append(tensor(y, [None, size]))
+        operators.append(op("FULLY_CONNECTED", [x, weights], [y]))
+    target.write_bytes(model(subgraph(tensors, operators)))
+
+
 if __name__ == "__main__":
     kind, *paths = sys.argv[1:]
     makers = unzipped, node_per_line, frozen, tenfold, ten_sections, changed, copies, chain, fan, switches, functions
-    {maker.__name__: maker for maker in makers}[kind](*map(Path, paths))
+    {maker.__name__: maker for maker in (*makers, tflite)}[kind](*map(Path, paths))

@@ -298,6 +298,59 @@ def micro(shared):
     yield "scores", micro_scores.are_good(cases)
 
 
+def tflite_answers(shared):
+    for name, expected in read_json(shared / "tflite/expected.json.gz").items():
+        if name == "public/no_signatures_no_tensor_names.tflite":
+            # Its answers have the file's empty shape_signature. These are the shapes that the interpreter reports.
+            for tensor in (*expected["inputs"], *expected["outputs"]):
+                tensor["shape"] = [1, 2, 2, 1]
+        yield name, graphstat.load(shared / "tflite" / name), expected
+
+
+def as_recorded(terminal, tensor):
+    """A tensor without a name gets one from graphstat."""
+    shape = None if terminal.shape is None else list(terminal.shape)
+    scales = {} if terminal.scale is None else {"scale": terminal.scale, "zero_point": terminal.zero_point}
+    return {"name": tensor["name"] and terminal.name, "dtype": terminal.dtype, "shape": shape, **scales}
+
+
+def tflite_files(shared):
+    """tflite: LiteRT's ops, signatures, inputs and outputs with their scales, and multiply-adds"""
+    products = {"CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", "BATCH_MATMUL"}  # no LSTM or SVDF
+    for name, graph, expected in tflite_answers(shared):
+        summary, rows = graphstat.summarize(graph), graphstat.count_cost(graph).costs
+        found = {
+            "ops": {row.op: row.count for row in graphstat.count_ops(graph).ops},
+            "signatures": sorted(summary.signatures),
+            "product_flops": 2 * sum(row.multiply_adds or 0 for row in rows if row.group in products),
+        }
+        for side in ("inputs", "outputs"):  # the answers are those of the first subgraph
+            terminals = [own for own in getattr(summary, side) if own.signature == graph.signatures[0].key]
+            found[side] = [as_recorded(*pair) for pair in zip(terminals, expected[side], strict=True)]
+        expected["signatures"].sort()
+        wrong = [key for key in found if expected.get(key) is not None and found[key] != expected[key]]
+        yield f"{name}: {wrong}", not wrong
+
+
+def tflite_runs(shared):
+    """tflite: the interpreter's output shapes after resizing"""
+    for name, graph, expected in tflite_answers(shared):
+        for resized in expected.get("runs", ()):
+            rows = graphstat.list_shapes(graph, options=graphstat.ShapeOptions(inputs=resized["inputs"])).tensors
+            shapes = {row.name: row.shape for row in rows if row.function is None}
+            found = [shapes[own["name"]] for own in expected["outputs"]]
+            yield f"{name}: {found}", found == list(map(tuple, resized["outputs"]))
+
+
+def converted_costs(shared):
+    """sizes: a model and its .tflite have the same multiply-adds"""
+    for path in sorted((shared / "sizes").glob("*.tflite")):
+        for sized in json.loads(path.with_suffix(".expected.json").read_text())["runs"]:
+            options = graphstat.ShapeOptions(inputs=sized["inputs"])
+            found = [graphstat.count_cost(own, options=options).multiply_adds for own in (path.with_suffix(""), path)]
+            yield f"{path.name} {sized['inputs']}: {found}", found[0] == found[1]
+
+
 def run_quietly(*arguments):
     """The exit code. Any exception but the expected ones passes through."""
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
@@ -305,10 +358,10 @@ def run_quietly(*arguments):
 
 
 def every_command(shared):
-    """corpus, mlir and models: every command runs on every readable file"""
+    """corpus, mlir, tflite and models: every command runs on every readable file"""
     paths = [
         shared / folder / name
-        for folder in ("corpus", "mlir")
+        for folder in ("corpus", "mlir", "tflite")
         for name in read_json(shared / folder / "expected.json.gz")
     ]
     for path in [*paths, *(folder for _, folder, _ in exported_models(shared))]:
@@ -364,6 +417,9 @@ CHECKS = [
     mlir_files,
     shardings,
     micro,
+    tflite_files,
+    tflite_runs,
+    converted_costs,
     every_command,
     reachable_ops,
 ]

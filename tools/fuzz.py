@@ -11,11 +11,12 @@ import atheris
 from google.protobuf import json_format
 
 with atheris.instrument_imports(include=["graphstat"]):
-    from graphstat import GraphstatError, Tensor, list_shapes, load, summarize
+    from graphstat import GraphstatError, Tensor, check, count_cost, list_shapes, load, read_weights, summarize
     from graphstat.formats import mlir, tfjs  # noqa: F401 (the loader imports them late, where they would not be instrumented)
+    from graphstat.formats.tflite import reader  # noqa: F401
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from tests import build, mlir_texts, protos
+from tests import build, mlir_texts, protos, tflite_models
 
 
 def one_input(data):
@@ -27,11 +28,14 @@ def one_input(data):
             for value in (value for node in nodes for value in node.attrs.values()):
                 if isinstance(value, Tensor):
                     _ = value.values(4), value.digest
+        if graph.container == "tflite":  # its readers of values have offsets of their own to follow
+            _ = count_cost(graph), check(graph), read_weights(graph)
 
 
 def seeds():
     yield from (path.read_bytes() for path in [*build.CASES.iterdir(), build.SAMPLES / "saved_model/saved_model.pb"])
     yield from (path.read_bytes() for path in build.SAMPLES.glob("*.mlir"))
+    yield from tflite_models.ALL.values()
     yield from (text.encode() for text in mlir_texts.ALL)
     weights = build.floats("w", [1100], 'tensor_content: "%s"' % ("a\\000b\\\\" * 1100))
     for text in (

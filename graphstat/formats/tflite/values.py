@@ -49,7 +49,7 @@ class File(NamedTuple):
             raise GraphstatError(f"{self.name}: {error}") from None
 
     def array(self, numbers: Numbers) -> np.ndarray[Any, Any]:
-        (start, count), dtype, _ = numbers
+        (start, count, _), dtype = numbers
         is_packed = byte_size(dtype, 8) != 8 * (element_size(dtype) or 0)
         content = b"".join(self.numbers(start, dtype, count)) if is_packed else self.read(start, numbers.nbytes)
         return np.frombuffer(content, numpy_dtype(dtype))
