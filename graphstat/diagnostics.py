@@ -91,6 +91,7 @@ _WARNINGS: dict[str, _Wording] = {
     "unread-constants": "The values of these constants are in another file, compressed or too few: {0}.",
     "unusable-scales": "Taken as plain integers, as their scales are custom or don't fit them: {0}.",
     "newer-builtins": "Ops that are newer than LiteRT 2.4, and so unknown: {0}.",
+    "newer-hlo": "These opcodes and attrs are newer than graphstat, and load without their meaning: {0}.",
     "unknown-types": "The result types of these ops' custom forms are unknown: {0}.",
     "foreign-checkpoint": "The checkpoint has none of the graph's variables. Is it another model's?",
     "no-view": "{0} This is the file as written.",

@@ -20,7 +20,7 @@ from graphstat.reports.report import Column, Report, Table
 
 # Content decides what is a graph. A name only decides whether a file that isn't one deserves a row.
 _GRAPH_NAMES = re.compile(
-    r"(\.(pb|pbtxt|pbtext|txtpb|textproto|meta|graphdef|mlir|tflite)|\bmodel\.json)(\.gz)?$|tfevents", re.I
+    r"(\.(pb|pbtxt|pbtext|txtpb|textproto|meta|graphdef|mlir|hlo|tflite)|\bmodel\.json)(\.gz)?$|tfevents", re.I
 )
 _BESIDE_A_SAVED_MODEL = ("variables", "assets", "fingerprint.pb", "keras_metadata.pb")
 _MAX_PROCESSES = 61  # the most that a pool may have on Windows

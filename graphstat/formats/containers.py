@@ -39,6 +39,7 @@ CONTAINERS = {
     "function": Container("function library"),
     "tfjs": Container("TF.js graph model", is_for_tensorflow=False, has_shards=True),
     "mlir": Container("MLIR", holds_graph_def=False),
+    "hlo": Container("HLO", holds_graph_def=False, is_for_tensorflow=False, is_converted=True),
     "tflite": Container(
         "TFLite",
         holds_graph_def=False,

@@ -32,6 +32,11 @@ _MLIR_START = re.compile(
     rb"|\"\w+\.[\w.]+\"\s*\(|%[\w$.-]+\s*(?::\s*\d+\s*)?[,=]|![\w$.-]+\s*=|#[\w$.-]+\s*=(?:\s*(?:loc\s*\(|#|\w+<)"
     rb"|(?!.*+(?:\s*+#.*+)*+\s*+(?:(?!module\b)\w+\s*[:{<\[]|\Z))))"
 )
+# After any comments, a header, or a computation with the start of its first instruction.
+_HLO_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s++|//.*+|/\*(?s:.*?)\*/)*+(?:HloModule\s|ENTRY\s|%?[\w.-]++\s*+(?:\(.*\)\s*+->.*?)?\{"
+    rb"(?:\s++|//.*+)*+(?:ROOT\s++)?%?[\w.-]++\s*+=\s*+[(\s]*+\w++\[)"
+)
 _TFLITE_MARK = b"TFL3"
 _FROM_BYTES = "<bytes>"
 # Functions are read as a GraphDef that has nothing else. These are the message and the field that hold each.
@@ -70,6 +75,11 @@ def load(
                 from graphstat.formats.tflite import reader  # slow to import
 
                 return reader.read(opened, name)
+            if _HLO_START.match(opened.read(0, _HEAD)):
+                from graphstat.formats.hlo import build  # slow to import
+                from graphstat.formats.hlo import text as hlo_text
+
+                return replace(build.to_graph(hlo_text.parse(opened.text())), file=name)
             if _MLIR_START.match(opened.read(0, _HEAD)):
                 from graphstat.formats import mlir  # slow to import
 

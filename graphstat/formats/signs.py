@@ -60,7 +60,6 @@ _SIGNS = (
     Sign(_field(rb"feed|fetch"), "a tfcompile config", _OPEN_MODEL),
     Sign(_field(rb"step_stats|partition_graphs"), "a RunMetadata trace", "Open the graph of the same run."),
     Sign(rb"(?m)^op\s*\{", "a list of op definitions (OpList)", _OPEN_MODEL),
-    Sign(rb"(?m)^HloModule ", "XLA HLO text", _OPEN_DUMP),
     Sign(_field(rb"hlo_module|entry_computation_name"), "XLA HLO", _OPEN_DUMP),
     # A module's name, its entry's name and a computation. An HloProto or an HloSnapshot wraps that.
     Sign(

@@ -44,6 +44,12 @@ class Source:
             file.seek(min(offset, self.size))
             return file.read(min(size, self.size))
 
+    def text(self) -> str:
+        try:
+            return self.read(0, self.size).decode()
+        except UnicodeDecodeError as error:
+            raise Refused("the text is not UTF-8; save it as UTF-8", error.start) from None
+
     def require_unchanged(self) -> None:
         if isinstance(self._content, Path) and _stamp(self._content) != self._stamp:
             raise Unreadable("the file has changed since it was loaded; load it again")

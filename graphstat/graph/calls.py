@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from graphstat.errors import GraphstatError, shorten, suggestions
 from graphstat.graph import walks
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.lists import with_single_arguments
-from graphstat.ir.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef, one
+from graphstat.ir.attrs import NO_ATTRS, AttrRef, Attrs, AttrValue, FunctionRef, many, one
 from graphstat.ir.graph import BLOCK, Function, Graph, Node
-from graphstat.ops.families import CASES, IFS, MANUAL_COMPUTATION, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
+from graphstat.ops.families import CASES, FUSION, IFS, MANUAL_COMPUTATION, PARTITIONED_CALLS, WHILES, XLA_LAUNCHES
 from graphstat.ops.ports import OpCatalog
 
 # The attrs that name the functions, and the first input that is passed on.
@@ -21,7 +22,9 @@ _CALLERS: dict[str, tuple[tuple[str, ...], int]] = {
     "Call": (("callee",), 0),
     **dict.fromkeys(("ClusterCall", "DeviceCall"), (("func",), 0)),
     "HloComposite": (("decomposition",), 0),
-    **dict.fromkeys((MANUAL_COMPUTATION, "HloFusion"), ((), 0)),
+    "HloCall": (("to_apply",), 0),
+    MANUAL_COMPUTATION: ((), 0),
+    **dict.fromkeys((FUSION, "HloAsync"), (("calls",), 0)),
     **dict.fromkeys(XLA_LAUNCHES, (("function",), 0)),
     **dict.fromkeys(IFS, (("then_branch", "else_branch"), 1)),
     **dict.fromkeys(CASES, (("branches",), 1)),
@@ -39,6 +42,7 @@ class Call(NamedTuple):
     first_input: int
     position: int = 0
     """Among the node's functions."""
+    end_input: int | None = None
 
 
 def is_plain_call(graph: Graph, node: Node) -> bool:
@@ -78,7 +82,16 @@ def calls(graph: Graph, node: Node) -> list[Call]:
     refs = [ref for ref in named if isinstance(ref, FunctionRef) and ref.name in library]
     if len(refs) < len(named):
         return []
-    return [Call(library[ref.name], ref.attrs, first_input, position) for position, ref in enumerate(refs)]
+    found = [Call(library[ref.name], ref.attrs, first_input, position) for position, ref in enumerate(refs)]
+    if bounds := node.common and many(node.common.attrs.get("branch_inputs"), int):  # each branch has its own
+        spans = zip(found, pairwise(bounds), strict=False)
+        return [call._replace(first_input=first, end_input=end) for call, (first, end) in spans]
+    return found
+
+
+def applied_functions(graph: Graph, node: Node) -> list[Function]:
+    """Those that an op such as a reduction applies to scalars."""
+    return list(node.regions) or [graph.function_by_name[name] for name in graph.callees(node)]
 
 
 def instantiate(call: Call) -> Function:

@@ -5,7 +5,7 @@ import re
 from graphstat.graph.calls import is_plain_call, runs_functions
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
-from graphstat.ir.graph import Node
+from graphstat.ir.graph import IN_CALLER, Node
 from graphstat.ops.families import IDENTITIES, VARIABLES
 
 _READS = IDENTITIES | {"ReadVariableOp"}
@@ -32,7 +32,7 @@ def node_scopes(flow: Dataflow) -> list[str]:
             scopes[variable] = scopes[user]
     owners = {scope: _owner(flow, scope) for scope in set(scopes)}
     scopes = [scope if (owner := owners[scope]) is None else scopes[owner] for scope in scopes]
-    stated = (node.common and node.common.scope for node in flow.nodes)
+    stated = (node.common and (node.common.scope or "").removeprefix(IN_CALLER) for node in flow.nodes)
     return [own or scope for own, scope in zip(stated, scopes, strict=True)]
 
 

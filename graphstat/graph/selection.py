@@ -48,7 +48,12 @@ class Part(NamedTuple):
 
     @property
     def operators(self) -> list[Node]:
-        return [node for node in self.nodes if node.common is None or node.common.is_operator]
+        """What the file counts as ops. In HLO, an argument is one."""
+        nodes = map(self.all_nodes.__getitem__, self.numbers)
+        if self.function is None:
+            return [node for node in nodes if node.common is None or node.common.is_operator]
+        arguments = (self.all_nodes[number] for number in self.numbers if number >= len(self.function.nodes))
+        return [node for node in (*self.nodes, *(own for own in arguments if own.op != "_Arg")) if node.is_operator]
 
 
 def needed_parts(graph: Graph, needed: Needed | None) -> list[Part]:

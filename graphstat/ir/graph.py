@@ -16,6 +16,8 @@ from graphstat.ir.weight import Weight
 
 INITIALIZER = "modelInitializer"
 """A TF.js model's second graph, which fills its tables, is the function of this name."""
+IN_CALLER = "./"
+"""Starts a scope that is inside that of its function's caller."""
 
 # The attrs that a reader adds.
 BLOCK = "_block"
@@ -76,6 +78,8 @@ class CommonForm(NamedTuple):
     """Where that isn't in its name."""
     is_operator: bool = True
     """Else it stands for an input or a constant, which its format has no op for."""
+    location: str | None = None
+    """In the user's program, as `file:line`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -234,6 +238,8 @@ class Graph(Diagnosed):
     bad_consumers: tuple[int, ...] = field(default=(), repr=False)
     """The GraphDef versions that must not read it, beside those below `min_consumer`."""
     sections: tuple[Section, ...] = field(default=(), repr=False)
+    is_partitioned: bool = field(default=False, repr=False)
+    """It is the share of one of several devices."""
     metadata: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
     """By name, the bytes that tools have left in the file."""
     schedules: tuple[Schedule, ...] = field(default=(), repr=False, compare=False)

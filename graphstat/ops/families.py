@@ -27,7 +27,7 @@ STACK_PUSHES = _ops("StackPush StackPushV2")
 STACK_POPS = _ops("StackPop StackPopV2")
 SHAPE_READERS = frozenset({"Shape", "Rank", "Size"})
 
-PARTITIONED_CALLS = _ops("PartitionedCall StatefulPartitionedCall Call")
+PARTITIONED_CALLS = _ops("PartitionedCall StatefulPartitionedCall Call HloCall")
 IFS = _ops("If StatelessIf _If")
 CASES = _ops("Case StatelessCase")
 WHILES = _ops("While StatelessWhile _While SequentialWhile")
@@ -35,6 +35,12 @@ MANUAL_COMPUTATION = "ManualComputation"
 """Its region runs on each shard of its inputs."""
 STRUCTURE = _ops("Structure Region")
 """What a format only writes around its ops, such as a function's definition or a return."""
+FUSION = "HloFusion"
+"""It runs its function as one kernel, whose inner results have no memory."""
+COLLECTIVES = _ops(
+    """HloAllGather HloAllReduce HloAllToAll HloCollectiveBroadcast HloCollectivePermute HloRaggedAllToAll
+    HloReduceScatter"""
+)
 XLA_LAUNCHES = frozenset({"XlaLaunch", "XlaLaunchV2", "_XlaLaunch"})
 SAVER_FUNCTIONS = ("__inference__traced_save", "__inference__traced_restore")  # how their names start
 TABLES = frozenset({"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"})

@@ -10,7 +10,7 @@ from graphstat.graph.calls import Call, Dataflows, calls, is_plain_call
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.graph.edit import Editor, Redirect, origin_of
 from graphstat.ir.attrs import text
-from graphstat.ir.graph import Function, Graph, Node, Rewrite
+from graphstat.ir.graph import IN_CALLER, CommonForm, Function, Graph, Node, Rewrite
 from graphstat.ops.families import V1_CONTROL_FLOW
 
 MAX_INLINED_NODES = 1_000_000
@@ -92,7 +92,14 @@ def copy_body(
         attrs = node.attrs
         if "frame_name" in attrs:  # each copy of a loop is a loop of its own
             attrs = {**attrs, "frame_name": f"{caller.name}/{text(attrs['frame_name'])}".encode()}
-        copy = replace(node, name=name, device=node.device or caller.device, attrs=attrs, origin=None)
+        copy = replace(
+            node,
+            name=name,
+            device=node.device or caller.device,
+            attrs=attrs,
+            origin=None,
+            common=_in_scope_of(caller, node),
+        )
         controls = [*map(new.__getitem__, body.controls[number]), *waits.get(number, ())]
         editor.add(copy, origin_of(body, number), list(map(moved, body.inputs[number])), controls)
         if name != node.name:
@@ -171,3 +178,11 @@ def _inlined_size(flows: Dataflows, flow: Dataflow, is_inlined: Callable[[Node],
         return sizes[0]
     edges = [(caller, callee) for caller, own in enumerate(called) for callee in own]
     return functions[walks.cycles(walks.digraph(range(len(bodies)), edges))[0][0] - 1]
+
+
+def _in_scope_of(caller: Node, node: Node) -> CommonForm | None:
+    """For a format that states scopes."""
+    outer, common = caller.common and caller.common.scope, node.common
+    if not (outer and common and (common.scope or IN_CALLER).startswith(IN_CALLER)):
+        return common
+    return common._replace(scope=f"{outer}/{(common.scope or '').removeprefix(IN_CALLER)}".rstrip("/"))

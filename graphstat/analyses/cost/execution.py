@@ -20,7 +20,7 @@ from graphstat.ir.graph import Node
 from graphstat.ir.polynomial import Count, largest, names_in, substituted, sum_of
 from graphstat.ops.apply import count_flops, count_multiply_adds
 from graphstat.ops.facts import branch_truths
-from graphstat.ops.families import CASES, ENTERS, EXITS, IFS, LOOP_CONDS, MANUAL_COMPUTATION, SWITCHES, WHILES
+from graphstat.ops.families import CASES, ENTERS, EXITS, FUSION, IFS, LOOP_CONDS, MANUAL_COMPUTATION, SWITCHES, WHILES
 from graphstat.ops.free import seems_free
 from graphstat.ops.ops import attr, op_spec
 from graphstat.ops.row import Row
@@ -168,6 +168,9 @@ class Execution:
         for callee in callees:
             if callee not in self.steps:
                 self._add(callee, range(len(callee.flow.body)))
+                if body.flow.nodes[number].kind == FUSION:
+                    steps = self.steps[callee].items()
+                    self.steps[callee] = {own: step._replace(output_bytes=(), sized_ports=()) for own, step in steps}
         return callees
 
     def _with_branch(self, body: BodyShapes, number: int, step: Step) -> Step:

@@ -21,7 +21,7 @@ from graphstat.ir.shape import Dims
 from graphstat.ir.sizes import exact
 from graphstat.ops.aliasing import Aliasing
 from graphstat.ops.facts import Fact, ListData
-from graphstat.ops.families import ENTERS, STACK_POPS, STACK_PUSHES, WHILES
+from graphstat.ops.families import ENTERS, FUSION, STACK_POPS, STACK_PUSHES, WHILES
 from graphstat.ops.rows import find_row
 
 _Tensor: TypeAlias = tuple[int, int]
@@ -167,7 +167,7 @@ class _Run:
         self._is_lower_bound |= step.flops == NOT_FOLLOWED
         if aliasing.is_held_elsewhere:
             return
-        if step.callees:
+        if step.callees and self._flow.nodes[number].kind != FUSION:
             self._add_call(number, step)
         elif aliasing.shared_inputs:
             for port in range(len(self._body.facts[number])):

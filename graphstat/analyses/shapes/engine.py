@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from graphstat.analyses.shapes.recorded import annotated_shapes, own_shapes, recorded_contents, recording_fault
 from graphstat.formats.shardings import parsed
-from graphstat.graph.calls import Call, calls
+from graphstat.graph.calls import Call, applied_functions, calls
 from graphstat.graph.dataflow import Dataflow, Output
 from graphstat.ir.attrs import NO_ATTRS
 from graphstat.ir.dtypes import element_size
@@ -154,7 +154,7 @@ class Engine:
     def _is_uncached(self, flow: Dataflow, number: int) -> bool:
         """Each call must have its callees on record."""
         node = flow.nodes[number]
-        return bool(node.op in self._uncached_ops or node.regions or calls(flow.graph, node))
+        return bool(node.op in self._uncached_ops or flow.graph.callees(node))
 
     def _apply_rule(self, body: BodyShapes, number: int, inputs: Facts) -> tuple[Facts, Fault | None]:
         flow = body.flow
@@ -163,15 +163,15 @@ class Engine:
         callees: dict[int, BodyShapes] = {}
 
         def call(called: Call, arguments: Sequence[Fact]) -> list[Fact]:
-            callee = self._run_call(called, arguments[called.first_input :])
+            callee = self._run_call(called, arguments[called.first_input : called.end_input])
             if callee is None:
                 return [UNKNOWN] * len(called.function.spec.outputs)
             callees[called.position] = callee  # of a loop's runs, the last
             return [callee.fact(output) for output in callee.flow.returns]
 
         row, runs = self._row_of(node), [partial(call, called) for called in calls(flow.graph, node)]
-        for position, region in enumerate(node.regions if row.applies_regions else ()):  # for their cost
-            call(Call(region, NO_ATTRS, 0, position), ())
+        for position, region in enumerate(applied_functions(flow.graph, node) if row.applies_regions else ()):
+            call(Call(region, NO_ATTRS, 0, position), ())  # for its cost
         if row.shape and (ports.inputs.dtypes is None or len(ports.inputs.dtypes) == len(inputs)):
             try:
                 facts = apply_rule(row.shape, Context(node, inputs, ports, len(facts), parsed, runs))

@@ -10,13 +10,19 @@ from typing import NamedTuple, TypeAlias
 
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.graph.dataflow import Dataflow, Output
+from graphstat.ir.attrs import one
 from graphstat.ir.polynomial import Count, smallest
 from graphstat.ir.sizes import exact, grows, is_negative, not_negative
 from graphstat.ops.facts import whole_number
 from graphstat.ops.families import ENTERS, EXITS, IDENTITIES, LOOP_CONDS, MERGES, NEXT_ITERATIONS, SWITCHES, WHILES
+from graphstat.ops.ops import attr
 
 _HANDS_ON = (
-    IDENTITIES | ENTERS | SWITCHES | NEXT_ITERATIONS | {"IdentityN", "LoopCond", "Cast", "Squeeze", "StopGradient"}
+    IDENTITIES
+    | ENTERS
+    | SWITCHES
+    | NEXT_ITERATIONS
+    | {"IdentityN", "LoopCond", "Cast", "Squeeze", "StopGradient", "Snapshot"}
 )
 # Which input must be the larger, and by how much at least.
 _COMPARISONS = {"Less": (1, 1), "LessEqual": (1, 0), "Greater": (0, 1), "GreaterEqual": (0, 0)}
@@ -36,6 +42,8 @@ Variables: TypeAlias = Callable[[int], Progression | None]
 
 
 def while_turns(outer: BodyShapes, number: int, depth: int = 0) -> Count | None:
+    if (stated := one(attr(outer.flow.nodes[number], "trip_count"), int)) is not None:
+        return max(stated, 0)
     if len(outer.callees.get(number, ())) != 2:
         return None
     (condition, body), inputs = outer.callees[number], outer.flow.inputs[number]

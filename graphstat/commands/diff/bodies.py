@@ -170,7 +170,8 @@ def with_new_name(tensor: str, node_names: Mapping[str, str]) -> str:
 def _arguments(flow: Dataflow, node_names: Mapping[str, str]) -> tuple[str, ...]:
     arguments = flow.nodes[len(flow.body) :]
     names = [_COUNTER.sub("", node_names.get(node.name, node.name)) for node in arguments]
-    return tuple(f"{name}: {dtype_name(node.attrs['T'])}" for name, node in zip(names, arguments, strict=True))
+    dtypes = [dtype_name(flow.output_dtype((number, 0))) for number in range(len(flow.body), len(flow.nodes))]
+    return tuple(f"{name}: {dtype}" for name, dtype in zip(names, dtypes, strict=True))
 
 
 def _returns(flow: Dataflow) -> tuple[str, ...]:

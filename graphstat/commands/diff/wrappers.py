@@ -71,7 +71,8 @@ def _numeric_order(wrapper: Function) -> list[int]:
     """Only inputs whose names differ in their numbers change places. Captured variables aren't sorted."""
     names, alike = [node.name for node in wrapper.arguments], defaultdict(list)
     for slot, node in enumerate(wrapper.arguments):
-        alike[slot if dtype_name(node.attrs["T"]) == "resource" else without_counters(node.name)].append(slot)
+        is_captured = dtype_name(node.attrs.get("T")) == "resource"
+        alike[slot if is_captured else without_counters(node.name)].append(slot)
     source_of: dict[int, int] = {}
     for slots in alike.values():
         source_of.update(zip(slots, sorted(slots, key=lambda slot: cluster_order(names[slot])), strict=True))

@@ -13,17 +13,13 @@ from graphstat.formats.mlir.sections import choose, find_parts
 from graphstat.formats.mlir.shardings import Meshes
 from graphstat.formats.mlir.syntax import Op, shared
 from graphstat.formats.names import UniqueNames
-from graphstat.formats.reading import Refused
 from graphstat.formats.source import Source
 from graphstat.ir.attrs import AttrValue, FunctionRef, text
 from graphstat.ir.graph import Function, Graph, Node, SavedFunction, Section, function_names
 
 
 def read(source: Source, section: int | str | None) -> Graph:
-    try:
-        content = source.read(0, source.size).decode()
-    except UnicodeDecodeError as error:
-        raise Refused("the text is not UTF-8; save it as UTF-8", error.start) from None
+    content = source.text()
     parts, diagnostics = choose(find_parts(content), section)
     program = _Program()
     sections, unread = [], set()

@@ -1,7 +1,7 @@
 """The attrs of StableHLO and MHLO, however they are spelled, as flat integers under XLA's own keys."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from graphstat.ir.attrs import Attrs, AttrValue, many, text
 from graphstat.ir.shape import MAX_RANK
@@ -52,7 +52,7 @@ def _integer_attrs(attrs: Attrs) -> Iterator[tuple[str, AttrValue]]:
             for side, axes in zip(("lhs", "rhs"), written.split("x"), strict=False):
                 yield f"{side}_{key.removesuffix('dims')}dimensions", _numbers_in(axes)
         elif "]x[" in written:
-            yield from _labelled_axes(written)
+            yield from labelled_axes([labels.split(", ") for labels in _LIST.findall(written)])
         elif key.endswith(("_numbers", "window")):
             for name, listed, single in _FIELD.findall(written):
                 yield name, int(single) if single else _numbers_in(listed)
@@ -70,9 +70,9 @@ def _numbers_in(written: str) -> tuple[int, ...]:
     return tuple(map(int, _NUMBER.findall(written)))
 
 
-def _labelled_axes(written: str) -> Iterator[tuple[str, AttrValue]]:
-    """From labels, as in `[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]`."""
-    for (tensor, names), labels in zip(_CONVOLUTION_AXES.items(), _LIST.findall(written), strict=False):
-        axes = {label: axis for axis, label in enumerate(labels.split(", "))}
+def labelled_axes(operands: Sequence[Sequence[str]]) -> Iterator[tuple[str, AttrValue]]:
+    """Of a convolution, from the labels of each tensor's axes, as in `b01f`, `01io` and `b01f`."""
+    for (tensor, names), labels in zip(_CONVOLUTION_AXES.items(), operands, strict=False):
+        axes = {label: axis for axis, label in enumerate(labels)}
         yield f"{tensor}_spatial_dimensions", tuple(axes[label] for label in sorted(axes) if label.isdigit())
         yield from ((f"{tensor}_{name}_dimension", axes.get(label)) for label, name in names.items())

@@ -28,7 +28,7 @@ from graphstat.ir.sizes import (
     truncated_quotient,
 )
 from graphstat.ir.tensor import Tensor
-from graphstat.ops.aliasing import ALIAS, IN_PLACE
+from graphstat.ops.aliasing import ALIAS, HELD_ELSEWHERE, IN_PLACE
 from graphstat.ops.facts import MAX_VALUES, Fact, HandleData, Value
 from graphstat.ops.formula import free, per_output
 from graphstat.ops.row import Row
@@ -218,6 +218,11 @@ ROWS = [
     Row("HloSlice HloRealDynamicSlice", _slice, free),
     Row("HloPad HloDynamicPad", _pad, free),
     Row("HloGather HloDynamicGather", _gather, free),
+    Row("HloBitcast HloAsyncDone", None, free, ALIAS),
+    Row("HloTupleConstant", None, free, HELD_ELSEWHERE),
+    Row("HloRngBitGenerator HloRngGetAndUpdateState"),
+    Row("HloMulhi", same_or_scalar, per_output(1), IN_PLACE),
+    Row("HloRaggedAllToAll HloStochasticConvert", None, free),
     Row("HloBitcastConvert", _bitcast, free, ALIAS),
     Row("HloSign", _on_integers(_sign), per_output(1), IN_PLACE),
     Row("HloRemainder", _on_integers(_remainder), per_output(1), IN_PLACE),

@@ -5,7 +5,20 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from graphstat.ir.polynomial import smallest
-from graphstat.ir.sizes import Size, Sizes, all_exact, count, divided, known, ranked, same, size_at, times
+from graphstat.ir.sizes import (
+    Size,
+    Sizes,
+    all_exact,
+    count,
+    divided,
+    known,
+    plus,
+    ranked,
+    same,
+    size_at,
+    spliced,
+    times,
+)
 from graphstat.ops.ops import attr
 from graphstat.ops.row import Row
 from graphstat.ops.rule import Context
@@ -161,7 +174,22 @@ def _plain_products(ctx: Context, output: Sizes) -> Size:
     return times(count(output), size_at(ctx.shape(0), -1))
 
 
+def _gradient_products(ctx: Context, output: Sizes) -> Size:
+    """Those of the forward convolution, whose axes it has. Each number of its result met one filter."""
+    result, weights = (ctx.shape(0), ctx.shape(1)) if "Input" in ctx.node.kind else (ctx.shape(1), output)
+    return times(count(result), count(spliced(weights, ctx.attr("kernel_output_feature_dimension", int))))
+
+
+def _attention_products(ctx: Context, output: Sizes) -> Size:
+    """The scores take a product with the keys, and one with the values. The gradient of each takes two."""
+    is_gradient = b"Backward" in ctx.attr("custom_call_target", bytes)
+    widths = plus(size_at(ctx.shape(0), -1), size_at(ctx.shape(2), -1))
+    return times(2 if is_gradient else 1, *ctx.integers("scores_shape"), widths)
+
+
 ROWS = [
+    Row("HloConvolutionOfInputGradient HloConvolutionOfFilterGradient", multiply_adds=_gradient_products),
+    Row("HloAttention", multiply_adds=_attention_products),
     Row("HloConvolution HloDynamicConv XlaConv XlaConvV2", _convolution, multiply_adds=_convolution_products),
     Row(
         "UniformQuantizedConvolution UniformQuantizedConvolutionHybrid",

@@ -1,0 +1,41 @@
+"""The patterns of HLO's text. None backtracks, so the time stays in step with the text."""
+
+import re
+from functools import reduce
+
+from graphstat.formats.hlo.syntax import MAX_NESTING
+
+STRING = r'"(?:[^"\\]++|\\.)*+"'
+NAME = r"[\w.\-]++"
+
+
+def _nested(opener: str, closer: str) -> str:
+    plain = rf'[^\{opener}\{closer}"]++|{STRING}'
+    return reduce(lambda inner, _: rf"\{opener}(?:{plain}|{inner})*+\{closer}", range(MAX_NESTING), "(?!)")
+
+
+BRACES, PARENTHESES = _nested("{", "}"), _nested("(", ")")
+LAYOUT = r"\s*+\{[\d,\s]*+(?::(?:[^{}]++|\{[^{}]*+\})*+)?\}"
+ARRAY_TYPE = rf"\w++\[[^\[\]]*+\](?:{LAYOUT})?"
+TYPE = rf"(?:{ARRAY_TYPE}|b?{PARENTHESES})"
+_VALUE = rf'(?:[^\s,{{}}"\[\]()]++|\s*+{BRACES}|{STRING}|\[[^\[\]]*+\]|\([^()]*+\))++'
+ATTRS = rf"(?:\s*+,\s*+[\w-]++\s*+=\s*+{_VALUE})*+"
+ATTR = re.compile(rf"\s*+,\s*+([\w-]++)\s*+=\s*+({_VALUE})")
+NUMBER = re.compile(r"-?\d{1,19}")
+
+
+def numbers_in(written: str) -> tuple[int, ...]:
+    return tuple(map(int, NUMBER.findall(written)))
+
+
+def unquoted(written: str) -> bytes:
+    """A string's escapes are C's. Any other value stays as it is."""
+    if not written.startswith('"'):
+        return written.encode()
+    return re.sub(rb"\\(?:([0-3][0-7]{2})|(.))", _unescaped, written[1:-1].encode(), flags=re.DOTALL)
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return (
+        bytes([int(escape[1], 8)]) if escape[1] else {b"n": b"\n", b"t": b"\t", b"r": b"\r"}.get(escape[2], escape[2])
+    )
