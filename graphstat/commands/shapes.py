@@ -111,7 +111,8 @@ def _with_statements(flow: Dataflow, numbers: Sequence[int], tensors: Iterator[T
             if sharding := output_sharding(node, port):
                 held = recorded_contents(flow, nodes[name]) if tensor.dtype == "resource" else None
                 shape = tensor.shape if tensor.dtype != "resource" else held and to_dims(held.shapes[0])
-                tensor = replace(tensor, sharding=sharding.text, shard_shape=sharding.shard_shape(shape))
+                shard = shape if flow.graph.is_partitioned else sharding.shard_shape(shape)
+                tensor = replace(tensor, sharding=sharding.text, shard_shape=shard)
         yield tensor
 
 

@@ -57,6 +57,10 @@ class NodeDetail(Diagnosed):
     """The attrs that the node leaves at their op's default."""
     origin: Origin
     diagnostics: tuple[Diagnostic, ...]
+    scope: str | None = None
+    """Where the file states one apart from the name."""
+    source: str | None = None
+    """The file and line of the user's program that made it."""
 
 
 def answer(program: Program, written: str) -> NodeDetail:
@@ -84,6 +88,8 @@ def answer(program: Program, written: str) -> NodeDetail:
         defaults={key: value for key, value in sorted(spec.defaults.items() if spec else ()) if key not in node.attrs},
         origin=origin_of(flow, number),
         diagnostics=tuple(diagnostics),
+        scope=(program.scope_of(flow.name, node) or None) if node.common and node.common.scope else None,
+        source=node.common.location if node.common else None,
     )
 
 
@@ -130,7 +136,7 @@ def report(answer: NodeDetail, first_values: int) -> Report:
         Table("consumers", "Consumers", [NAME, op, Column("reads", missing=""), *carried], answer.consumers),
         Table("attrs", "Attrs", attr_columns, attrs, is_fact=True),
     ]
-    facts = facts_of(answer, "name op function device cluster")
+    facts = facts_of(answer, "name op function device cluster scope source")
     headline = [(key.capitalize(), value) for key, value in facts.items() if value is not None]
     if answer.origin[:2] != (answer.name, answer.function):
         headline.append(("In the file", " in ".join(filter(None, answer.origin[:2]))))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -76,10 +77,11 @@ def load(
 
                 return reader.read(opened, name)
             if _HLO_START.match(opened.read(0, _HEAD)):
-                from graphstat.formats.hlo import build  # slow to import
+                from graphstat.formats.hlo import buffers, build  # slow to import
                 from graphstat.formats.hlo import text as hlo_text
 
-                return replace(build.to_graph(hlo_text.parse(opened.text())), file=name)
+                graph = build.to_graph(hlo_text.parse(opened.text()))
+                return replace(graph, file=name, read_allocations=partial(buffers.allocations_beside, name))
             if _MLIR_START.match(opened.read(0, _HEAD)):
                 from graphstat.formats import mlir  # slow to import
 

@@ -1,6 +1,6 @@
 """A graph as its file states it. It may be broken: nothing here is checked."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -66,6 +66,21 @@ class Rewrite(NamedTuple):
     reason: str
     successor: str | None = None
     """The node that gives its result now."""
+
+
+class Buffer(NamedTuple):
+    name: str
+    type: str
+    bytes: int
+    purpose: str
+
+
+class Allocation(NamedTuple):
+    bytes: int
+    purpose: str
+    """`parameter`, `output`, `constant` or `temporary`."""
+    buffers: tuple[Buffer, ...]
+    """Those that take turns in it."""
 
 
 class CommonForm(NamedTuple):
@@ -240,6 +255,8 @@ class Graph(Diagnosed):
     sections: tuple[Section, ...] = field(default=(), repr=False)
     is_partitioned: bool = field(default=False, repr=False)
     """It is the share of one of several devices."""
+    read_allocations: Callable[[], tuple[Allocation, ...]] = field(default=tuple, repr=False, compare=False)
+    """The memory that a compiler has planned for it, which another file states."""
     metadata: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
     """By name, the bytes that tools have left in the file."""
     schedules: tuple[Schedule, ...] = field(default=(), repr=False, compare=False)

@@ -93,6 +93,23 @@ class Execution:
     def open_loops(self) -> Mapping[str, Dimension]:
         return self._turns.open
 
+    def flops_of(self, body: BodyShapes) -> Count | None:
+        """Of one run, with its callees. None if some can't be counted."""
+        flops, is_partial = self._totals[body]
+        return None if is_partial else flops
+
+    def runs_of(self, body: BodyShapes, number: int) -> Count:
+        return self._body_runs[body] * self.repeats[body].get(number, 1)
+
+    @cached_property
+    def _body_runs(self) -> Mapping[BodyShapes, Count]:
+        runs: dict[BodyShapes, Count] = defaultdict(int, {self.root: 1})
+        for body, steps in reversed(self.steps.items()):
+            for number, step in steps.items():
+                for callee in step.callees:
+                    runs[callee] += runs[body] * self.repeats[body].get(number, 1) * counted_turns(step.turns)
+        return runs
+
     def value_of(self, count: Count) -> int:
         if isinstance(count, int):
             return count

@@ -73,7 +73,7 @@ def _of_graph(graph: Graph) -> list[Finding]:
 
 def _of_body(program: Program, part: Part) -> list[Finding]:
     found = _in_structure(program, part)
-    if any(map(is_sharded, part.all_nodes)):
+    if not program.graph.is_partitioned and any(map(is_sharded, part.all_nodes)):
         found += sharding.shardings(program.imported_shapes.body_of(part.function))
     with_bad_attrs = {own.node for own in found if own.code in ("missing-attr", "invalid-attr")}
     in_shapes = shape_findings(program.imported_shapes.runs_of(part.function), part.numbers)

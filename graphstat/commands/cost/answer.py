@@ -1,7 +1,7 @@
 """The cost of a model at one value of each named size, with the formulas for any other."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from graphstat.analyses.cost.casts import Casts, find_casts
 from graphstat.analyses.cost.execution import UNKNOWN_SHAPE, Execution, RunLoop, counted_turns
 from graphstat.analyses.cost.parameters import Constant, Duplicate, Total, constant_totals, survey_constants, total
+from graphstat.analyses.cost.traffic import Traffic, find_traffic
 from graphstat.analyses.memory.arena import ArenaTensor, NoPlan
 from graphstat.analyses.memory.peak import LiveTensor, Peak
 from graphstat.analyses.shapes.named_sizes import contradictions
@@ -18,6 +19,7 @@ from graphstat.commands.sizes import NamedSize
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.errors import require_choice, shorten
 from graphstat.formats.containers import container_of
+from graphstat.ir.graph import Allocation
 from graphstat.ir.polynomial import MAX_TERMS, Count, TooComplex, fastest_term, names_in, spelled, sum_of
 from graphstat.ir.sizes import as_number
 from graphstat.ops.families import INPUTS
@@ -106,6 +108,10 @@ class Cost(Diagnosed):
     multiply_adds_are_lower_bound: bool = False
     sizes: tuple[NamedSize, ...] = ()
     """The figures are for their values."""
+    fusions: tuple[Traffic, ...] = ()
+    collectives: tuple[Traffic, ...] = ()
+    allocations: tuple[Allocation, ...] = field(default=(), repr=False)
+    """XLA's own, of the whole module."""
     input_bytes: int | None = None
     total_bytes: int | None = None
     """Of the variables, the constants, the inputs and the peak."""
@@ -127,6 +133,10 @@ class Cost(Diagnosed):
     """None where there is no arena."""
 
     @property
+    def xla_bytes(self) -> int | None:
+        return sum(allocation.bytes for allocation in self.allocations) if self.allocations else None
+
+    @property
     def flops_are_lower_bound(self) -> bool:
         return bool(self.uncounted) or any(loop.turns is None for loop in self.loops)
 
@@ -146,8 +156,13 @@ def at_one_point(program: Program, by: str = "op", depth: int = 1) -> Cost:
         diagnostics += [diagnostic("partial-peak"), *sizes.input_advice(program, program.execution.root)]
     largest, duplicates = survey_constants((weight.function, weight.node) for weight in program.weights)
     is_peak_known = peak.nbytes or not peak.is_lower_bound
+    selected = partial(program.costed_numbers, program.execution)
+    fusions, collectives = find_traffic(program.execution, selected, program.scope_of)
     return replace(
         cost,
+        fusions=fusions,
+        collectives=collectives,
+        allocations=program.graph.read_allocations(),
         constants=tuple(largest),
         duplicates=tuple(duplicates),
         peak_bytes=as_number(peak.nbytes) if is_peak_known else None,
@@ -322,6 +337,8 @@ def _assumptions(program: Program, tallies: Tallies, by: str, named: Sequence[Na
     yield from program.diagnostics
     if program.cost_signature and not (program.needed or program.cost_signature.signature.is_implied):
         yield diagnostic("signature", program.cost_signature.signature.key)
+    if program.graph.is_partitioned:
+        yield diagnostic("one-device")
     if by == "cluster" or program.selection.clusters:
         yield from program.clustering.diagnostics
     yield from sizes.assumptions(named)

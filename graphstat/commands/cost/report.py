@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from graphstat.analyses.cost.parameters import NOTABLE_BYTES, Constant, Duplicate
+from graphstat.commands.cost import compiled
 from graphstat.commands.cost.answer import Cost, Fit, SweepRow
 from graphstat.commands.cost.sweep import MAX_POINTS
 from graphstat.commands.groups import group_column
@@ -16,7 +17,7 @@ _FACTS = (
     "flops variable_parameters constant_elements constant_bytes variable_bytes peak_bytes peak_is_lower_bound "
     "flops_are_lower_bound parameters_are_lower_bound multiply_adds multiply_adds_are_lower_bound input_bytes "
     "total_bytes total_is_lower_bound flops_formula multiply_adds_formula peak_bytes_formula total_bytes_formula "
-    "arena_bytes loads_on_micro"
+    "arena_bytes loads_on_micro xla_bytes"
 )
 
 
@@ -61,6 +62,7 @@ def report(answer: Cost) -> Report:
         *([casts_table] if answer.by == "dtype" else []),
         Table("peak", "Alive at the peak" if has_notable_peak else None, alive, answer.peak, 5, totals=["bytes"]),
         _arena_table(answer),
+        *compiled.tables(answer),
         Table("loops", "Loops", loops, answer.loops, 8),
         Table("uncounted", "FLOPs not counted", uncounted, answer.uncounted, 8, totals=["nodes"]),
         _by_size("constants", "Largest constants", constants, answer.constants),
@@ -110,6 +112,7 @@ def _headline(answer: Cost) -> list[tuple[str, str]]:
         *([("Fits", _fit_in_words(answer.fit))] if answer.fit else []),
         *flops_lines(answer),
         *_with_formula(answer, "Multiply-adds", products, answer.multiply_adds_formula),
+        *compiled.headline(answer),
         ("Memory in all", whole),
         ("Peak memory", peak),
         *([] if answer.arena_bytes is None else [("Micro's arena", _arena_in_words(answer))]),

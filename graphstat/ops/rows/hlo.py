@@ -239,7 +239,7 @@ ROWS = [
     Row("HloAllToAll", _all_to_all, free),
     Row("HloTuple", lambda ctx: Fact(contents=HandleData(tuple(fact.shape for fact in ctx.inputs))), free),
     Row("HloGetTupleElement", lambda ctx: ctx.handle_shape(0, ctx.attr("index", int)), free),
-    Row("HloTopK", "[*x,?] -> [*x,?]"),
+    Row("HloTopK", "[*x,?] -> [*x,?]", applies_regions=True),
     Row("HloDynamicTopK", lambda ctx: spliced(ctx.shape(0), -1, ctx.as_size(-1))),
     Row("HloIota HloDynamicSlice HloTorchIndexSelect HloPartitionId HloReplicaId", None, free),
     Row("HloAfterAll HloCreateToken HloInfeed HloOutfeed HloSend HloRecv", None, free),
