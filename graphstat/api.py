@@ -22,7 +22,7 @@ from graphstat.commands.functions import Functions
 from graphstat.commands.nodes import Nodes
 from graphstat.commands.ops import OpHistogram
 from graphstat.commands.path import NodePath
-from graphstat.commands.scan import Scan, scan
+from graphstat.commands.scan import Scan, load_for_clusters, scan
 from graphstat.commands.shapes import Shapes
 from graphstat.commands.show import NodeDetail
 from graphstat.commands.summary import Summary
@@ -68,6 +68,8 @@ def _program(
     shape_options: ShapeOptions = FILE_SHAPES,
     cluster_options: ClusterOptions = DEFAULT_CLUSTERING,
 ) -> Program:
+    if view == "optimized" and isinstance(graph, str | os.PathLike):
+        graph = load_for_clusters(os.fsdecode(graph), load)
     return in_view(Program(_loaded(graph), selection, shape_options, cluster_options), view)
 
 
@@ -244,7 +246,7 @@ def diff_graphs(
     signature: str | None = None,
     view: str | None = None,
     fetch: Sequence[str] = (),
-    match: str = "name",
+    match: str | None = None,
     weights: bool = False,
     limits: Mapping[str, str] | None = None,
     totals: bool = False,
@@ -254,7 +256,8 @@ def diff_graphs(
 ) -> Diff:
     """`ignore_attrs` are glob patterns. `function` is a name in either graph.
 
-    `match` is `name` or `structure`. `limits` is like {"flops": "+5%"}. `totals` gives those even of a large model.
+    `match` is `name` or `structure`, which is the default for HLO. `limits` is like {"flops": "+5%"}.
+    `totals` gives those even of a large model.
     """
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
     ignored = [ignore_attrs] if isinstance(ignore_attrs, str) else ignore_attrs

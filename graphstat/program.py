@@ -21,7 +21,7 @@ from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
 if TYPE_CHECKING:  # each is imported on first use, so that no command waits for an analysis that it doesn't need
     from graphstat.analyses.boxes.tree import Hierarchy
     from graphstat.analyses.clusters.analysis import ClusterAnalysis
-    from graphstat.analyses.clusters.clustering import Clustering
+    from graphstat.analyses.clusters.clustering import Cluster, Clustering
     from graphstat.analyses.cost.execution import Execution
     from graphstat.analyses.cost.parameters import WeightNode
     from graphstat.analyses.memory.arena import Arena
@@ -97,6 +97,8 @@ class Program:
         container = container_of(self.graph)
         if name == "optimized" and not container.holds_graph_def and selection.view:
             raise GraphstatError(f"TensorFlow's optimizer takes GraphDefs, so {container.title} has no optimized view.")
+        if name == "optimized" and container.has_fusions and not selection.fetch:  # XLA has optimized it, or will
+            return self
         from graphstat.passes.views import model_view, optimized_view
 
         key = selection.function, selection.signature, tuple(selection.fetch)
@@ -220,7 +222,8 @@ class Program:
     @cached_property
     def entry(self) -> tuple[Dataflow, list[Diagnostic]]:
         """The one body that is clustered or drawn, and a note if the user didn't name it."""
-        if self.selection.function is None and self.needed_by_default:
+        is_whole = container_of(self.graph).has_fusions  # XLA compiles all of a module
+        if self.selection.function is None and self.needed_by_default and not is_whole:
             flow, diagnostics = entry_body(self.flows, self.needed_by_default)
             return flow, [*self.diagnostics, *diagnostics]
         if self.entry_function != self.selection.function:
@@ -293,6 +296,15 @@ class Program:
 
         return self._once(read_marks, flow, lambda: read_marks(flow))
 
+    @cached_property
+    def fusions(self) -> "tuple[Cluster, ...]":
+        """Of a compiled module, or of the chosen function."""
+        if not container_of(self.graph).has_fusions:
+            return ()
+        from graphstat.analyses.clusters.fusions import read_fusions
+
+        return read_fusions(self.flows, self.flows[self.selection.function]).clusters
+
     def clusters_of(self, flow: Dataflow) -> "ClusterAnalysis":
         from graphstat.analyses.clusters.analysis import ClusterAnalysis
         from graphstat.analyses.clusters.must_compile import MustCompile
@@ -314,7 +326,8 @@ class Program:
     def cluster_of(self, function: str | None, node: Node) -> str | None:
         if function == self.clustering.function:
             return self.clustering.cluster_of.get(node.name)
-        return self._cluster_of_function.get(function)
+        inner = self.clustering.cluster_of_inner.get(function, {})
+        return inner.get(node.name) or self._cluster_of_function.get(function)
 
     @cached_property
     def _cluster_of_function(self) -> dict[str | None, str]:

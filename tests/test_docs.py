@@ -44,7 +44,7 @@ def test_the_readme_shows_real_output(cli, block):
 
 
 @pytest.mark.parametrize(
-    "block", [block for page in PAGES[1:] if page.name != "xla.md" for block in blocks(page, "sh")]
+    "block", [block for page in PAGES[1:] if page.name not in ("xla.md", "dumps.md") for block in blocks(page, "sh")]
 )
 def test_recipes_run(cli, tmp_path, block):
     for program, *words in map(shlex.split, block.splitlines()):

@@ -13,6 +13,7 @@ from graphstat.program import Program
 from graphstat.reports.report import Report
 
 Match = StrEnum("Match", ["name", "structure"])
+_MATCH_HELP = "structure pairs nodes that were only renamed. [default: name, or structure for HLO]"
 _LIMIT_HELP = "The most that nodes, parameters, flops, multiply_adds, peak_bytes or clusters may grow by, or be."
 _TARGET_HELP = "What keeps the model from xla, cpu, gpu, tflite, tflite-int8, onnx or tfjs? Or a .tflite from micro?"
 
@@ -82,7 +83,7 @@ def diff(
     how: Clusters,
     reader: Reader,
     ignore_attr: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Don't compare such attrs.")] = None,
-    match: Annotated[Match, typer.Option(help="structure pairs nodes that were only renamed.")] = Match["name"],
+    match: Annotated[Match | None, typer.Option(help=_MATCH_HELP)] = None,
     weights: Annotated[bool, typer.Option("--weights", help="Compare the values of the variables too.")] = False,
     limit: Annotated[list[str] | None, typer.Option(metavar="MEASURE=+5%", help=_LIMIT_HELP)] = None,
     totals: Annotated[bool, typer.Option("--totals", help="Give the totals even of large or equal models.")] = False,
@@ -110,7 +111,7 @@ def diff(
     if len(limits) < len(limit or ()):
         raise GraphstatError("Give one --limit for each measure.")
     before, after = (reader.program(file, None, within, how, inputs) for file in (old, new))
-    found = answer(before, after, DiffOptions(ignore_attr or (), match.value, weights, limits, totals, depth))
+    found = answer(before, after, DiffOptions(ignore_attr or (), match and match.value, weights, limits, totals, depth))
     reader.programs[:] = (
         in_view(own, "model") if found.is_across_conversion else as_chosen(own) for own in (before, after)
     )

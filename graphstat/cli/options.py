@@ -1,6 +1,5 @@
 """Options that mean the same everywhere, each declared once. A command takes a whole group as one parameter."""
 
-import os
 import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -33,7 +32,9 @@ class Reader:
 
     tags: Annotated[str | None, typer.Option(metavar="A,B", help="The tags of the MetaGraph to read.")] = None
     max_size: Annotated[str, typer.Option(metavar="SIZE", help="Refuse input that unpacks to more.")] = "8GiB"
-    section: Annotated[str | None, typer.Option(metavar="N|all", help="The part of an MLIR file to read.")] = None
+    section: Annotated[str | None, typer.Option(metavar="N|all", help="The part of an MLIR file, or XLA's stage.")] = (
+        None
+    )
     programs: list[Program] = field(default_factory=list, init=False)
 
     def program(
@@ -51,12 +52,9 @@ class Reader:
         return self.programs[-1]
 
     def _read_dump(self, file: str) -> Graph:
-        """Where clusters are asked for, a folder of dumps stands for the one that matters most."""
-        from graphstat.commands.scan import pick_dump
+        from graphstat.commands.scan import load_for_clusters
 
-        picked, diagnostics = (os.path.isdir(file) and pick_dump(file, max_bytes=self.max_bytes)) or (file, [])
-        graph = self.read(picked)
-        return replace(graph, diagnostics=(*diagnostics, *graph.diagnostics))
+        return load_for_clusters(file, self.read, self.max_bytes)
 
     def read(self, file: str) -> Graph:
         """Without keeping it."""

@@ -1,6 +1,6 @@
 """Which nodes are compiled together?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,13 +10,17 @@ from graphstat.analyses.clusters.clustering import (
     ClusterDetail,
     Clustering,
     cluster_number,
+    cluster_order,
     histogram,
 )
 from graphstat.analyses.clusters.detail import group_left_out
 from graphstat.analyses.clusters.prediction import Prediction
 from graphstat.analyses.clusters.reasons import Reason
+from graphstat.commands import compilations
+from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.formats.containers import container_of
+from graphstat.formats.hlo.dump_names import DumpedModule, modules_in
 from graphstat.ir.shape import Dims, Formulas
 from graphstat.program import Program
 from graphstat.reports import words
@@ -28,13 +32,30 @@ def answer(program: Program, *, detail: bool = False) -> Clustering:
         raise GraphstatError(f"Clusters are for TensorFlow graphs. {container.title} has none.")
     if program.shape_options.choices:
         _require_sizes(program.before_optimizing)
+    folder = program.graph.dump_folder
+    modules = [own for own in modules_in(folder) if own.is_cluster] if folder else []
     if not detail:
-        return program.clustering
+        notes = [diagnostic("compiled-again", again)] if (again := compilations.repeated(modules)) else []
+        return replace(program.clustering, diagnostics=(*program.clustering.diagnostics, *notes))
     flow, diagnostics = program.entry
     clustering, prediction = program.clusters_of(flow).with_reasons
     if prediction:
         clustering = replace(clustering, detail=_detail(program, clustering, prediction))
+    if modules:
+        clustering = _with_compilations(clustering, modules)
+    elif folder and prediction and clustering.clusters:
+        diagnostics = [*diagnostics, diagnostic("no-compilations", folder)]
     return replace(clustering, diagnostics=(*diagnostics, *clustering.diagnostics))
+
+
+def _with_compilations(clustering: Clustering, modules: Sequence[DumpedModule]) -> Clustering:
+    from graphstat.commands.scan import read_modules
+
+    in_order = sorted(modules, key=lambda own: cluster_order(own.function))
+    compiled, faults = read_modules(in_order)
+    rows = compilations.compilations(compiled, clustering.detail.boundaries if clustering.detail else ())
+    diagnostics = *clustering.diagnostics, *compilations.advice(rows), *faults
+    return replace(clustering, compilations=rows, diagnostics=diagnostics)
 
 
 def _require_sizes(model: Program) -> None:
@@ -66,6 +87,7 @@ def report(answer: Clustering) -> Report:
         Table("unclustered", None, [NAME, OP, Column("reason")], answer.unclustered),
         Table("added_nodes", None, added, answer.added_nodes),
         *(_detail_tables(answer, answer.detail) if answer.detail else ()),
+        *([compilations.table(answer.compilations, "cluster")] if answer.compilations is not None else ()),
     ]
     facts = facts_of(answer, "source target stage function clustered_nodes unclustered_nodes")
     return Report("clusters", facts, [], tables, answer.diagnostics, verbatim=golden_lines(answer))

@@ -16,6 +16,10 @@ class Container(NamedTuple):
     """The values of its constants are in other files."""
     is_converted: bool = False
     """Its nodes are a converter's or a compiler's, and match none of the model that it was made from."""
+    has_fusions: bool = False
+    """They are its clusters."""
+    has_numbered_names: bool = False
+    """A compiler numbers its nodes and functions, so the same name in two files says little."""
     states_quantization: bool = False
     weights_title: str = "Variables"
     """What holds its parameters."""
@@ -39,7 +43,14 @@ CONTAINERS = {
     "function": Container("function library"),
     "tfjs": Container("TF.js graph model", is_for_tensorflow=False, has_shards=True),
     "mlir": Container("MLIR", holds_graph_def=False),
-    "hlo": Container("HLO", holds_graph_def=False, is_for_tensorflow=False, is_converted=True),
+    "hlo": Container(
+        "HLO",
+        holds_graph_def=False,
+        is_for_tensorflow=False,
+        is_converted=True,
+        has_fusions=True,
+        has_numbered_names=True,
+    ),
     "tflite": Container(
         "TFLite",
         holds_graph_def=False,

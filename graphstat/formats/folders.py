@@ -2,9 +2,11 @@
 
 import glob
 import json
+import os
 from pathlib import Path
 
 from graphstat.errors import GraphstatError
+from graphstat.formats.hlo.dump_names import DumpedModule, modules_in
 
 MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.pb.gz", "saved_model.pbtxt.gz", "saved_model.cpb")
 _BESIDE_A_SAVED_MODEL = ("saved_model.*", "fingerprint.pb", "keras_metadata.pb", "tfhub_module.pb")
@@ -22,12 +24,18 @@ def graph_file(path: Path) -> Path:
     raise GraphstatError(f"{path}: is a folder with no saved_model.pb. {advice}")
 
 
+def dumped_modules(path: str) -> list[DumpedModule]:
+    """Those that XLA has dumped into a folder, unless that is a model's."""
+    is_model = any(os.path.isfile(os.path.join(path, name)) for name in (*MODEL_FILES, "model.json"))
+    return [] if is_model else modules_in(path)
+
+
 def model_files(path: Path) -> list[Path]:
     """The graph's file, with its checkpoint, its assets or its weight shards. For a folder of dumps, all of those."""
     try:
         file = graph_file(path)
     except GraphstatError:
-        return list(path.glob("*.pb*"))
+        return [*path.glob("*.pb*"), *path.glob("*module_*")]
     prefix = glob.escape(file.name.removesuffix(".gz").removesuffix(".meta"))
     patterns = [f"{prefix}.index", f"{prefix}.data-*", prefix, f"{prefix}-?????-of-?????", "checkpoint"]
     if file.name in MODEL_FILES:

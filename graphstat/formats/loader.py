@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats import signs
-from graphstat.formats.folders import graph_file
+from graphstat.formats.folders import dumped_modules, graph_file
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Parsed, Progress, Refused, Unreadable
 from graphstat.formats.source import Source, open_source
 from graphstat.formats.tensorflow import binary, events, live, position, schema, text, text_skim, wire
@@ -59,7 +59,7 @@ def load(
     tf.Graph, a concrete function or a Keras model.
 
     `tags` picks a SavedModel's MetaGraph. Input that unpacks to more than `max_bytes` is refused.
-    `section` picks a part of an MLIR file, by its number from 1, or "all".
+    `section` picks a part of an MLIR file, or a stage in a folder of XLA's dumps, by its number from 1, or "all".
     `progress` is called with the name of a stage and the share of it that is done.
     """
     if isinstance(section, str) and section != "all":
@@ -68,6 +68,10 @@ def load(
         return live.with_signature(load(traced.function.graph), traced)
     given = _path_or_bytes(source)
     name = given if isinstance(given, str) else _FROM_BYTES
+    if isinstance(given, str) and (modules := dumped_modules(given)):
+        from graphstat.formats.hlo import dump_folder
+
+        return dump_folder.read(given, modules, section, lambda file: load(file, max_bytes=max_bytes))
     with _reported(name, None):
         opened = open_source(given, max_bytes)
     with _reported(name, opened):

@@ -187,7 +187,7 @@ class SavedFunction(NamedTuple):
 
 
 class Section(NamedTuple):
-    """A part of an MLIR file, with the names of its nodes in the main graph and of its functions."""
+    """A part of an MLIR file or a stage of an HLO module, with the names of its main nodes and of its functions."""
 
     number: int
     title: str | None
@@ -253,6 +253,8 @@ class Graph(Diagnosed):
     bad_consumers: tuple[int, ...] = field(default=(), repr=False)
     """The GraphDef versions that must not read it, beside those below `min_consumer`."""
     sections: tuple[Section, ...] = field(default=(), repr=False)
+    dump_folder: str | None = field(default=None, repr=False, compare=False)
+    """The folder of dumps from which the file was picked."""
     is_partitioned: bool = field(default=False, repr=False)
     """It is the share of one of several devices."""
     read_allocations: Callable[[], tuple[Allocation, ...]] = field(default=tuple, repr=False, compare=False)

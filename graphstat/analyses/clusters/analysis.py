@@ -12,6 +12,7 @@ from graphstat.analyses.clusters.decluster import partially_decluster
 from graphstat.analyses.clusters.detail import Surroundings
 from graphstat.analyses.clusters.devices import parse_device
 from graphstat.analyses.clusters.dynamic_slices import replace_dynamic_slices
+from graphstat.analyses.clusters.fusions import read_fusions
 from graphstat.analyses.clusters.mark import mark_for_compilation
 from graphstat.analyses.clusters.must_compile import MustCompile
 from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING, ClusterOptions
@@ -80,6 +81,8 @@ class ClusterAnalysis:
     @cached_property
     def with_reasons(self) -> tuple[Clustering, Prediction | None]:
         """As `explained`, except that a broken graph's marks are still read."""
+        if container_of(self.flows.graph).has_fusions:
+            return self.clustering, None
         try:
             return self.explained.clustering, self.explained.prediction
         except GraphstatError as error:
@@ -102,6 +105,8 @@ class ClusterAnalysis:
 
     @cached_property
     def _recorded(self) -> Clustering:
+        if container_of(self.flows.graph).has_fusions:
+            return read_fusions(self.flows, self.flow)
         clustering = read_clusters(self.flow)
         if clustering.clusters:
             return clustering

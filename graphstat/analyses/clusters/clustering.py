@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Cluster:
     name: str
     kind: str
-    """`xla`, `tpu` or `tensorrt`."""
+    """`xla`, `tpu`, `tensorrt` or `fusion`."""
     nodes: tuple[str, ...]
     ops: Mapping[str, int]
     function: str | None = None
@@ -38,6 +38,8 @@ class Unclustered:
     name: str
     op: str
     reason: str | None = None
+    function: str | None = None
+    """If it is in one that the body runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +119,36 @@ class ClusterDetail:
 
 
 @dataclass(frozen=True, slots=True)
+class CompiledInput:
+    name: str
+    dtype: str | None
+    shape: Dims
+    tensor: str | None = None
+    """Its name in TensorFlow's graph, where its dtype and shape leave no doubt."""
+
+
+@dataclass(frozen=True, slots=True)
+class Compilation:
+    """One time that XLA compiled a cluster or a function."""
+
+    cluster: str
+    module: str
+    file: str
+    inputs: tuple[CompiledInput, ...]
+    inputs_before: tuple[CompiledInput, ...] | None
+    """None for the first time."""
+    fusions: int | None
+    """None if the module wasn't dumped as compiled."""
+
+    @property
+    def changed(self) -> tuple[CompiledInput, ...]:
+        if self.inputs_before is None:
+            return ()
+        before = {place: (own.dtype, own.shape) for place, own in enumerate(self.inputs_before)}
+        return tuple(own for place, own in enumerate(self.inputs) if before.get(place) != (own.dtype, own.shape))
+
+
+@dataclass(frozen=True, slots=True)
 class Clustering(Diagnosed):
     source: str
     """`recorded` or `predicted`."""
@@ -130,6 +162,10 @@ class Clustering(Diagnosed):
     added_nodes: tuple[AddedNode, ...] = ()
     detail: ClusterDetail | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
+    cluster_of_inner: Mapping[str | None, Mapping[str, str]] = field(default_factory=dict)
+    """As `cluster_of`, for each function that the body runs and that has clusters of its own."""
+    compilations: tuple[Compilation, ...] | None = None
+    """With the detail, of a folder of dumps."""
 
     @property
     def clustered_nodes(self) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from graphstat.commands import sizes
 from graphstat.commands.diff import conversion, totals
 from graphstat.commands.diff.graphs import Diff, compare_graphs
-from graphstat.commands.diff.matching import MATCHES, Matcher
+from graphstat.commands.diff.matching import MATCHES, Matcher, are_numbered
 from graphstat.commands.diff.measures import Pair, measure_alike, other_signatures
 from graphstat.commands.diff.scopes import scope_changes
 from graphstat.commands.diff.totals import MEASURES, Limit, Total
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class DiffOptions:
     ignored_attrs: Collection[str] = ()
-    match: str = "name"
+    match: str | None = None
+    """By default by name, unless a compiler has numbered the names."""
     weights: bool = False
     limits: Mapping[str, str] | None = None
     totals: bool = False
@@ -38,6 +39,7 @@ class DiffOptions:
 def answer(old: Program, new: Program, options: DiffOptions) -> Diff:
     """Each Program is of a whole file."""
     require_choice("match", options.match, MATCHES)
+    options = replace(options, match=options.match or ("structure" if are_numbered(old, new) else "name"))
     limits = {measure: Limit.parse(measure, written) for measure, written in (options.limits or {}).items()}
     if conversion.is_across_conversion(old, new):
         if options.weights:

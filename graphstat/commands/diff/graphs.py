@@ -11,7 +11,7 @@ from graphstat.commands.diff.functions import needed_functions, pair_functions
 from graphstat.commands.diff.matching import Matcher
 from graphstat.commands.diff.scopes import ScopeChange
 from graphstat.commands.diff.signatures import signature_changes, swapped_endpoints
-from graphstat.commands.diff.structure import NAME_ATTRS
+from graphstat.commands.diff.structure import NAME_ATTRS, without_numbers
 from graphstat.commands.diff.totals import Total
 from graphstat.commands.diff.weight_changes import WeightChange
 from graphstat.commands.sizes import NamedSize
@@ -130,6 +130,8 @@ def compare_graphs(matcher: Matcher, ignored_attrs: Collection[str]) -> Diff:
             changed += BodyComparer(before, after, attrs, new_name_of, names).changes(pairs.items())
         elif (flow := before or after) and not matcher.leaves_out(flow):
             functions.append(FunctionChange(flow.name or "", "removed" if before else "added"))
+    if matcher.ignores_numbers:
+        renamed = [row for row in renamed if without_numbers(row.old) != without_numbers(row.new)]
     diagnostics = list(_diagnostics(old, new, old_name_of))
     if new.selection.function is None:
         signatures = [[side.needed.signature] if side.needed else side.graph.signatures for side in (old, new)]

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from graphstat.commands.diff.structure import pair_by_structure
 from graphstat.commands.diff.wrappers import in_numeric_order
 from graphstat.commands.views import as_chosen, in_view
+from graphstat.formats.containers import container_of
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.roles import auxiliary_roles
 from graphstat.graph.scopes import without_counters
+from graphstat.ir.graph import Graph, Signature, SignatureTensor
 from graphstat.ops.families import SAVER_FUNCTIONS, VARIABLES
 from graphstat.program import Program
 
@@ -19,11 +21,17 @@ MATCHES = ("name", "structure")
 _COUNTERS = re.compile(r"_[0-9]+(?=(?:_[0-9]+|_grad|_rewritten|_frozen)*$)")
 
 
+def are_numbered(old: Program, new: Program) -> bool:
+    return container_of(old.graph).has_numbered_names and container_of(new.graph).has_numbered_names
+
+
 class Matcher:
-    def __init__(self, old: Program, new: Program, match: str) -> None:
+    def __init__(self, old: Program, new: Program, match: str | None) -> None:
         """Each Program is of a whole file."""
         self.is_by_structure = match == "structure"
         graphs = in_numeric_order(old.graph, new.graph) if self.is_by_structure else (old.graph, new.graph)
+        self.ignores_numbers = self.is_by_structure and are_numbered(old, new)
+        graphs = _with_keys_by_position(*graphs) if self.ignores_numbers else graphs
         self.old, self.new = (
             as_chosen(replace(own, graph=graph)) for own, graph in zip((old, new), graphs, strict=True)
         )
@@ -48,7 +56,8 @@ class Matcher:
         olds, news = _needed(self.old, old), _needed(self.new, new)
         if self.is_by_structure:
             wanted_old, wanted_new = {*olds, *old.arguments}, {*news, *new.arguments}
-            pairs = sorted(pair_by_structure(old, new, self._variables(old, new)).items(), key=lambda pair: pair[1])
+            known = _parameters(old, new) if self.ignores_numbers else self._variables(old, new)
+            pairs = sorted(pair_by_structure(old, new, known).items(), key=lambda pair: pair[1])
             pairs = [pair for pair in pairs if (pair[0] in old.arguments) == (pair[1] in new.arguments)]
             return {before: after for before, after in pairs if before in wanted_old and after in wanted_new}
         old_names = {number: old.nodes[number].name for number in olds}
@@ -66,6 +75,30 @@ class Matcher:
         nodes = [(before.nodes[one], after.nodes[other]) for one, other in pairs]
         names = [(one.name, other.name) for one, other in nodes if one.op == other.op and one.kind in VARIABLES]
         return {old.index[one]: new.index[other] for one, other in names if one in old.index and other in new.index}
+
+
+def _with_keys_by_position(old: Graph, new: Graph) -> tuple[Graph, Graph]:
+    """A module's callers go by the order of its inputs and outputs, and by no name."""
+
+    def keyed(tensors: Sequence[SignatureTensor], side: str) -> tuple[SignatureTensor, ...]:
+        return tuple(replace(own, key=f"{side} {place}") for place, own in enumerate(tensors))
+
+    def entry(graph: Graph) -> tuple[Signature, ...]:
+        return tuple(
+            replace(own, key=named.key, inputs=keyed(own.inputs, "input"), outputs=keyed(own.outputs, "output"))
+            for own, named in zip(graph.signatures, new.signatures, strict=False)
+        )
+
+    return replace(old, signatures=entry(old)), replace(new, signatures=entry(new))
+
+
+def _parameters(old: Dataflow, new: Dataflow) -> dict[int, int]:
+    """Those of two entry computations, in their order. If one was added or removed, the order says little."""
+    olds, news = (
+        [found[0] for entry in flow.graph.signatures for own in entry.inputs if (found := flow.resolve(own.name))]
+        for flow in (old, new)
+    )
+    return {} if old.function or len(olds) != len(news) else dict(zip(olds, news, strict=True))
 
 
 def _needed(program: Program, flow: Dataflow) -> list[int]:

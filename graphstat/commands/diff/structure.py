@@ -1,9 +1,11 @@
 """Pairs the nodes of two bodies by what they compute and what reads them, whatever they are called."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
+from graphstat.formats.containers import container_of
 from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.scopes import without_counters
 from graphstat.ir.attrs import AttrValue, FunctionRef
@@ -18,11 +20,18 @@ NAME_ATTRS = (
     "_user_specified_name",
     "api_implements",
     "_has_manual_control_dependencies",
+    "channel_id",
 )
 """They repeat a name, or hold something that differs from one build to the next."""
 RECORDED_SHAPES = ("_output_shapes", "_input_shapes")
 """The same graph may be saved with these or without."""
 _TAKE_NAMES = {"SaveV2", "RestoreV2", "Assert"}
+_NUMBERS = re.compile(r"\.(?:[0-9]+|clone)\b")
+
+
+def without_numbers(name: str) -> str:
+    """Those that XLA adds. `add.3`, `add.12.clone` and `add` are all `add`."""
+    return _NUMBERS.sub("", name)
 
 
 def lists_saved_objects(flow: Dataflow, number: int) -> bool:
@@ -49,6 +58,8 @@ class _Body:
     def __init__(self, flow: Dataflow) -> None:
         self.flow = flow
         self.names = [node.name for node in flow.nodes]
+        if container_of(flow.graph).has_numbered_names:
+            self.names = list(map(without_numbers, self.names))
         self.stems = list(map(without_counters, self.names))
         self.ops = ["a call" if node.op in flow.graph.function_by_name else node.op for node in flow.nodes]
 

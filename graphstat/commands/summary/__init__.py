@@ -198,7 +198,7 @@ def answer(file: Program) -> Summary:
         variables=tuple(sorted(variables, key=lambda variable: (-(variable.parameters or 0), variable.name))),
         devices=tuple(DeviceCount(name or None, nodes) for name, nodes in devices),
         ops=ops,
-        clusters=program.marks(program.entry[0] if graph.entry_function else flow).clusters,
+        clusters=program.fusions or program.marks(program.entry[0] if graph.entry_function else flow).clusters,
         missing_inputs=tuple(MissingInput(flow.nodes[number].name, written) for number, written in flow.missing),
         benchmark_flags=_benchmark_flags(inputs, outputs) if graph.container == "graphdef" and not flow.name else None,
         diagnostics=(*diagnostics, *_faults(flow, ops)),
@@ -397,6 +397,8 @@ def _file_lines(answer: Summary) -> list[tuple[str, str]]:
     if answer.trainable_parameters is not None:
         variables += f": {answer.trainable_parameters:,} trainable"
         variables += f", {answer.optimizer_parameters:,} of optimizer state" if answer.optimizer_parameters else ""
+    fusions = sum(cluster.kind == "fusion" for cluster in answer.clusters)
+    how_many = counted(fusions, "fusion") if fusions else f"{len(answer.clusters):,} recorded"
     clustered = counted(sum(cluster.size for cluster in answer.clusters), "node")
     lines = {
         "File": ", ".join(kind),
@@ -406,7 +408,7 @@ def _file_lines(answer: Summary) -> list[tuple[str, str]]:
         "Functions": answer.functions and f"{answer.functions:,}, with {counted(answer.function_nodes, 'node')}",
         CONTAINERS[answer.container].weights_title: answer.variables and variables,
         "Constants": f"{counted(answer.constant_elements, 'element')}, {words.size(answer.constant_bytes)}",
-        "Clusters": answer.clusters and f"{len(answer.clusters):,} recorded, with {clustered}",
+        "Clusters": answer.clusters and f"{how_many}, with {clustered}",
         "Not outputs": ", ".join(counted(number, f"{kind} node") for kind, number in answer.folded.items()),
     }
     return [(label, str(text)) for label, text in lines.items() if text]

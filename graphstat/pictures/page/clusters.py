@@ -81,14 +81,15 @@ class Clusters:
 
     def _data(self, clustering: Clustering, prediction: Prediction | None) -> dict[str, Any]:
         members = [self._members(cluster.function, cluster.nodes) for cluster in clustering.clusters]
+        unclustered = [self._members(node.function, (node.name,))[0] for node in clustering.unclustered]
         of = [_NONE] * len(self._rows.nodes)
         for position, own in enumerate(members):
             for row in own:
                 of[row] = position
         why = [_NONE] * len(of)
-        for node in clustering.unclustered:
+        for row, node in zip(unclustered, clustering.unclustered, strict=True):
             exclusion = prediction.exclusions.get(node.name) if prediction else None
-            why[self._row_of[node.name]] = self._numbered(exclusion)
+            why[row] = self._numbered(exclusion)
         for row in (row for row in range(len(of)) if of[row] == why[row] == _NONE):
             code, label, detail = self._absence(*self._rows.nodes[row], clustering, prediction)
             why[row] = self._reasons[code, label, printable(detail), "", False]
@@ -131,8 +132,9 @@ class Clusters:
             return "argument", "an argument of a function", ""
         if prediction and name in prediction.replaced_by:
             return "replaced", "a clustering pass replaces it", f"by {prediction.replaced_by[name]}"
-        if flow.name == clustering.function and name in clustering.cluster_of:
-            return "launch", "it starts a cluster", clustering.cluster_of[name]
+        cluster_of = {**clustering.cluster_of_inner, clustering.function: clustering.cluster_of}.get(flow.name, {})
+        if name in cluster_of:
+            return "launch", "it starts a cluster", cluster_of[name]
         if flow.name != clustering.function and flow.name in self._program.graph.function_by_name:
             return "in-a-function", "it is in a function, whose call is clustered or not as a whole", ""
         rewrite = rewrite_of(self._program.graph, name)

@@ -75,6 +75,8 @@ def _seen_by_xla(clustering: Clustering, in_model: int) -> str:
     total = clustering.clustered_nodes + clustering.unclustered_nodes
     how = "pruned and rewritten it" if clustering.source == "predicted" else "made functions of some"
     reason = "" if total == in_model else f", once TensorFlow has {how}"
+    if any(cluster.kind == "fusion" for cluster in clustering.clusters):
+        reason = ", with the parameters and without the fusions themselves"
     in_clusters = f"{clustering.clustered_nodes:,} in {words.counted(len(clustering.clusters), 'cluster')}"
     return f"{total:,}{reason}: {in_clusters} and {clustering.unclustered_nodes:,} in none."
 
