@@ -58,7 +58,7 @@ def answer(program: Program) -> Functions:
     def row(function: Function) -> FunctionRow:
         return FunctionRow(
             name=function.name,
-            nodes=len(function.nodes),
+            nodes=function.size,
             inputs=tuple(map(_spelled, function.spec.inputs)),
             outputs=tuple(map(_spelled, function.spec.outputs)),
             callers=tuple(callers[function.name]),

@@ -35,7 +35,7 @@ def answer(program: Program) -> Nodes:
     for part in program.selected:
         flow = program.flows.of(part.function)
         marks = program.marks(flow).cluster_of
-        for number in part.body_numbers:
+        for number in part.listed_numbers:
             node = flow.nodes[number]
             cluster = program.cluster_of(flow.name, node) if asks_for_clusters else marks.get(node.name)
             data, controls = flow.input_names(number)

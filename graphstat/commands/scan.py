@@ -46,8 +46,7 @@ class ScannedFile:
     stage: str | None = None
     """With the module, for a dump of XLA's."""
     inputs: tuple[CompiledInput, ...] = field(default=(), repr=False)
-    instructions: int | None = field(default=None, repr=False)
-    """With the inputs, for HLO."""
+    """Only of HLO."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +117,9 @@ def _with_modules(found: Scan) -> Scan:
 def _module_row(module: DumpedModule, last: ScannedFile) -> ScannedModule:
     stages = tuple(own.title for own in module.stages if own.step is None)
     passes = len(module.stages) - len(stages)
-    return ScannedModule(module.name, module.file, stages, passes, last.instructions, _compiled(module, last).fusions)
+    return ScannedModule(
+        module.name, module.file, stages, passes, None if last.error else _size(last), _compiled(module, last).fusions
+    )
 
 
 def _compiled(module: DumpedModule, last: ScannedFile) -> compilations.Compiled:
@@ -190,11 +191,10 @@ def _scan_file(tags: Collection[str] | None, max_bytes: int, section: int | str 
         container=graph.container,
         nodes=len(graph.nodes),
         functions=len(graph.functions),
-        function_nodes=sum(len(function.nodes) for function in graph.all_functions),
+        function_nodes=sum(function.size for function in graph.all_functions),
         clusters=len(clusters),
         clustered_nodes=sum(cluster.size for cluster in clusters),
         inputs=compilations.inputs_of(graph) if is_hlo else (),
-        instructions=sum(len(part.operators) for part in program.bodies) if is_hlo else None,
     )
 
 

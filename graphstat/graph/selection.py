@@ -47,13 +47,17 @@ class Part(NamedTuple):
         return list(map(self.all_nodes.__getitem__, self.body_numbers))
 
     @property
+    def listed_numbers(self) -> Sequence[int]:
+        """With the arguments that the file counts as nodes, as HLO does."""
+        if self.function is None or self.function.size == len(self.function.nodes):
+            return self.body_numbers
+        return [number for number in self.numbers if self.all_nodes[number].op != "_Arg"]
+
+    @property
     def operators(self) -> list[Node]:
-        """What the file counts as ops. In HLO, an argument is one."""
-        nodes = map(self.all_nodes.__getitem__, self.numbers)
-        if self.function is None:
-            return [node for node in nodes if node.common is None or node.common.is_operator]
-        arguments = (self.all_nodes[number] for number in self.numbers if number >= len(self.function.nodes))
-        return [node for node in (*self.nodes, *(own for own in arguments if own.op != "_Arg")) if node.is_operator]
+        """What the file counts as ops."""
+        nodes = map(self.all_nodes.__getitem__, self.listed_numbers)
+        return [node for node in nodes if node.common is None or node.common.is_operator]
 
 
 def needed_parts(graph: Graph, needed: Needed | None) -> list[Part]:

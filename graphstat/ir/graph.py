@@ -152,6 +152,11 @@ class Function:
     def name(self) -> str:
         return self.spec.name
 
+    @property
+    def size(self) -> int:
+        """Its nodes as its file counts them. In HLO, an argument is one."""
+        return len(self.nodes) + sum(own.op != "_Arg" for own in self.arguments)
+
 
 @dataclass(frozen=True, slots=True)
 class SignatureTensor:

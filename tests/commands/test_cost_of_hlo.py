@@ -118,3 +118,10 @@ def test_the_buffer_assignment_beside_a_module_is_read(tmp_path):
 def test_show_gives_the_source_line():
     detail = graphstat.show_node(graphstat.load(CHAIN.encode()), "fused")
     assert (detail.scope, detail.source) == ("encoder", "model.py:12")
+
+
+def test_every_command_counts_the_parameters_as_instructions():
+    graph = graphstat.load(CHAIN.encode())
+    summary = graphstat.summarize(graph)
+    assert summary.nodes + summary.function_nodes == len(graphstat.list_nodes(graph).nodes) == 6
+    assert sum(row.count for row in graphstat.count_ops(graph).ops) == 6

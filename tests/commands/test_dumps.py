@@ -105,6 +105,7 @@ def test_fusions_are_the_clusters_wherever_they_run(cli, run):
 def test_other_commands_group_by_fusion(run):
     assert {row.name for row in graphstat.list_nodes(run, graphstat.Selection(clusters=["fusion.2"])).nodes} == {
         "fusion.2",
+        "p.3",
         "tanh.1",
     }
     assert {row.group for row in graphstat.count_ops(run, by="cluster").ops if row.op == "fusion"} == {

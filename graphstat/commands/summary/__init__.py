@@ -188,7 +188,7 @@ def answer(file: Program) -> Summary:
         control_edges=control_edges,
         depth=max(flow.depths, default=0),
         functions=len(graph.functions),
-        function_nodes=sum(len(function.nodes) for function in graph.all_functions),
+        function_nodes=sum(function.size for function in graph.all_functions),
         variable_parameters=parameters.known,
         constant_elements=elements.known,
         constant_bytes=nbytes.known,
