@@ -8,10 +8,11 @@ from graphstat.analyses.clusters.clustering import Clustering
 from graphstat.analyses.clusters.explain import Explanation
 from graphstat.analyses.clusters.options import DEFAULT_CLUSTERING, ClusterOptions
 from graphstat.analyses.weights.stored import stored_at, stored_in, stored_with
+from graphstat.commands import blockers, clusters, functions, nodes, ops, path, shapes, show, summary, weights, why
 from graphstat.commands import check as check_command
-from graphstat.commands import clusters, functions, nodes, ops, path, shapes, show, summary, weights, why
 from graphstat.commands import draw as draw_command
 from graphstat.commands import extract as extract_command
+from graphstat.commands.blockers import Blockers
 from graphstat.commands.cost import sweep
 from graphstat.commands.cost.answer import Cost
 from graphstat.commands.diff import answer as diff
@@ -51,6 +52,7 @@ __all__ += ["Nodes", "OpHistogram", "Scan", "Shapes", "Summary"]
 __all__ += ["check", "count_cost", "count_ops", "diff_graphs", "draw", "explain", "find_clusters", "find_path", "scan"]
 __all__ += ["html_report", "list_functions", "list_nodes", "list_shapes", "show_node", "summarize"]
 __all__ += ["Weights", "extract", "read_weights", "to_dot", "to_graph_def", "to_networkx"]
+__all__ += ["Blockers", "rank_blockers"]
 
 add_displays()
 
@@ -141,6 +143,20 @@ def explain(
     """`node` and `other` each name a node, one that the passes add, or a cluster."""
     selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
     return why.answer(_program(graph, "optimized", selection, FILE_SHAPES, options), node, other)
+
+
+def rank_blockers(
+    graph: GraphOrPath,
+    options: ClusterOptions = DEFAULT_CLUSTERING,
+    *,
+    function: str | None = None,
+    signature: str | None = None,
+    view: str | None = None,
+    fetch: Sequence[str] = (),
+) -> Blockers:
+    """What keeps the model in several clusters, the best to remove first."""
+    selection = Selection(function=function, signature=signature, view=view, fetch=fetch)
+    return blockers.answer(_program(graph, "optimized", selection, FILE_SHAPES, options))
 
 
 def list_shapes(

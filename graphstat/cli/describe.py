@@ -75,21 +75,26 @@ def clusters(
 
 def why(
     file: File,
-    node: Annotated[str, typer.Argument(metavar="NODE", help="A node, or a cluster such as cluster_0.")],
     how: Clusters,
     within: Within,
     reader: Reader,
+    node: Annotated[
+        str | None, typer.Argument(metavar="[NODE]", help="A node, or a cluster such as cluster_0.")
+    ] = None,
     other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="Another node or cluster.")] = None,
 ) -> Report:
-    """Why is this node unclustered? Why are these two nodes, or clusters, apart?
+    """What should I change first? Why is this node unclustered? Why are these two apart?
 
     \b
+    graphstat why model/
     graphstat why model.pbtxt dropout/random_uniform
     graphstat why model.pbtxt cluster_0 cluster_1
     """
+    from graphstat.commands import blockers
     from graphstat.commands.why import answer, report
 
-    return report(answer(reader.program(file, "optimized", within, how), node, other))
+    program = reader.program(file, "optimized", within, how)
+    return blockers.report(blockers.answer(program)) if node is None else report(answer(program, node, other))
 
 
 def shapes(

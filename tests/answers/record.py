@@ -31,6 +31,7 @@ AS_TEXT_AND_JSON = """
     summary FILE
     ops FILE
     clusters FILE
+    why FILE
     why FILE MIDDLE
     shapes FILE
     cost FILE

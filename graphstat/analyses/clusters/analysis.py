@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from graphstat.analyses.clusters.blockers import as_compilable
 from graphstat.analyses.clusters.clone_constants import clone_constants
 from graphstat.analyses.clusters.clustering import Clustering, Difference, Unclustered, match_clusters
 from graphstat.analyses.clusters.decluster import partially_decluster
@@ -61,22 +62,36 @@ class ClusterAnalysis:
         target = options.target or ("cpu" if kinds == {"CPU"} else "gpu")
         prediction = Prediction(self.flow, target, self.fetched or ())
         if not self._predicts:
-            # A graph with marks has had its constants cloned.
-            mark_for_compilation(self.flows, prediction, options.min_size)
-            self.must_compile.mark_calls(prediction, as_it_runs=False)
+            self._run_passes(prediction)  # a graph with marks has had its constants cloned
             return self._explain_marks(prediction)
         if marked := self.must_compile.enclosing(self.flow.name):
             self.must_compile.mark_body(prediction, marked)
             note = diagnostic("must-compile", marked)
             return Explained(replace(prediction.clustering(options.stage), diagnostics=(note,)), prediction)
         clone_constants(prediction)
-        mark_for_compilation(self.flows, prediction, options.min_size)
-        if options.stage == "final":
-            replace_dynamic_slices(prediction)
-            partially_decluster(self.flows, prediction)
-        failures = self.must_compile.mark_calls(prediction, as_it_runs=bool(self.fetched))
+        failures = self._run_passes(prediction)
         clustering = self.must_compile.with_bodies(prediction.clustering(options.stage))
         return Explained(replace(clustering, diagnostics=(*self._about_prediction(clustering), *failures)), prediction)
+
+    def _run_passes(self, prediction: Prediction) -> list[Diagnostic]:
+        mark_for_compilation(self.flows, prediction, self.options.min_size)
+        if self._predicts and self.options.stage == "final":
+            replace_dynamic_slices(prediction)
+            partially_decluster(self.flows, prediction)
+        return self.must_compile.mark_calls(prediction, as_it_runs=self._predicts and bool(self.fetched))
+
+    def clusters_without(self, numbers: Sequence[int]) -> int:
+        """How many there would be if XLA could compile these nodes of the marked graph."""
+        return max(self._predicted_count(numbers) + self._unpredicted_clusters, 0)
+
+    @cached_property
+    def _unpredicted_clusters(self) -> int:
+        return 0 if self._predicts else len(self.explained.clustering.clusters) - self._predicted_count(())
+
+    def _predicted_count(self, compilable: Sequence[int]) -> int:
+        prediction = as_compilable(self.explained.prediction, compilable)
+        self._run_passes(prediction)
+        return len({prediction.cluster_of.get(node.name) for node in prediction.flow.nodes} - {None})
 
     @cached_property
     def with_reasons(self) -> tuple[Clustering, Prediction | None]:

@@ -47,11 +47,11 @@ def find_boundaries(
             taken = tuple(describe(output, (name, output) in constants) for output in inputs[name])
             given = tuple(describe(output, False) for output in outputs[name])
             sizes = _in_order(size for tensor in taken for size in tensor.sizes)
-            boundaries.append(Boundary(name, str(device), taken, given, _main_scope(working[name]), sizes))
+            boundaries.append(Boundary(name, str(device), taken, given, main_scope(working[name]), sizes))
     return tuple(boundaries)
 
 
-def _main_scope(names: Sequence[str]) -> str | None:
+def main_scope(names: Sequence[str]) -> str | None:
     counts = Counter(scope for name in names for scope in accumulate(name.split("/")[:-1], "{}/{}".format))
     return max((scope for scope, count in counts.items() if 2 * count > len(names)), key=len, default=None)
 

@@ -59,7 +59,7 @@ def find_candidates(flows: Dataflows, prediction: Prediction, devices: list[Devi
         is_off_target = device.kind == "CPU" and prediction.target != "cpu"
         if exclusion is None and is_off_target and not is_requested(flows.graph, node):
             exclusion = Exclusion(Reason.ON_CPU, "" if node.device else "it has no GPU kernel for its types")
-        if exclusion := exclusion or for_tpu:
+        if (exclusion := exclusion or for_tpu) and node.name not in prediction.compilable:
             prediction.exclusions[node.name] = exclusion
         else:
             candidates.append(number)

@@ -24,7 +24,7 @@ _INCREMENTS = ("AssignAddVariableOp", "AssignSubVariableOp")
 
 
 def mark_for_compilation(flows: Dataflows, prediction: Prediction, min_size: int) -> None:
-    flow = prediction.flow
+    flow = prediction.marked_flow = prediction.flow
     devices = list(map(prediction.device_of, range(len(flow.nodes))))
     candidates = find_candidates(flows, prediction, devices)
     if not candidates:

@@ -51,7 +51,7 @@ class MustCompile:
         """Warns of each that fails. Unless `as_it_runs`, the clusters stay those of TensorFlow's summary."""
         diagnostics = []
         for node in prediction.flow.nodes if self._flows.graph.function_by_name else ():
-            if (marked := must_compile_callee(self._flows.graph, node)) is None:
+            if (marked := must_compile_callee(self._flows.graph, node)) is None or node.name in prediction.compilable:
                 continue
             failure, is_left_out = self._failure(marked), node.name not in prediction.cluster_of
             diagnostics += [diagnostic("fails-to-compile", failure.detail)] if failure else []

@@ -1,11 +1,12 @@
 """What the passes work on: the graph as TensorFlow imports it, and where each of its nodes has ended up so far."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import replace
 
 from graphstat.analyses.clusters.clustering import AddedNode, Cluster, Clustering, Unclustered, cluster_order
-from graphstat.analyses.clusters.devices import Device, place
+from graphstat.analyses.clusters.devices import Device, parse_device, place
 from graphstat.analyses.clusters.groups import Group
 from graphstat.analyses.clusters.reasons import Exclusion
 from graphstat.errors import GraphstatError, shorten
@@ -34,6 +35,13 @@ class Prediction:
         """A function's arguments and results, which are nodes here but not in the file."""
         self.flow = self._imported(flow, fetched)
         """Its nodes are in the order of TensorFlow's importer, which decides ties in the passes."""
+        self._start()
+
+    def _start(self, compilable: Collection[str] = ()) -> None:
+        self.marked_flow = self.flow
+        """As it was when it was marked, before the later passes."""
+        self.compilable = compilable
+        """The nodes that are taken as ones that XLA compiles, whatever they are."""
         self.cluster_of: dict[str, str] = {}
         self.exclusions: dict[str, Exclusion] = {}
         """For each node that is in no cluster, why."""
@@ -43,6 +51,13 @@ class Prediction:
         self.index_lengths: dict[str, int] = {}
         """For each node that a pass added to work out indices, how many it gives."""
         self._devices: dict[tuple[Operation, str], Device] = {}
+
+    def again(self, flow: Dataflow, compilable: Collection[str]) -> "Prediction":
+        """From a graph that is ready to be marked."""
+        other = copy(self)
+        other.flow = flow
+        other._start(compilable)
+        return other
 
     def _imported(self, flow: Dataflow, fetched: Sequence[str]) -> Dataflow:
         editor = Editor(flow)
@@ -73,6 +88,9 @@ class Prediction:
 
     def device_of(self, number: int) -> Device:
         node = self.flow.nodes[number]
+        if node.name in self.compilable:
+            device = parse_device(node.device)
+            return device if device.kind == "GPU" else Device(device.task, self.target.upper(), "0")
         key = self.flow.operations[number], node.device
         if key not in self._devices:
             self._devices[key] = place(node, self.target)
