@@ -4,7 +4,7 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test answers test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-memory compare-micro compare-targets
+.PHONY: demo test answers test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-live compare-memory compare-micro compare-targets
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/sentiment
@@ -72,6 +72,9 @@ compare-check: .venv-tf/installed
 
 compare-damaged: .venv-tf/installed
 	$(TF) tools/compare_damaged.py $(or $(COUNT),2000) $(wildcard samples/*.pbtxt) $(FILES)
+
+compare-live: .venv-tf/installed
+	$(TF) tools/compare_live.py
 
 compare-memory: .venv-tf/installed
 	$(TF) tools/compare_memory.py

@@ -31,7 +31,7 @@ from graphstat.commands.views import in_view
 from graphstat.commands.weights import Weights
 from graphstat.errors import GraphstatError
 from graphstat.formats.loader import Loadable, load
-from graphstat.formats.tensorflow import live
+from graphstat.formats.tensorflow.live.variables import is_model, model_variables
 from graphstat.formats.write import to_bytes
 from graphstat.graph import walks
 from graphstat.ir.attrs import AttrRef, FunctionRef
@@ -198,8 +198,8 @@ def read_weights(
     """
     if isinstance(source, str | os.PathLike):
         stored = stored_at(source, load)
-    elif live.is_model(source):  # which needn't be traced, so it needn't know its inputs
-        stored = stored_in(live.model_variables(source))
+    elif is_model(source):  # which needn't be traced, so it needn't know its inputs
+        stored = stored_in(model_variables(source))
     else:
         stored = stored_with(_loaded(source))
     return weights.answer(stored, [names] if isinstance(names, str) else names, by, depth, histograms=histograms)

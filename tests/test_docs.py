@@ -106,6 +106,7 @@ def test_the_python_page_has_every_export_with_its_arguments():
         export = getattr(graphstat, name)
         if inspect.isfunction(export):
             marks = {inspect.Parameter.KEYWORD_ONLY: "{}=", inspect.Parameter.VAR_POSITIONAL: "*{}"}
+            marks[inspect.Parameter.VAR_KEYWORD] = "**{}"
             parameters = inspect.signature(export).parameters.values()
             name += f"({', '.join(marks.get(p.kind, '{}').format(p.name) for p in parameters)})"
         assert f"`{name}`" in text

@@ -17,8 +17,9 @@ from graphstat.formats import signs
 from graphstat.formats.folders import dumped_modules, graph_file
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Parsed, Progress, Refused, Unreadable
 from graphstat.formats.source import Source, open_source
-from graphstat.formats.tensorflow import binary, events, live, position, schema, text, text_skim, wire
+from graphstat.formats.tensorflow import binary, events, position, schema, text, text_skim, wire
 from graphstat.formats.tensorflow.convert import Converter
+from graphstat.formats.tensorflow.live import captures, tracing
 from graphstat.formats.tensorflow.values import Values
 from graphstat.ir.graph import Graph
 
@@ -49,14 +50,15 @@ Loadable: TypeAlias = Any
 
 def load(
     source: Loadable,
-    *,
+    *args: Any,
     tags: Collection[str] | None = None,
     max_bytes: int = DEFAULT_MAX_BYTES,
     progress: Progress | None = None,
     section: int | str | None = None,
+    **kwargs: Any,
 ) -> Graph:
     """Read a graph from a path ("-" for standard input), from bytes, from a protobuf message, or from a
-    tf.Graph, a concrete function or a Keras model.
+    tf.Graph, a tf.function, a tf.Module or a Keras model. `args` and `kwargs` are examples to call those with.
 
     `tags` picks a SavedModel's MetaGraph. Input that unpacks to more than `max_bytes` is refused.
     `section` picks a part of an MLIR file, or a stage in a folder of XLA's dumps, by its number from 1, or "all".
@@ -64,8 +66,8 @@ def load(
     """
     if isinstance(section, str) and section != "all":
         raise GraphstatError(f"The section is a number or all, not {shorten(section)}.")
-    if traced := live.traced(source):
-        return live.with_signature(load(traced.function.graph), traced)
+    if traced := tracing.traced(source, args, kwargs):
+        return captures.completed(load(traced.function.graph), traced)
     given = _path_or_bytes(source)
     name = given if isinstance(given, str) else _FROM_BYTES
     if isinstance(given, str) and (modules := dumped_modules(given)):
@@ -112,7 +114,7 @@ def _path_or_bytes(source: object) -> str | bytes:
         return bytes(serialize())
     if as_graph_def := getattr(source, "as_graph_def", None):
         return bytes(as_graph_def(add_shapes=True).SerializeToString())
-    choices = "a path, bytes, a message such as a GraphDef, a tf.Graph, a concrete function or a Keras model"
+    choices = "a path, bytes, a message such as a GraphDef, a tf.Graph, a tf.function or a Keras model"
     raise GraphstatError(f"Can't load a {type(source).__name__}: give {choices}.")
 
 

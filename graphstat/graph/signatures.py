@@ -45,7 +45,7 @@ def public_signatures(graph: Graph) -> list[Signature]:
 
 
 def default_signature(graph: Graph) -> Signature | None:
-    return next((signature for signature in public_signatures(graph) if signature.outputs), None)
+    return next((own for own in public_signatures(graph) if own.outputs or own.targets), None)
 
 
 def shapes_for(

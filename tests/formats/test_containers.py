@@ -159,19 +159,9 @@ def test_spellings_that_only_the_cpp_parser_takes():
     }
 
 
-def test_a_live_graph_and_a_concrete_function():
+def test_a_live_graph():
     live_graph = SimpleNamespace(as_graph_def=lambda add_shapes: parsed(TEXT))
     assert load(live_graph) == sample("while_loop.pbtxt")
-
-    def described(name):
-        shape, dtype = SimpleNamespace(rank=2, as_list=lambda: [None, 3]), SimpleNamespace(name="float32")
-        return SimpleNamespace(name=f"{name}:0", op=SimpleNamespace(name=name), shape=shape, dtype=dtype)
-
-    ends = {"inputs": [described("x")], "outputs": [described("Identity")]}
-    function = SimpleNamespace(graph=live_graph, captured_inputs=[], trainable_variables=[], **ends)
-    assert [(row.name, row.reason) for row in graphstat.summarize(load(function)).outputs] == [
-        ("Identity:0", "in the signature")
-    ]
 
 
 def test_a_path_stands_for_a_graph():

@@ -27,6 +27,7 @@ def node_roles(flow: Dataflow) -> Roles:
     """A file that doesn't list the trainable ones may still show them by what its optimizer does."""
     names = [flow.nodes[number].name for number in flow.numbers_of(VARIABLES)]
     updated, used = set[str](), optimizer_names(names)
+    used.update(own.node for own in flow.graph.live_variables if own.node and own.role == "optimizer")
     for number in flow.numbers_of(_UPDATES):
         for slot, output in enumerate(flow.data_inputs(number)):
             holder, _ = flow.behind(output, _LEADS_TO_A_VARIABLE)

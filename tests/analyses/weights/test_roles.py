@@ -1,15 +1,12 @@
 """The counts are Keras's own, or follow from the layers' sizes."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 import graphstat
 from graphstat.ops.variable_names import optimizer_names
-from tests.build import FLOAT, RESOURCE, node, placeholder, shape, text_of, unary
-from tests.protos import parsed
+from tests.build import FLOAT, node, placeholder, shape, text_of, unary
 
 CASES = Path(__file__).with_name("cases")
 CHECKPOINTS = Path(__file__).with_name("checkpoints")
@@ -67,50 +64,6 @@ def test_a_tf1_optimizer_with_a_name_of_its_own(tmp_path):
 def test_a_step_counter_in_a_models_scope_makes_no_optimizer_of_it():
     state = {"iteration", "learning_rate", "AdamW/m/model/kernel", "v/model/kernel", "model/kernel/Momentum"}
     assert optimizer_names([*state, "model/iteration", "model/kernel", "adapter/kernel", "m/bias"]) == state
-
-
-class Variable:
-    """As much of a tf.Variable as graphstat uses."""
-
-    def __init__(self, name, values):
-        self.name, self.array = f"{name}:0", np.array(values, np.float32)
-        self.handle = SimpleNamespace(dtype=SimpleNamespace(name="resource"))
-
-    def read_value(self):
-        array = self.array.copy()
-        dims = SimpleNamespace(rank=array.ndim, as_list=lambda: list(array.shape))
-        return SimpleNamespace(numpy=lambda: array, dtype=array.dtype, shape=dims)
-
-
-def test_a_live_model_is_read_without_being_traced():
-    frozen, kernel = (SimpleNamespace(value=Variable(name, [1, np.nan])) for name in ("frozen", "kernel"))
-    solver = SimpleNamespace(apply_gradients=None, variables=[Variable("momentum", [0, 0, 0])])
-    model = SimpleNamespace(variables=[frozen, kernel], trainable_variables=[kernel], solver=solver)
-    assert by_role(model) == (2, 3)
-    assert {(row.severity, row.name) for row in graphstat.read_weights(model).problems} == {
-        ("error", "frozen"),
-        ("error", "kernel"),
-    }
-    with pytest.raises(graphstat.GraphstatError, match="no variables yet"):
-        graphstat.read_weights(SimpleNamespace(variables=[], trainable_variables=[]))
-
-
-def test_a_loaded_function_keeps_the_values_that_it_had():
-    kernel = Variable("kernel", [1, 2])
-    text = text_of(placeholder("resource", [], RESOURCE), node("read", "ReadVariableOp", "resource", dtype=FLOAT))
-    function = SimpleNamespace(
-        graph=SimpleNamespace(as_graph_def=lambda add_shapes: parsed(text)),
-        inputs=[SimpleNamespace(op=SimpleNamespace(name="resource"))],
-        outputs=[],
-        captured_inputs=[kernel.handle],
-        variables=[kernel],
-        trainable_variables=[kernel],
-    )
-    before = graphstat.load(function)
-    kernel.array[0] = np.nan
-    assert [len(graphstat.read_weights(own).problems) for own in (before, function)] == [0, 1]
-    (change,) = graphstat.diff_graphs(before, function, weights=True).weights
-    assert (change.name, change.new_nan) == ("kernel", 1)
 
 
 def test_a_variable_counts_in_its_layers_scope_and_a_slot_in_its_optimizers():
