@@ -19,7 +19,7 @@ def compile_protos() -> bytes:
         output = Path(folder, "schema.desc")
         protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I.", "--include_imports"]
         subprocess.run(
-            [*protoc, f"--descriptor_set_out={output}", "saved_model.proto", "xla.proto", "checkpoint.proto"],
+            [*protoc, f"--descriptor_set_out={output}", "saved_model.proto", "hlo.proto", "checkpoint.proto"],
             cwd=ROOT / "protos",
             check=True,
         )

@@ -15,6 +15,7 @@ from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
 from graphstat.formats import signs
 from graphstat.formats.folders import dumped_modules, graph_file
+from graphstat.formats.hlo.start import read_if_hlo
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Parsed, Progress, Refused, Unreadable
 from graphstat.formats.source import Source, open_source
 from graphstat.formats.tensorflow import binary, events, position, schema, text, text_skim, wire
@@ -33,11 +34,6 @@ _MLIR_START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?://|module\b|func\s*@|\w+\.\w+(?:\s*[@%]|\s+(?:[{#]|public|private|generic))"
     rb"|\"\w+\.[\w.]+\"\s*\(|%[\w$.-]+\s*(?::\s*\d+\s*)?[,=]|![\w$.-]+\s*=|#[\w$.-]+\s*=(?:\s*(?:loc\s*\(|#|\w+<)"
     rb"|(?!.*+(?:\s*+#.*+)*+\s*+(?:(?!module\b)\w+\s*[:{<\[]|\Z))))"
-)
-# After any comments, a header, or a computation with the start of its first instruction.
-_HLO_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s++|//.*+|/\*(?s:.*?)\*/)*+(?:HloModule\s|ENTRY\s|%?[\w.-]++\s*+(?:\(.*\)\s*+->.*?)?\{"
-    rb"(?:\s++|//.*+)*+(?:ROOT\s++)?%?[\w.-]++\s*+=\s*+[(\s]*+\w++\[)"
 )
 _TFLITE_MARK = b"TFL3"
 _FROM_BYTES = "<bytes>"
@@ -82,12 +78,10 @@ def load(
                 from graphstat.formats.tflite import reader  # slow to import
 
                 return reader.read(opened, name)
-            if _HLO_START.match(opened.read(0, _HEAD)):
-                from graphstat.formats.hlo import buffers, build  # slow to import
-                from graphstat.formats.hlo import text as hlo_text
+            if module := read_if_hlo(opened, opened.read(0, _HEAD)):
+                from graphstat.formats.hlo.buffers import allocations_beside
 
-                graph = build.to_graph(hlo_text.parse(opened.text()))
-                return replace(graph, file=name, read_allocations=partial(buffers.allocations_beside, name))
+                return replace(module, file=name, read_allocations=partial(allocations_beside, name))
             if _MLIR_START.match(opened.read(0, _HEAD)):
                 from graphstat.formats import mlir  # slow to import
 

@@ -19,9 +19,6 @@ _EXPORT_KERAS = "Export it with model.export(FOLDER) and open that folder."
 _OPEN_META = "Open the .meta, graph.pbtxt or saved_model.pb that goes with it, or try graphstat weights."
 _TRY_NETRON = "Netron opens these. graphstat reads the TensorFlow graph that it was converted from, if any."
 _OPEN_MODEL = "Open the model that it describes: a saved_model.pb or a frozen graph."
-_OPEN_DUMP = "Open the model that it was compiled from, or a dump from TF_DUMP_GRAPH_PREFIX."
-_SIZE = rb"[\x80-\xff]*[\0-\x7f]"
-_NAME = _SIZE + rb"[\w.<>()-]+"
 _UNPACK = "Unpack it and open the graph inside."
 
 # The first match wins.
@@ -60,13 +57,7 @@ _SIGNS = (
     Sign(_field(rb"feed|fetch"), "a tfcompile config", _OPEN_MODEL),
     Sign(_field(rb"step_stats|partition_graphs"), "a RunMetadata trace", "Open the graph of the same run."),
     Sign(rb"(?m)^op\s*\{", "a list of op definitions (OpList)", _OPEN_MODEL),
-    Sign(_field(rb"hlo_module|entry_computation_name"), "XLA HLO", _OPEN_DUMP),
-    # A module's name, its entry's name and a computation. An HloProto or an HloSnapshot wraps that.
-    Sign(
-        rb"(?s)\A(?:\x0a%b){0,2}\x0a%b\x12%b\x1a%b\x0a%b\x12" % (_SIZE, _NAME, _NAME, _SIZE, _NAME),
-        "XLA HLO",
-        _OPEN_DUMP,
-    ),
+    Sign(rb"(?m)^[ \t]*HloModule\s", "HLO with other text before it", "Remove the lines before HloModule."),
     Sign(rb"\AML\xefR", "MLIR bytecode", "Print it as text with stablehlo-opt, tf-opt or mlir-opt, and open that."),
     Sign(
         rb'(?m)^[ \t]*(?:(?:"?builtin\.)?module\b[^\n]*[{(]|(?:func\.|tfg\.)func @|// -----// IR Dump)',

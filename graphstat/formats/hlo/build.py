@@ -204,11 +204,9 @@ def _signature(key: str, body: _Body) -> Signature:
 
 
 def _is_partitioned(module: Module, builder: _Builder) -> bool:
-    """Before XLA partitions a module, it has the same number of partitions in its header."""
     if any(_NOT_YET_PARTITIONED.fullmatch(form.attrs.get("custom_call_target", "")) for form in builder.forms):
         return False
-    is_compiled_for_several = module.attrs.get("num_partitions", "1") != "1" and "is_scheduled" in module.attrs
-    return is_compiled_for_several or any(shared.common.kind in COLLECTIVES for shared in builder.forms.values())
+    return module.is_compiled_for_several or any(shared.common.kind in COLLECTIVES for shared in builder.forms.values())
 
 
 def _newer_names(forms: Collection[Form]) -> list[str]:

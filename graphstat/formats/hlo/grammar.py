@@ -1,6 +1,7 @@
 """The patterns of HLO's text. None backtracks, so the time stays in step with the text."""
 
 import re
+from collections.abc import Iterable
 from functools import reduce
 
 from graphstat.formats.hlo.syntax import MAX_NESTING
@@ -26,6 +27,19 @@ NUMBER = re.compile(r"-?\d{1,19}")
 
 def numbers_in(written: str) -> tuple[int, ...]:
     return tuple(map(int, NUMBER.findall(written)))
+
+
+def joined(items: Iterable[object], separator: str = ",") -> str:
+    return separator.join(map(str, items))
+
+
+def listed(items: Iterable[object], separator: str = ",") -> str:
+    return "{" + joined(items, separator) + "}"
+
+
+def quoted(data: bytes) -> str:
+    escaped = re.sub(rb"[^\n -~]", lambda byte: b"\\%03o" % ord(byte[0]), re.sub(rb'["\\]', rb"\\\g<0>", data))
+    return f'"{escaped.decode()}"'
 
 
 def unquoted(written: str) -> bytes:

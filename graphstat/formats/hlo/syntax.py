@@ -54,6 +54,7 @@ class Computation(NamedTuple):
 
 class Module(NamedTuple):
     name: str
-    attrs: Mapping[str, str]
     computations: list[Computation]
     entry: str
+    is_compiled_for_several: bool
+    """Its header says that XLA has split it among devices."""

@@ -66,7 +66,9 @@ class _Parser:
             computations.append(self._computation(opening[2]))
             entry = opening[2] if opening[1] else entry
         name, attrs = (header[1], dict(grammar.ATTR.findall(header[2]))) if header else ("", {})
-        return Module(name, attrs, computations, entry or computations[-1].name)
+        # Before XLA partitions a module, it has the same number of partitions in its header.
+        is_for_several = attrs.get("num_partitions", "1") != "1" and attrs.get("is_scheduled") == "true"
+        return Module(name, computations, entry or computations[-1].name, is_for_several)
 
     def _computation(self, name: str) -> Computation:
         instructions, root = [], None

@@ -60,10 +60,10 @@ def _devices(message: schema.Message) -> str:
     """Listed, or as the numbers from 0 up in an array of some shape, transposed."""
     if not message.iota_reshape_dims:
         return _joined(message.tile_assignment_devices)
-    return "<=" + _iota(message.iota_reshape_dims, message.iota_transpose_perm)
+    return "<=" + iota_text(message.iota_reshape_dims, message.iota_transpose_perm)
 
 
-def _iota(shape: Iterable[int], order: Sequence[int]) -> str:
+def iota_text(shape: Iterable[int], order: Sequence[int]) -> str:
     return f"[{_joined(shape)}]" + ("" if list(order) == sorted(order) else f"T({_joined(order)})")
 
 
@@ -71,15 +71,12 @@ def _named_parts(named: schema.Message) -> Iterator[str]:
     mesh = named.mesh
 
     def braced(axes: Iterable[schema.Message], *more: str) -> str:
-        return "{" + ", ".join([*(_axis_name(mesh, axis) for axis in axes), *more]) + "}"
+        return "{" + ", ".join([*(axis_name(mesh, axis) for axis in axes), *more]) + "}"
 
     if not mesh.axes and len(mesh.device_ids) == 1:
         yield f"maximal_mesh[device_id={mesh.device_ids[0]}]"
         return
-    yield "mesh[" + ",".join(f"'{axis.name}'={axis.size}" for axis in mesh.axes) + "]"
-    iota = mesh.iota_transform
-    if mesh.device_ids or iota.reshape_dims:
-        yield f"device_ids=({_joined(mesh.device_ids) or _iota(iota.reshape_dims, iota.transpose_perm)})"
+    yield from mesh_parts(mesh)
     uses = {"replicated": named.replicated_axes, "unreduced": named.unreduced_axes, "manual": named.manual_axes}
     if not named.dim_shardings and (whole := [use for use, axes in uses.items() if len(axes) == len(mesh.axes)]):
         yield whole[0]
@@ -91,7 +88,14 @@ def _named_parts(named: schema.Message) -> Iterator[str]:
         yield from (f"{use}={braced(axes)}" for use, axes in uses.items() if axes)
 
 
-def _axis_name(mesh: schema.Message, axis: schema.Message) -> str:
+def mesh_parts(mesh: schema.Message) -> Iterator[str]:
+    yield "mesh[" + ",".join(f"'{axis.name}'={axis.size}" for axis in mesh.axes) + "]"
+    iota = mesh.iota_transform
+    if mesh.device_ids or iota.reshape_dims:
+        yield f"device_ids=({_joined(mesh.device_ids) or iota_text(iota.reshape_dims, iota.transpose_perm)})"
+
+
+def axis_name(mesh: schema.Message, axis: schema.Message) -> str:
     part = axis.sub_axis_info
     return f"'{mesh.axes[axis.mesh_axis_index].name}'" + (f":({part.pre_size}){part.size}" if part.size else "")
 
