@@ -2,10 +2,12 @@
 
 from graphstat.formats.shardings.attrs import output_sharding
 from graphstat.graph.dataflow import Dataflow
+from graphstat.ir.attrs import one
+from graphstat.ops.ops import attr
 
 
 def shard_repeats(flow: Dataflow) -> dict[int, int]:
-    """How often each node runs that is between the custom calls with which GSPMD marks such a part."""
+    """How often each node runs that is between the custom calls with which GSPMD or Shardy marks such a part."""
     borders = set(flow.numbers_of({"ShardBoundary"}))
     if not borders:
         return {}
@@ -18,7 +20,10 @@ def shard_repeats(flow: Dataflow) -> dict[int, int]:
         sources = [source for source, _ in flow.data_inputs(number)]
         repeats[number] = max((repeats.get(source, 1) for source in sources), default=1)
         if number in borders and sources:  # whose input's sharding says how far the tensor was divided before
-            repeats[number] = max(repeats[number] * manual.get(number, 1) // manual.get(sources[0], 1), 1)
+            node = flow.nodes[number]
+            entered = one(attr(node, "devices_entered"), int) or manual.get(number, 1)
+            left = one(attr(node, "devices_left"), int) or manual.get(sources[0], 1)
+            repeats[number] = max(repeats[number] * entered // left, 1)
     for number in reversed(flow.order):  # and the nodes that only those read, such as a device's own random numbers
         readers = [1 if reader in borders else repeats[reader] for reader, _ in flow.consumers[number]]
         repeats[number] = max(repeats[number], min(readers, default=1))

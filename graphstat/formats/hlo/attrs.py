@@ -1,16 +1,20 @@
 """An instruction's attrs: as values for people, and under the keys that the shape rules and the formulas know."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from graphstat.formats.hlo.grammar import NAME, NUMBER, numbers_in, unquoted
+from graphstat.formats.hlo.opcodes import function_name
+from graphstat.formats.shardings.named import axis_names
 from graphstat.formats.stablehlo.attrs import labelled_axes
 from graphstat.ir.attrs import NO_ATTRS, AttrValue, FunctionRef
 
 CONTROL = "control-predecessors"
 # Those that name computations, and the keys by which calls are followed.
-_CALLEES = {"condition": "cond", "true_computation": "then_branch", "false_computation": "else_branch"}
-_CALLEES |= {key: key for key in ("body", "calls", "to_apply", "select", "scatter")}
+CALLEES = {"condition": "cond", "true_computation": "then_branch", "false_computation": "else_branch"}
+CALLEES |= {key: key for key in ("body", "calls", "to_apply", "select", "scatter")}
 _CALLEE_LISTS = {"branch_computations": "branches", "called_computations": "called_computations"}
 _INTEGERS = re.compile(r"\{[-\d,\s]*+\}")
 # What `dimensions` is called, by opcode.
@@ -29,22 +33,35 @@ _WINDOW = {
     "rhs_dilate": ["rhs_dilation", "window_dilations"],
 }
 _DOT_AXES = re.compile(r'\b([lr]hs_(?:batch|contracting)_dimensions)\\?"\s*+:\s*+\[([^\]]*+)')
+_MESH_AXIS = re.compile(r'("[^"]*+")=(\d{1,9})')
+_MANUAL_AXES = re.compile(r"manual_axes\{([^{}]*+)")
 _TRIP_COUNT = re.compile(r'known_trip_count\\?"\s*+:\s*+\{([^}]*+)')
 _SCORES = re.compile(r'intermediate_tensor_shape\\?"\s*+:\s*+\{[^{}]*?dimensions\\?"\s*+:\s*+\[([^\]]*+)')
 
 
-def as_values(attrs: Mapping[str, str]) -> Iterator[tuple[str, AttrValue]]:
-    for key, written in attrs.items():
-        if key in _CALLEES:
-            yield _CALLEES[key], FunctionRef(written.removeprefix("%"), NO_ATTRS)
-        elif key in _CALLEE_LISTS:
-            yield _CALLEE_LISTS[key], tuple(FunctionRef(name, NO_ATTRS) for name in names_in(written))
-        elif NUMBER.fullmatch(written):
-            yield key, int(written)
-        elif _INTEGERS.fullmatch(written):
-            yield key, numbers_in(written)
-        elif key != CONTROL:
-            yield key, {"true": True, "false": False}.get(written, unquoted(written))
+def as_values(attrs: Mapping[str, str]) -> dict[str, AttrValue]:
+    return dict([_as_value(key, written) for key, written in attrs.items() if key != CONTROL])
+
+
+@lru_cache(4096)
+def _as_value(key: str, written: str) -> tuple[str, AttrValue]:
+    if key in CALLEES:
+        return CALLEES[key], FunctionRef(function_name(written), NO_ATTRS)
+    if key in _CALLEE_LISTS:
+        return _CALLEE_LISTS[key], tuple(FunctionRef(function_name(name), NO_ATTRS) for name in names_in(written))
+    if NUMBER.fullmatch(written):
+        return key, int(written)
+    if _INTEGERS.fullmatch(written):
+        return key, numbers_in(written)
+    return key, {"true": True, "false": False}.get(written, unquoted(written))
+
+
+def manual_devices(frontend_attributes: str, meshes: str) -> int:
+    """Those along the axes that Shardy calls manual. The mesh is beside them, or among the module's."""
+    written = frontend_attributes.replace("\\", "")
+    sizes = {name: int(size) for name, size in _MESH_AXIS.findall(meshes.replace("\\", "") + written)}
+    axes = _MANUAL_AXES.search(written)
+    return math.prod(sizes.get(name, 1) for name in axis_names(axes[1] if axes else ""))
 
 
 def names_in(written: str) -> list[str]:
@@ -59,12 +76,12 @@ def in_common_form(opcode: str, attrs: Mapping[str, str]) -> Iterator[tuple[str,
         elif key.endswith(("_batch_dims", "_contracting_dims")):
             yield key.removesuffix("dims") + "dimensions", numbers_in(written)
         elif key == "window":
-            fields = re.findall(r"(\w++)=([-\dx_]++)", written)
+            fields = re.findall(r"\b(\w++)=([-\dx_]++)", written)
             yield from ((own, numbers_in(value)) for name, value in fields for own in _WINDOW.get(name, ()))
         elif key == "dim_labels":
             yield from labelled_axes(re.split("_|->", written))
         elif key == "slice":
-            yield from _columns(re.findall(r"\[(.*?)\]", written), 1, "start_indices", "limit_indices", "strides")
+            yield from _columns(re.findall(r"\[([^\[\]]*+)\]", written), 1, "start_indices", "limit_indices", "strides")
         elif key == "padding":
             yield from _columns(written.split("x"), 0, "edge_padding_low", "edge_padding_high", "interior_padding")
         elif key == "backend_config":

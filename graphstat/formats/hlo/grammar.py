@@ -19,10 +19,13 @@ BRACES, PARENTHESES = _nested("{", "}"), _nested("(", ")")
 LAYOUT = r"\s*+\{[\d,\s]*+(?::(?:[^{}]++|\{[^{}]*+\})*+)?\}"
 ARRAY_TYPE = rf"\w++\[[^\[\]]*+\](?:{LAYOUT})?"
 TYPE = rf"(?:{ARRAY_TYPE}|b?{PARENTHESES})"
-_VALUE = rf'(?:[^\s,{{}}"\[\]()]++|\s*+{BRACES}|{STRING}|\[[^\[\]]*+\]|\([^()]*+\))++'
+_SCALAR_TYPE = r"(?<=literal=)\w++\[\] ++"  # the one value with a space outside of brackets
+_VALUE = rf'(?:{_SCALAR_TYPE})?(?:[^\s,{{}}"\[\]()]++|\s*+{BRACES}|{STRING}|\[[^\[\]]*+\]|{PARENTHESES})++'
 ATTRS = rf"(?:\s*+,\s*+[\w-]++\s*+=\s*+{_VALUE})*+"
-ATTR = re.compile(rf"\s*+,\s*+([\w-]++)\s*+=\s*+({_VALUE})")
+ATTR = re.compile(rf"\s*+,\s*+([\w-]++)\s*+=\s*+({_VALUE})", re.ASCII)
 NUMBER = re.compile(r"-?\d{1,19}")
+_ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
+_CONTROL_CHARACTERS = {b"n": b"\n", b"t": b"\t", b"r": b"\r"}
 
 
 def numbers_in(written: str) -> tuple[int, ...]:
@@ -46,10 +49,11 @@ def unquoted(written: str) -> bytes:
     """A string's escapes are C's. Any other value stays as it is."""
     if not written.startswith('"'):
         return written.encode()
-    return re.sub(rb"\\(?:([0-3][0-7]{2})|(.))", _unescaped, written[1:-1].encode(), flags=re.DOTALL)
+    return _ESCAPE.sub(_unescaped, written[1:-1].encode())
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:
-    return (
-        bytes([int(escape[1], 8)]) if escape[1] else {b"n": b"\n", b"t": b"\t", b"r": b"\r"}.get(escape[2], escape[2])
-    )
+    octal, hexadecimal, character = escape.groups()
+    if character:
+        return _CONTROL_CHARACTERS.get(character, character)
+    return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])

@@ -1,52 +1,18 @@
 """What each opcode does, in the common form. Most are StableHLO's ops under another spelling."""
 
-import re
 from collections.abc import Sequence
 
-from graphstat.formats.hlo.attrs import in_common_form
+from graphstat.formats.hlo.attrs import in_common_form, manual_devices
+from graphstat.formats.hlo.opcodes import OPCODES, OWN_KINDS
 from graphstat.formats.hlo.syntax import Form
-from graphstat.formats.names import kinds_by_name
 from graphstat.formats.stablehlo import kinds as stablehlo
 from graphstat.ir.attrs import Attrs, text
 from graphstat.ir.graph import CommonForm, TensorType
 
-_OWN = kinds_by_name("""
-    acos acosh add-dependency=IdentityN asin asinh async=HloAsync atanh bitcast=HloBitcast broadcast=HloBroadcastInDim
-    call=HloCall conditional=Case copy=Snapshot cosh domain=IdentityN dot=HloDotGeneral get-tuple-element=IdentityN
-    opt-barrier=IdentityN parameter=IdentityN sinh tuple=IdentityN
-""")
-_SHARED = """
-    abs add after-all all-gather all-reduce all-to-all and atan2 batch-norm-grad batch-norm-inference
-    batch-norm-training bitcast-convert cbrt ceil cholesky clamp collective-broadcast collective-permute compare complex
-    concatenate constant convert convolution cosine count-leading-zeros custom-call divide dynamic-reshape dynamic-slice
-    dynamic-update-slice
-    erf exponential exponential-minus-one fft floor fusion gather get-dimension-size imag infeed iota is-finite log
-    log-plus-one logistic map maximum minimum mulhi multiply negate not or outfeed pad partition-id popcnt power
-    ragged-all-to-all ragged-dot real recv reduce reduce-precision reduce-scatter reduce-window remainder replica-id
-    reshape reverse rng rng-bit-generator rng-get-and-update-state round-nearest-afz round-nearest-even rsqrt scaled-dot
-    scan scatter select select-and-scatter send set-dimension-size shift-left shift-right-arithmetic
-    shift-right-logical sign sine slice sort sqrt stochastic-convert subtract tan tanh topk transpose triangular-solve
-    while xor
-"""
-OPCODES = frozenset({*_OWN, *_SHARED.split()})
-ATTRS = frozenset(
-    """
-    algorithm api_version async_execution_thread backend_config batch_group_count body branch_computations
-    called_computations calls channel_id collapsed_slice_dims condition constrain_layout control-predecessors
-    cross_program_prefetch_index custom_call_has_side_effect custom_call_target delta device_ids dim_labels dimensions
-    direction distribution domain dynamic_slice_sizes epsilon exponent_bits false_computation feature_group_count
-    feature_index fft_length fft_type frontend_attributes index index_vector_dim indices_are_sorted infeed_config
-    inferred_dimension input_batching_dims inserted_window_dims iota_dimension is_associative is_composite
-    is_host_transfer is_reverse is_stable k kind largest left_side lhs_batch_dims lhs_contracting_dims lhs_ragged_dims
-    literal lower mantissa_bits num_carries offset_dims operand_batching_dims operand_layout_constraints
-    operand_precision origin outfeed_config outfeed_shape output_to_operand_aliasing padding padding_type
-    parameter_replication replica_groups result_accuracy rhs_batch_dims rhs_contracting_dims rhs_group_dims scatter
-    scatter_dims_to_operand_dims scatter_indices_batching_dims schedule select sharding slice slice_sizes
-    source_target_pairs sparsity start_index_map start_indices_batching_dims statistics to_apply transpose_a
-    true_computation type unique_indices unit_diagonal update_window_dims use_global_device_ids window
-    """.split()  # noqa: SIM905
-)
-_ASYNC = re.compile(r"(.+)-(start|update|done)")
+RESULT_READERS = frozenset({"all-gather-done", "async-done", "collective-permute-done"})
+"""Each takes the second element of its start's tuple."""
+_OWN = OWN_KINDS | dict.fromkeys((*RESULT_READERS, "all-reduce-done", "async-update"), "IdentityN")
+_OWN |= dict.fromkeys(("copy-done", "recv-done", "send-done"), "HloAsyncDone")
 # By how a custom call's target starts.
 _LIBRARY_CALLS = {
     "__cublas$gemm": "HloDotGeneral",
@@ -59,31 +25,27 @@ _LIBRARY_CALLS = {
     "__onednn$convolution": "HloConvolution",
     "TopK": "HloTopK",
 }
+# Shardy's, around the part of a program that is written for one shard.
+_SHARD_BOUNDARIES = {"xla.sdy.GlobalToLocalShape": "devices_entered", "xla.sdy.LocalToGlobalShape": "devices_left"}
 
 
-def plain_opcode(opcode: str) -> str:
-    """Without what marks a part of an asynchronous op."""
-    parts = _ASYNC.fullmatch(opcode)
-    return parts[1] if parts else opcode
-
-
-def common_form(form: Form, attrs: Attrs, types: Sequence[TensorType]) -> CommonForm:
+def common_form(form: Form, attrs: Attrs, types: Sequence[TensorType], meshes: str) -> CommonForm:
     """An opcode that is newer than ours keeps its name."""
-    opcode = plain_opcode(form.opcode)
-    if opcode not in OPCODES:
+    if form.opcode not in OPCODES:
         return CommonForm(form.opcode)
-    if opcode != form.opcode and not form.opcode.endswith("-start"):
-        return CommonForm("HloAsyncDone")
-    return CommonForm(_kind(opcode, attrs, types), dict(in_common_form(opcode, form.attrs)))
+    opcode, target = form.opcode.removesuffix("-start"), text(attrs.get("custom_call_target")) or ""
+    if target in _SHARD_BOUNDARIES:
+        devices = manual_devices(form.attrs.get("frontend_attributes", ""), meshes)
+        return CommonForm("ShardBoundary", {_SHARD_BOUNDARIES[target]: devices})
+    return CommonForm(_kind(opcode, target, attrs, types), dict(in_common_form(opcode, form.attrs)))
 
 
-def _kind(opcode: str, attrs: Attrs, types: Sequence[TensorType]) -> str:
-    target = text(attrs.get("custom_call_target")) or ""
-    if kind := next((kind for start, kind in _LIBRARY_CALLS.items() if target.startswith(start)), None):
-        return kind
+def _kind(opcode: str, target: str, attrs: Attrs, types: Sequence[TensorType]) -> str:
+    if target and (found := [kind for start, kind in _LIBRARY_CALLS.items() if target.startswith(start)]):
+        return found[0]
     if opcode in _OWN:
         return "If" if "then_branch" in attrs else _OWN[opcode]
     if opcode == "constant" and "value" not in attrs:
         return "HloTupleConstant"
     spelled = {"comparison_direction": attrs.get("direction"), "call_target_name": target.encode()}
-    return stablehlo.common_form(opcode.replace("-", "_"), spelled, types).kind
+    return stablehlo.kind_of(opcode.replace("-", "_"), spelled, types)

@@ -7,9 +7,10 @@ from functools import cache, partial
 from google.protobuf.message import DecodeError
 
 from graphstat.errors import shorten
+from graphstat.formats.hlo import build
 from graphstat.formats.hlo.attrs import CONTROL
 from graphstat.formats.hlo.grammar import listed
-from graphstat.formats.hlo.proto_attrs import callee_attrs, spelled_attrs
+from graphstat.formats.hlo.proto_attrs import callee_attrs, spelled_attrs, spelled_map
 from graphstat.formats.hlo.proto_types import literal_bytes, spelled_shape
 from graphstat.formats.hlo.syntax import Computation, Form, Instruction, Metadata, Module
 from graphstat.formats.hlo.types import read_type
@@ -18,7 +19,7 @@ from graphstat.formats.reading import Refused
 from graphstat.formats.tensorflow import schema
 from graphstat.formats.tensorflow.schema import Message
 from graphstat.formats.tensorflow.text_tuned import TextEncoder
-from graphstat.ir.graph import TensorType
+from graphstat.ir.graph import Graph, TensorType
 
 # By how many messages are around the module.
 _MESSAGES = ("HloModuleProto", "HloProto", "HloSnapshot")
@@ -26,18 +27,18 @@ _NO_NAME = re.compile(r"[^\w.-]|^$")
 _LOCAL_ID = 2**32 - 1  # newer ids have their computation's above these bits, and operands leave that out
 
 
-def parse_text(content: str, wrappers: int) -> Module:
-    return parse(TextEncoder().encode(content.replace("\ufeff", "   ", 1).encode(), _MESSAGES[wrappers]), wrappers)
+def read_text(content: str, wrappers: int) -> Graph:
+    return read(TextEncoder().encode(re.sub(r"\A\ufeff", "   ", content).encode(), _MESSAGES[wrappers]), wrappers)
 
 
-def parse(data: bytes, wrappers: int) -> Module:
+def read(data: bytes, wrappers: int) -> Graph:
     try:
         message = schema.message_class(_MESSAGES[wrappers]).FromString(data)
     except DecodeError:
         raise Refused("is an HLO proto that is cut off, damaged or nested too deeply") from None
     for field in ("hlo", "hlo_module")[2 - wrappers :]:
         message = getattr(message, field)
-    return _Reader(message).module()
+    return build.to_graph(_Reader(message).module())
 
 
 def _names(messages: Iterable[Message]) -> list[str]:
@@ -60,7 +61,8 @@ class _Reader:
         computations = list(map(self._computation, self._names, module.computations))
         entry = self._name_by_id.get(module.entry_computation_id, self._names[-1])
         shardings = (module.spmd_output_sharding, *module.spmd_parameters_shardings)
-        return Module(module.name, computations, entry, any(own.tile_assignment_dimensions for own in shardings))
+        is_for_several = any(own.tile_assignment_dimensions for own in shardings)
+        return Module(module.name, computations, entry, is_for_several, spelled_map(module.frontend_attributes))
 
     def _computation(self, name: str, computation: Message) -> Computation:
         ids = [own.id & _LOCAL_ID for own in computation.instructions]

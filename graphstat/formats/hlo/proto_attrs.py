@@ -66,6 +66,12 @@ def callee_attrs(opcode: str, names: Sequence[str]) -> _Spelled:
     return dict(zip(_CALLEES.get(opcode, ("to_apply",)), names, strict=False))
 
 
+def spelled_map(attributes: Message) -> str:
+    """A value that looks like JSON has no quotes."""
+    items = sorted(attributes.map.items())
+    return listed(f"{key}={value if value.startswith('{') else quoted(value.encode())}" for key, value in items)
+
+
 def _plain(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
@@ -73,7 +79,7 @@ def _plain(value: Any) -> str:
 
 
 def _fields(message: Message) -> _Spelled:
-    attrs = {}
+    attrs: _Spelled = {}
     for field, value in message.ListFields():
         attrs |= _fields(value) if field.message_type else {field.name.replace("_dimensions", "_dims"): _plain(value)}
     return attrs
@@ -144,6 +150,7 @@ _STRUCTURED: Mapping[str, Callable[[Any], _Spelled]] = {
     "convolution_dimension_numbers": _dim_labels,
     "custom_call_target": lambda target: {"custom_call_target": quoted(target.encode())},
     "fft_type": lambda number: {"fft_type": _FFT_TYPES[number]},
+    "frontend_attributes": lambda own: {"frontend_attributes": spelled_map(own)} if own.map else {},
     "iota_collective_device_list": _iota_groups,
     "mesh_axes_replica_group_list": _mesh_groups,
     "padding_config": _padding,

@@ -7,7 +7,7 @@ from graphstat.ir.graph import Graph
 
 # After any comments, a header, or a computation with the start of its first instruction.
 _TEXT = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s++|//.*+|/\*(?s:.*?)\*/)*+(?:HloModule\s|ENTRY\s|%?[\w.-]++\s*+(?:\(.*\)\s*+->.*?)?\{"
+    rb"(?:\xef\xbb\xbf)?(?:\s++|//.*+|/\*(?s:.*?)\*/)*+(?:HloModule\s|ENTRY\s|%?[\w.-]++\s*+(?:\((?>.*?\)\s*+->).*?)?\{"
     rb"(?:\s++|//.*+)*+(?:ROOT\s++)?%?[\w.-]++\s*+=\s*+[(\s]*+\w++\[)"
 )
 _SIZE = rb"[\x80-\xff]*+[\0-\x7f]"
@@ -21,20 +21,14 @@ _TEXT_PROTO = re.compile(
 
 
 def read_if_hlo(source: Source, head: bytes) -> Graph | None:
-    binary, text_proto = _BINARY.match(head), _TEXT_PROTO.match(head)
-    if found := binary or text_proto:
+    binary = _BINARY.match(head)
+    if found := binary or _TEXT_PROTO.match(head):
         from graphstat.formats.hlo import proto
 
         wrappers = sum(map(bool, found.groups()))
-        module = (
-            proto.parse(source.read(0, source.size), wrappers) if binary else proto.parse_text(source.text(), wrappers)
-        )
-    elif _TEXT.match(head):
+        return proto.read(source.read(0, source.size), wrappers) if binary else proto.read_text(source.text(), wrappers)
+    if _TEXT.match(head):
         from graphstat.formats.hlo import text
 
-        module = text.parse(source.text())
-    else:
-        return None
-    from graphstat.formats.hlo import build
-
-    return build.to_graph(module)
+        return text.read(source.text())
+    return None

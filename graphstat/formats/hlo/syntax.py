@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 from graphstat.ir.graph import TensorType
@@ -13,8 +15,21 @@ MAX_NESTING = 32
 class TupleType:
     elements: tuple["Type", ...]
 
+    @cached_property
+    def leaves(self) -> tuple[TensorType, ...]:
+        return tuple(leaf for own in self.elements for leaf in leaves(own))
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where the leaves of each element start, and where the last end."""
+        return list(accumulate((len(leaves(element)) for element in self.elements), initial=0))
+
 
 Type: TypeAlias = TensorType | TupleType
+
+
+def leaves(kind: Type) -> tuple[TensorType, ...]:
+    return (kind,) if isinstance(kind, TensorType) else kind.leaves
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +50,9 @@ class Metadata(NamedTuple):
     op_name: str = ""
     location: str | None = None
     """In the user's program, as `file:line`."""
+
+
+NO_METADATA = Metadata()
 
 
 class Instruction(NamedTuple):
@@ -58,3 +76,5 @@ class Module(NamedTuple):
     entry: str
     is_compiled_for_several: bool
     """Its header says that XLA has split it among devices."""
+    frontend_attributes: str
+    """As the text spells them. Shardy keeps its meshes there."""

@@ -1,10 +1,11 @@
 """HLO's shapes, and the values of its constants."""
 
 import re
+from functools import lru_cache
 
 from graphstat.formats.hlo.grammar import ARRAY_TYPE
-from graphstat.formats.hlo.syntax import TupleType, Type
-from graphstat.ir.dtypes import LAYOUTS, DType, element_size, pack_float
+from graphstat.formats.hlo.syntax import MAX_NESTING, TupleType, Type
+from graphstat.ir.dtypes import LAYOUTS, DType, byte_size, element_size, pack_float
 from graphstat.ir.graph import TensorType
 from graphstat.ir.shape import MAX_RANK, Shape, element_count
 
@@ -28,6 +29,10 @@ def read_type(written: str) -> Type:
         position = part.end()
         if part[2]:
             open_tuples.append([])
+            if len(open_tuples) > MAX_NESTING + 1:
+                raise ValueError
+        elif len(open_tuples) == 1 and not part[1]:
+            raise ValueError
         else:
             element = array_type(part[1]) if part[1] else TupleType(tuple(open_tuples.pop()))
             open_tuples[-1].append(element)
@@ -35,6 +40,7 @@ def read_type(written: str) -> Type:
     return whole
 
 
+@lru_cache(4096)
 def array_type(written: str) -> TensorType:
     """A bounded size counts as its bound, which is what XLA allocates."""
     name, _, rest = written.partition("[")
@@ -45,10 +51,6 @@ def array_type(written: str) -> TensorType:
     dims = tuple(None if size[1] == "?" else int(size[1]) for size in sizes if size)
     spelled = re.sub(r"\s", "", written)
     return TensorType(DType(_DTYPES.get(name)), Shape(dims), spelled, holds_data=name not in ("token", "opaque"))
-
-
-def leaves(kind: Type) -> tuple[TensorType, ...]:
-    return (kind,) if isinstance(kind, TensorType) else tuple(leaf for own in kind.elements for leaf in leaves(own))
 
 
 def literal_bytes(kind: TensorType, written: str) -> bytes | None:
@@ -66,5 +68,6 @@ def literal_bytes(kind: TensorType, written: str) -> bytes | None:
 def _packed(dtype: str, element: str) -> bytes:
     if "float" in dtype or "complex" in dtype:
         return pack_float(dtype, float(element.partition("(")[0]))
-    width, number = element_size(dtype) or 1, int({"true": "1", "false": "0"}.get(element, element))
-    return (number % (1 << 8 * width)).to_bytes(width, "little")
+    number = int({"true": "1", "false": "0"}.get(element, element))
+    bits = byte_size(dtype, 8) or 8  # an int4 has a byte of its own, whose upper bits are 0
+    return (number % (1 << bits)).to_bytes(element_size(dtype) or 1, "little")

@@ -30,11 +30,11 @@ _COMPARISONS = {"EQ": "Equal", "NE": "NotEqual", "LT": "Less", "LE": "LessEqual"
 
 
 def common_form(name: str, attrs: Attrs, types: Sequence[TensorType]) -> CommonForm:
-    kind = _kind(name, attrs, types)
+    kind = kind_of(name, attrs, types)
     return CommonForm(kind, in_common_form(attrs)) if kind.startswith("Hlo") else CommonForm(kind)
 
 
-def _kind(name: str, attrs: Attrs, types: Sequence[TensorType]) -> str:
+def kind_of(name: str, attrs: Attrs, types: Sequence[TensorType]) -> str:
     if name == "compare":
         return comparison(text(attrs.get("comparison_direction")) or "")
     if name in _ON_INTEGERS and any(own.holds_plain_integers for own in types):

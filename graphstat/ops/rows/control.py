@@ -81,7 +81,8 @@ ROWS = [
     Row("EnsureShape", _ensure_shape, free, ALIAS),
     Row(families.PARTITIONED_CALLS | families.XLA_LAUNCHES, call),
     Row(families.IFS | families.CASES, _conditional),
-    Row("TPUPartitionedCall ClusterCall DeviceCall HloComposite HloFusion HloAsync", call),
+    Row("TPUPartitionedCall ClusterCall DeviceCall HloComposite HloFusion", call),
+    Row("HloAsync", lambda ctx: [*ctx.inputs, *call(ctx)]),
     Row(families.WHILES, _while),
     Row("XlaCallModule", lambda ctx: ctx.attr_shapes("Sout"), holds_a_program=True),
 ]
