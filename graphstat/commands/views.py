@@ -7,6 +7,7 @@ from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import TooLarge
 from graphstat.graph.lookup import rewrite_of
 from graphstat.graph.selection import needed_parts
+from graphstat.graph.signatures import default_signature
 from graphstat.program import Program
 
 _SMALL_PART = 2 / 3
@@ -42,8 +43,10 @@ def _implied_view(program: Program, default: str) -> str:
 
 def small_model_hint(program: Program) -> list[Diagnostic]:
     """For a user who asked about the whole file, and may have meant the model."""
-    selection = program.selection
-    if program.view or selection.view or selection.function or selection.signature or not program.needed_by_default:
+    selection, signature = program.selection, default_signature(program.graph)
+    if signature is None or signature.is_implied:  # a file without signatures has nothing but its model
+        return []
+    if program.view or selection.view or selection.function or selection.signature:
         return []
     needed = sum(len(part.nodes) for part in needed_parts(program.graph, program.needed_by_default))
     in_file = sum(len(nodes) for _, nodes in program.graph.bodies())

@@ -17,7 +17,7 @@ def unfolded(module: Module) -> Module:
             _unfolded(own, computations) if own.form.opcode in ASYNC_SHORTHANDS else own
             for own in computation.instructions
         ]
-        computations.append(computation._replace(instructions=instructions))
+        computations.append(Computation(computation.name, instructions, computation.root))
     return module._replace(computations=computations)
 
 

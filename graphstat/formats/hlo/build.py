@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import accumulate, chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -48,8 +48,14 @@ class _Body:
         self.parameters: list[tuple[int, list[Node]]] = []
         self.side_effects: list[str] = []
         self.types: dict[str, Type] = {}
-        self.arrays: dict[str, tuple[str, ...]] = {}
-        """Those of each instruction, as inputs spell them."""
+        self.plain: set[str] = set()
+        """The instructions that have one array, which their name stands for."""
+        self.ports: dict[str, tuple[str, ...]] = {}
+        """The arrays of the others."""
+
+    def arrays(self, name: str) -> tuple[str, ...]:
+        """As inputs spell them."""
+        return self.ports.get(name, (name,))
 
     @property
     def arguments(self) -> tuple[Node, ...]:
@@ -90,9 +96,9 @@ class _Builder:
 
     def _add(self, body: _Body, instruction: Instruction, is_entry: bool) -> None:
         name, form, operands, metadata, _ = instruction
-        if name in body.arrays:
+        if name in body.types:
             raise _refusal(instruction, "is already the name of an instruction")
-        inputs = self._inputs(body, instruction) if operands else ()
+        inputs = self._inputs(body, instruction)
         kind = form.type or self._unstated_type(body, instruction)
         if form.type is None:
             form = replace(form, type=kind)
@@ -100,10 +106,14 @@ class _Builder:
         if metadata != NO_METADATA:
             common = common._replace(scope=self._scope(metadata.op_name), location=metadata.location)
         if form.opcode == "conditional":
-            starts = tuple(accumulate(len(body.arrays[operand]) for operand in operands))
+            starts = tuple(accumulate(len(body.arrays(operand)) for operand in operands))
             common = common._replace(attrs={"branch_inputs": starts})
         body.types[name] = kind
-        body.arrays[name] = (name,) if len(types) == 1 else self._ports(instruction, len(types))
+        if len(types) == 1:
+            body.plain.add(name)
+        else:
+            self._count_edges(instruction, len(types))
+            body.ports[name] = tuple([f"{name}:{port}" for port in range(len(types))])
         if has_side_effect:
             body.side_effects.append(name)
         if form.parameter_number is None:
@@ -115,20 +125,16 @@ class _Builder:
 
     def _inputs(self, body: _Body, instruction: Instruction) -> tuple[str, ...]:
         operands = instruction.operands
-        try:
-            read = [body.arrays[operand] for operand in operands]
-        except KeyError as error:
-            raise _refusal(instruction, f"reads {shorten(error.args[0])}, which isn't defined before it") from None
+        if body.plain.issuperset(operands) and instruction.form.opcode not in _ELEMENT_READERS:
+            return tuple(operands)
+        if unknown := [operand for operand in operands if operand not in body.types]:
+            raise _refusal(instruction, f"reads {shorten(unknown[0])}, which isn't defined before it")
+        read = list(map(body.arrays, operands))
         if instruction.form.opcode in _ELEMENT_READERS:
             whole, index = _element(body, instruction)
             read = [read[0][whole.starts[index] : whole.starts[index + 1]]]
-        if (extra := sum(map(len, read)) - len(read)) > 0:
-            self._count_edges(instruction, extra)
-        return read[0] if len(read) == 1 else tuple(chain.from_iterable(read))
-
-    def _ports(self, instruction: Instruction, count: int) -> tuple[str, ...]:
-        self._count_edges(instruction, count)
-        return tuple([f"{instruction.name}:{port}" for port in range(count)])
+        self._count_edges(instruction, sum(map(len, read)))
+        return tuple(chain.from_iterable(read))
 
     def _count_edges(self, instruction: Instruction, count: int) -> None:
         self._edges_left -= count
@@ -189,10 +195,15 @@ def _parameter(
 def _function(name: str, body: _Body) -> Function:
     arguments = body.arguments
     inputs = tuple([ArgSpec(own.name, (own.result_types or ())[0].dtype) for own in arguments])
-    outputs = tuple([ArgSpec(f"result_{n}", kind.dtype) for n, kind in enumerate(leaves(body.types[body.root]))])
-    returns = {arg.name: array for arg, array in zip(outputs, body.arrays[body.root], strict=True)}
+    outputs = _outputs(body.types[body.root])
+    returns = {arg.name: array for arg, array in zip(outputs, body.arrays(body.root), strict=True)}
     spec = OpSpec(function_name(name), inputs, outputs, (), NO_ATTRS)
     return Function(spec, tuple(body.nodes), arguments, returns, tuple(body.side_effects), NO_ATTRS)
+
+
+@lru_cache(256)
+def _outputs(result: Type) -> tuple[ArgSpec, ...]:
+    return tuple(ArgSpec(f"result_{n}", kind.dtype) for n, kind in enumerate(leaves(result)))
 
 
 def _signature(key: str, body: _Body) -> Signature:
@@ -202,7 +213,7 @@ def _signature(key: str, body: _Body) -> Signature:
     inputs = (
         described(f"{own.name}:{n}", kind) for own in body.arguments for n, kind in enumerate(own.result_types or ())
     )
-    names = (name if ":" in name else f"{name}:0" for name in body.arrays[body.root])
+    names = (name if ":" in name else f"{name}:0" for name in body.arrays(body.root))
     outputs = map(described, names, leaves(body.types[body.root]))
     return Signature(key, tuple(inputs), tuple(outputs), tuple(body.side_effects), is_implied=True)
 

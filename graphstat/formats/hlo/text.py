@@ -7,7 +7,9 @@ from typing import NoReturn, TypeAlias
 from graphstat.errors import shorten
 from graphstat.formats.hlo import asynchronous, build
 from graphstat.formats.hlo.attrs import CALLEES
+from graphstat.formats.hlo.comments import without_comments
 from graphstat.formats.hlo.grammar import ARRAY_TYPE, ATTR, ATTRS, NAME, PARENTHESES, STRING, TYPE
+from graphstat.formats.hlo.opcodes import ASYNC_SHORTHANDS
 from graphstat.formats.hlo.syntax import MAX_NESTING, NO_METADATA, Computation, Form, Instruction, Metadata, Module
 from graphstat.formats.hlo.text_metadata import Tables, read_metadata
 from graphstat.formats.hlo.types import literal_bytes, read_type
@@ -15,7 +17,6 @@ from graphstat.formats.reading import Refused
 from graphstat.ir.graph import Graph, TensorType
 
 _compiled = partial(re.compile, flags=re.ASCII)
-_UP_TO_COMMENT = _compiled(rf'((?:[^"/]++|{STRING}|/(?![/*]))*+)(//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?s:.*+)|\Z)')
 _HEADER = _compiled(rf"\s*+HloModule\s++%?({NAME})")
 _TABLE = _compiled(r"\s*+(FileNames|FunctionNames|FileLocations|StackFrames)\s")
 _TABLE_ROW = _compiled(rf"\s*+(\d++)\s*+({STRING}|\{{[^{{}}]*+\}})")
@@ -24,7 +25,6 @@ _INSTRUCTION = _compiled(rf"\s*+(ROOT\s++)?%?({NAME})\s*+=\s*+({TYPE})?\s*+([\w-
 _CLOSING = _compiled(r"\s*+\}")
 _SPACE = _compiled(r"\s*+")
 _ARRAY_TYPE = _compiled(ARRAY_TYPE)
-_NAME = _compiled(NAME)
 # A name, or an instruction without a name and attrs. Few texts need it, so it is compiled on first use.
 _OPERAND = rf"\s*+({TYPE})?\s*+%?({NAME})\s*+({PARENTHESES})?\s*+,?"
 _WITHOUT_OPERANDS = ("parameter", "constant")
@@ -35,20 +35,18 @@ _Attrs: TypeAlias = tuple[tuple[str, str], ...]
 
 def read(content: str) -> Graph:
     try:
-        return build.to_graph(asynchronous.unfolded(_Parser(content).module()))
+        parser = _Parser(content)
+        module = parser.module()
+        return build.to_graph(asynchronous.unfolded(module) if parser.opcodes & ASYNC_SHORTHANDS else module)
     except Refused as error:  # which counts characters until here
         raise Refused(error.reason, len(content[: error.offset].encode())) from None
 
 
-def _blanked(found: re.Match[str]) -> str:
-    """A comment becomes spaces, so that every offset stays as it is in the file."""
-    return found[0] if found[2].startswith('"') else found[1] + " " * len(found[2])
-
-
 class _Parser:
     def __init__(self, content: str) -> None:
-        self._text = _UP_TO_COMMENT.sub(_blanked, re.sub(r"\A\ufeff", " ", content[:1]) + content[1:])
+        self._text = without_comments(content)
         self._position = 0
+        self.opcodes: set[str] = set()
         self._tables: Tables = {}
         self._computations: dict[str, Computation] = {}
         self._type, self._form, self._attrs = cache(read_type), cache(self._read_form), cache(self._read_attrs)
@@ -59,7 +57,10 @@ class _Parser:
         return found
 
     def _take_pairs(self, pattern: re.Pattern[str]) -> dict[str, str]:
-        return {found[1]: found[2] for found in iter(partial(self._take, pattern), None)}
+        pairs = {}
+        while found := self._take(pattern):
+            pairs[found[1]] = found[2]
+        return pairs
 
     def _refuse(self, reason: str) -> NoReturn:
         self._take(_SPACE)
@@ -115,7 +116,10 @@ class _Parser:
             instructions.append(Instruction(name, self._form(kind, opcode, attrs, inside), [], metadata, offset))
             return
         names = _ARRAY_TYPE.sub("", inside) if "[" in inside else inside
-        operands = self._operands(instructions, name, inside, offset) if "(" in names else _NAME.findall(names)
+        if "(" in names:
+            operands = self._operands(instructions, name, inside, offset)
+        else:
+            operands = names.replace("%", " ").replace(",", " ").split()
         instructions.append(Instruction(name, self._form(kind, opcode, attrs), operands, metadata, offset))
 
     def _operands(self, instructions: list[Instruction], reader: str, listed: str, offset: int) -> list[str]:
@@ -150,6 +154,7 @@ class _Parser:
         return tuple(attrs.items()), metadata, any(map(_is_inline_callee, attrs, attrs.values()))
 
     def _read_form(self, written_type: str | None, opcode: str, attrs: _Attrs, inside: str = "") -> Form:
+        self.opcodes.add(opcode)
         kind = self._type(written_type) if written_type else None
         if opcode == "constant" and isinstance(kind, TensorType):
             return Form(kind, opcode, dict(attrs), literal=cache(partial(literal_bytes, kind, inside)))
