@@ -39,7 +39,7 @@ format: .venv/dev-installed node_modules/installed
 conformance: .venv/installed
 	$(BIN)/python tools/conformance.py $(SHARED) $(ONLY)
 
-bench: .venv/dev-installed
+bench: .venv/dev-installed .venv-jax/installed
 	$(BIN)/python -m compileall -q graphstat
 	$(BIN)/python tools/bench.py $(SHARED) $(ONLY)
 
@@ -50,8 +50,8 @@ fuzz: .venv/installed
 schema: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py
 
-# What is generated with TensorFlow: the op facts, the samples and the recorded answers.
-generate: .venv-tf/installed
+# What is generated with TensorFlow and JAX: the op facts, the samples and the recorded answers.
+generate: .venv-tf/installed .venv-jax/installed
 	$(TF) tools/generated.py --run
 
 compare-xla: .venv-tf/installed
@@ -102,6 +102,11 @@ check-generated: .venv/dev-installed
 # For checking the page's script, and its accessibility.
 node_modules/installed: package-lock.json
 	npm ci --silent
+	touch $@
+
+.venv-jax/installed:
+	$(PYTHON) -m venv .venv-jax
+	.venv-jax/bin/pip install -q jax==0.10.2 jaxlib==0.10.2
 	touch $@
 
 # The converters come without their dependencies, which would replace TensorFlow's own.

@@ -33,6 +33,11 @@ from graphstat.formats.tensorflow.schema import message_class
 graph = text_format.Parse(open(sys.argv[1]).read(), message_class("GraphDef")())
 print(collections.Counter(node.op for node in graph.node))
 """
+JAXLIB = """
+import gzip, sys
+from jaxlib import xla_client
+xla_client.hlo.hlo_module_from_text(gzip.open(sys.argv[1], "rt").read())
+"""
 TRIVIAL = "import typer\ndef main(name: str): print(name)\ntyper.run(main)"
 
 
@@ -158,6 +163,18 @@ def mlir(inputs):
     detail = f"{rate / 1e6:.1f} MB/s / {text_rate / 1e6:.1f} MB/s"
     row("ops: bytes per second of MLIR / of the transformer", rate / text_rate, detail, least=0.25)
     ratio("ten times the MLIR: ops, growth in time", costs["ten"], costs["one"], most=12)
+
+
+def hlo(inputs):
+    python, mixtral = ROOT / ".venv-jax/bin/python", inputs.shared / "hlo/public/hlo_mixtral_8x7b_bf16_1x8.hlo.gz"
+    costs = measure(jaxlib=Job([python, "-c", JAXLIB, mixtral]), ops=graphstat("ops", mixtral, "--json"))
+    ratio("Mixtral: ops / jaxlib's parser", costs["ops"], costs["jaxlib"], most=2)
+    one, ten = (inputs.make("called_modules", f"mixtral_{copies}", mixtral) for copies in (1, 10))
+    for command, *rest in (["ops", "--json"], ["cost", "--json"], ["report", "-o", inputs.scratch / "report.html"]):
+        costs = measure(
+            RUNS if command == "ops" else 1, one=graphstat(command, one, *rest), ten=graphstat(command, ten, *rest)
+        )
+        ratio(f"ten times Mixtral: {command}, growth in time", costs["ten"], costs["one"], most=12)
 
 
 def gnmt(inputs):
@@ -343,6 +360,7 @@ GROUPS = [
     networkx,
     exported,
     mlir,
+    hlo,
     gnmt,
     questions,
     scanning,

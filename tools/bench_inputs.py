@@ -63,6 +63,20 @@ def ten_sections(target, source):
     target.write_bytes(b"\n// -----\n".join([source.read_bytes()] * 10))
 
 
+def called_modules(target, source):
+    """As many copies of an HLO module as the name ends with. Each has its own names, and a new entry calls them all."""
+    header, _, text = gzip.decompress(source.read_bytes()).decode().partition("\n")
+    name, result = re.search(r"(?m)^ENTRY (\S+) .* -> (.*) \{$", text).groups()
+    parameters = re.findall(r"(?m)^ *(\S+)( = \S+ parameter\((\d+)\))", text[text.index("\nENTRY ") :])
+    arguments = ", ".join(own for own, _, _ in sorted(parameters, key=lambda parameter: int(parameter[2])))
+    copies = range(size_of(target))
+    lines = [header, *(text.replace("\nENTRY ", "\n").replace("%", f"%c{copy}.") for copy in copies), "ENTRY all {"]
+    lines += [own + rest for own, rest, _ in parameters]
+    lines += [f"call{copy} = {result} call({arguments}), to_apply=c{copy}.{name[1:]}" for copy in copies]
+    results = ", ".join(f"call{copy}" for copy in copies)
+    target.write_text("\n".join([*lines, f"ROOT results = tuple({results})", "}"]))
+
+
 def changed(target, source):
     """With one layer renamed."""
     target.write_bytes(source.read_bytes().replace(b"layer_35/", b"block_35/"))
@@ -156,5 +170,6 @@ def tflite(target):
 
 if __name__ == "__main__":
     kind, *paths = sys.argv[1:]
-    makers = unzipped, node_per_line, frozen, tenfold, ten_sections, changed, copies, chain, fan, switches, functions
-    {maker.__name__: maker for maker in (*makers, tflite)}[kind](*map(Path, paths))
+    makers = [unzipped, node_per_line, frozen, tenfold, ten_sections, called_modules, changed, copies]
+    makers += [chain, fan, switches, functions, tflite]
+    {maker.__name__: maker for maker in makers}[kind](*map(Path, paths))

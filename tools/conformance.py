@@ -271,6 +271,37 @@ def mlir_files(shared):
     yield "result types", matched >= 0.99 * total
 
 
+def hlo_files(shared):
+    """hlo: XLA's ops and entry shapes, and the multiply-adds of JAX's programs, from the text and from the proto"""
+    for name, expected in read_json(shared / "hlo/expected.json.gz").items():
+        text = shared / "hlo" / name
+        for path in filter(Path.exists, (text, text.with_suffix(".hlo.pb"))):
+            graph = graphstat.load(path)
+            ops = {row.op: row.count for row in graphstat.count_ops(graph).ops}
+            yield f"{path.name}: ops", (ops, len(graph.functions) + 1) == (expected["ops"], expected["computations"])
+            yield f"{path.name}: shapes", has_entry(graph, expected["entry"])
+            if "product_flops" in expected:
+                devices = 8 if "sharded" in name and "after_optimizations" in name else 1
+                found = 2 * devices * graphstat.count_cost(graph).multiply_adds
+                yield f"{path.name}: {found} for {expected['product_flops']}", found == expected["product_flops"]
+
+
+def dtype_of_hlo(name):
+    letters = name.rstrip("0123456789")
+    return {"pred": "bool", "s": "int", "u": "uint", "f": "float", "bf": "bfloat"}[letters] + name.removeprefix(letters)
+
+
+def has_entry(graph, arrays):
+    """XLA renames an instruction whose name another computation has too, so those are matched without their names."""
+    rows = {row.name: row for row in graphstat.list_shapes(graph).tensors if row.function is None}
+    found = {name.removesuffix(":0"): (row.dtype, row.shape) for name, row in rows.items()}
+    expected = {name: (dtype_of_hlo(own["dtype"]), tuple(own["shape"])) for name, own in arrays.items()}
+    renamed, spare = (
+        Counter(own[name] for name in own.keys() - other) for own, other in ((expected, found), (found, expected))
+    )
+    return renamed <= spare and all(found[name] == expected[name] for name in found.keys() & expected)
+
+
 def shardings(shared):
     """mlir/sharding: XLA's text and shard shapes"""
     expected = json.loads((shared / "mlir/sharding/expected.json").read_text())
@@ -358,10 +389,10 @@ def run_quietly(*arguments):
 
 
 def every_command(shared):
-    """corpus, mlir, tflite and models: every command runs on every readable file"""
+    """corpus, mlir, tflite, hlo and models: every command runs on every readable file"""
     paths = [
         shared / folder / name
-        for folder in ("corpus", "mlir", "tflite")
+        for folder in ("corpus", "mlir", "tflite", "hlo")
         for name in read_json(shared / folder / "expected.json.gz")
     ]
     for path in [*paths, *(folder for _, folder, _ in exported_models(shared))]:
@@ -415,6 +446,7 @@ CHECKS = [
     peak_memory,
     int8_verdicts,
     mlir_files,
+    hlo_files,
     shardings,
     micro,
     tflite_files,

@@ -13,10 +13,12 @@ from google.protobuf import json_format
 with atheris.instrument_imports(include=["graphstat"]):
     from graphstat import GraphstatError, Tensor, check, count_cost, list_shapes, load, read_weights, summarize
     from graphstat.formats import mlir, tfjs  # noqa: F401 (the loader imports them late, where they would not be instrumented)
+    from graphstat.formats.hlo import proto as hlo_proto  # noqa: F401
+    from graphstat.formats.hlo import text as hlo_text  # noqa: F401
     from graphstat.formats.tflite import reader  # noqa: F401
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from tests import build, mlir_texts, protos, tflite_models
+from tests import build, hlo_texts, mlir_texts, protos, tflite_models
 
 
 def one_input(data):
@@ -37,6 +39,9 @@ def seeds():
     yield from (path.read_bytes() for path in build.SAMPLES.glob("*.mlir"))
     yield from tflite_models.ALL.values()
     yield from (text.encode() for text in mlir_texts.ALL)
+    yield from (own.encode() for own in hlo_texts.FORMS.values())
+    yield from map(hlo_texts.proto_of, hlo_texts.FORMS)
+    yield from (path.read_bytes() for path in build.SAMPLES.glob("jax/*before_optimizations*"))
     weights = build.floats("w", [1100], 'tensor_content: "%s"' % ("a\\000b\\\\" * 1100))
     for text in (
         (build.CASES / "named-output-refs.pbtxt").read_text(),

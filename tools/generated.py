@@ -1,4 +1,4 @@
-"""Checks, without TensorFlow, that the files made with TensorFlow are current. With --run, makes them again.
+"""Checks, without TensorFlow or JAX, that the files made with them are current. With --run, makes them again.
 
 generated.json holds a hash of each generator's sources and outputs as of its last run, so a change to either
 without a new run is caught.
@@ -54,10 +54,12 @@ GENERATORS = {
         "samples/*.pbtxt",
         "samples/*.mlir",
         "samples/*.tflite",
-        "samples/*/*.pb",
+        "samples/[!j]*/*.pb",
         "samples/*/variables/*",
     ],
+    "make_hlo.py": ["samples/jax/*", "tests/formats/hlo/forms.txt", "tests/formats/hlo/answers.json"],
 }
+PYTHONS = {"make_hlo.py": ROOT / ".venv-jax/bin/python"}
 
 
 def stamp(generator):
@@ -70,7 +72,7 @@ def main():
     stale = [generator for generator in GENERATORS if stamps.get(generator) != stamp(generator)]
     if "--run" in sys.argv:
         for generator in stale:
-            subprocess.run([sys.executable, ROOT / "tools" / generator], check=True)
+            subprocess.run([PYTHONS.get(generator, sys.executable), ROOT / "tools" / generator], check=True)
         STAMPS.write_text(json.dumps({generator: stamp(generator) for generator in GENERATORS}, indent=2) + "\n")
     elif stale:
         sys.exit(f"Out of date: the output of {', '.join(stale)}. Run `make generate`.")

@@ -20,6 +20,7 @@ SAMPLES = {
     "convnet_int8.tflite": "images conv1/MaxPool2d probabilities convnet.tflite",
     "convnet_stablehlo.mlir": "%arg0 %5 %37 convnet_tf.mlir",
     "convnet_tf.mlir": "%arg0 %3 %12 convnet_stablehlo.mlir",
+    "jax": "signal.1 while.5 ynn_fusion.1 jax/tagger.mlir",
     "saved_model": "features matmul scores sentiment",
     "scorer.pbtxt": "x Tanh Softmax scorer_marked.pbtxt",
     "scorer_marked.pbtxt": "x Tanh Softmax scorer.pbtxt",

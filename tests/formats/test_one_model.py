@@ -78,7 +78,18 @@ def tflite():
 TF_CONV = "tf.Conv2D", 'strides = [1, 1, 1, 1], padding = "VALID"'
 LITE_CONV = "tfl.conv_2d", 'stride_h = 1 : i32, stride_w = 1 : i32, padding = "VALID"'
 HLO_CONV = "stablehlo.convolution", "dimension_numbers = #stablehlo.conv<[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]>"
+HLO = """HloModule model
+ENTRY main {
+  x = f32[2,6,6,3] parameter(0)
+  kernel = f32[3,3,3,4] constant({...})
+  matrix = f32[64,5] constant({...})
+  conv = f32[2,4,4,4] convolution(x, kernel), window={size=3x3}, dim_labels=b01f_01io->b01f
+  tanh = f32[2,4,4,4] tanh(conv)
+  flat = f32[2,64] reshape(tanh)
+  ROOT y = f32[2,5] dot(flat, matrix), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+}"""
 FILES = {
+    "hlo": HLO.encode(),
     "text": TEXT.encode(),
     "binary": binary(TEXT),
     "metagraph": binary(META, "MetaGraphDef"),
@@ -113,3 +124,9 @@ def test_the_samples_that_tensorflow_converted_agree():
     assert {cost.multiply_adds for cost in costs} == {784 * 8 * 9 + 196 * 16 * 72 + 784 * 10}
     graph_def, tf_dialect = ((cost.flops, cost.peak_bytes) for cost in costs[:2])
     assert graph_def == tf_dialect
+
+
+def test_a_jax_program_has_the_same_products_as_stablehlo_and_as_hlo():
+    paths = [SAMPLES / "jax/tagger.mlir", *SAMPLES.glob("jax/*_optimizations.*")]
+    conv, rnn, dense = (2 * 10 * 8) * (3 * 4), 10 * (2 * 8 * 8), 2 * 8 * 5
+    assert [graphstat.count_cost(path).multiply_adds for path in paths] == [conv + rnn + dense] * 5

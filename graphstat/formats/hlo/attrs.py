@@ -49,6 +49,8 @@ def _as_value(key: str, written: str) -> tuple[str, AttrValue]:
         return CALLEES[key], FunctionRef(function_name(written), NO_ATTRS)
     if key in _CALLEE_LISTS:
         return _CALLEE_LISTS[key], tuple(FunctionRef(function_name(name), NO_ATTRS) for name in names_in(written))
+    if key == "literal":  # only its shapes, as a string attr is taken for a setting that others may see
+        return key, " ".join(re.findall(r"\b\w++\[[^\[\]]*+\]", written)).encode()
     if NUMBER.fullmatch(written):
         return key, int(written)
     if _INTEGERS.fullmatch(written):

@@ -182,7 +182,7 @@ def _parameter(
     name: str, attrs: Attrs, types: tuple[TensorType, ...], common: CommonForm, *, is_entry: bool
 ) -> tuple[list[Node], list[Node]]:
     """Its nodes in the body, and its arguments. A tuple hands on one argument for each of its arrays."""
-    if is_entry or len(types) == 1:
+    if len(types) == 1 or (is_entry and types):
         own_kind = CommonForm("Placeholder" if is_entry else "_Arg", *common[1:])
         node = Node(name, "parameter", (), "", attrs, types, (), None, own_kind)
         return [node] if is_entry else [], [node]
