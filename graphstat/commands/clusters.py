@@ -20,7 +20,7 @@ from graphstat.commands import compilations
 from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.formats.containers import container_of
-from graphstat.formats.hlo.dump_names import DumpedModule, modules_in
+from graphstat.formats.dump_names import DumpedModule, modules_in
 from graphstat.ir.shape import Dims, Formulas
 from graphstat.program import Program
 from graphstat.reports import words

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graphstat.analyses.clusters.clustering import Boundary, BoundaryTensor, Compilation, CompiledInput
 from graphstat.diagnostics import Diagnostic, diagnostic
-from graphstat.formats.hlo.dump_names import DumpedModule
+from graphstat.formats.dump_names import DumpedModule
 from graphstat.ir.graph import Graph
 from graphstat.ir.shape import format_dims
 from graphstat.reports import words

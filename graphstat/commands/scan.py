@@ -14,7 +14,7 @@ from graphstat.commands import compilations
 from graphstat.diagnostics import Diagnosed, Diagnostic, diagnostic
 from graphstat.errors import GraphstatError
 from graphstat.formats.containers import CONTAINERS, container_of
-from graphstat.formats.hlo.dump_names import DumpedModule, module_prefix, modules_among
+from graphstat.formats.dump_names import DumpedModule, module_prefix, modules_among
 from graphstat.formats.loader import load
 from graphstat.formats.reading import DEFAULT_MAX_BYTES, Progress
 from graphstat.ir.graph import Graph

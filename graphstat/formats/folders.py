@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from graphstat.errors import GraphstatError
-from graphstat.formats.hlo.dump_names import DumpedModule, modules_in
+from graphstat.formats.dump_names import DumpedModule, modules_in
 
 MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.pb.gz", "saved_model.pbtxt.gz", "saved_model.cpb")
 _BESIDE_A_SAVED_MODEL = ("saved_model.*", "fingerprint.pb", "keras_metadata.pb", "tfhub_module.pb")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import graphstat
-from graphstat.formats.hlo.dump_names import modules_among
+from graphstat.formats.dump_names import modules_among
 from graphstat.pictures.page import page_data
 from graphstat.program import Program
 from tests.build import placeholder, text_of, unary

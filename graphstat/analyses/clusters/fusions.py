@@ -2,7 +2,7 @@
 
 from graphstat.analyses.clusters.clustering import Cluster, Clustering, Unclustered, cluster_order
 from graphstat.diagnostics import Diagnostic, diagnostic
-from graphstat.formats.hlo.dump_names import compiled_file
+from graphstat.formats.dump_names import compiled_file
 from graphstat.graph import walks
 from graphstat.graph.calls import Dataflows, calls
 from graphstat.graph.dataflow import Dataflow

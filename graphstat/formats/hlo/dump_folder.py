@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError
-from graphstat.formats.hlo.dump_names import DumpedModule, Stage
+from graphstat.formats.dump_names import DumpedModule, Stage
 from graphstat.ir.attrs import AttrValue, FunctionRef, LoadedAttrs
 from graphstat.ir.graph import Function, Graph, Node, Section
 
