@@ -318,6 +318,16 @@ def shardings(shared):
         yield name, found - {None} == set(texts.values())
 
 
+def blockers(shared):
+    """blockers: the clusters of a real run with and without each, the best first"""
+    for path in sorted(shared.glob("blockers/*.pb")):
+        expected = json.loads(path.with_suffix(".expected.json").read_text())
+        found = graphstat.rank_blockers(path, graphstat.ClusterOptions(target="cpu"))
+        without = {own.scope: own.clusters_without for own in found.blockers}
+        is_ranked = list(without.values()) == sorted(without.values())
+        yield path.name, is_ranked and {"clusters": found.clusters, "without": without} == expected
+
+
 def micro(shared):
     """tflite: Micro's verdict for 95%, and its arena within 10% for 90%"""
     answers = {name: own["micro"] for name, own in read_json(shared / "tflite/expected.json.gz").items()}
@@ -436,6 +446,7 @@ CHECKS = [
     golden_clusters,
     predicted_clusters,
     explained_marks,
+    blockers,
     inferred_shapes,
     costs,
     real_runs,
