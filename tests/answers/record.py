@@ -17,6 +17,7 @@ FOLDER = Path(__file__).parent
 # For each sample: an input, a node in the middle, an output, and a file to compare it with.
 SAMPLES = {
     "convnet.pbtxt": "images conv1/Conv2D probabilities scorer.pbtxt",
+    "convnet.tflite": "images conv1/MaxPool2d probabilities convnet.pbtxt",
     "convnet_int8.tflite": "images conv1/MaxPool2d probabilities convnet.tflite",
     "convnet_stablehlo.mlir": "%arg0 %5 %37 convnet_tf.mlir",
     "convnet_tf.mlir": "%arg0 %3 %12 convnet_stablehlo.mlir",

@@ -141,11 +141,11 @@ def test_a_function_or_a_library_on_its_own(is_text):
         assert "Tanh" in [row.op for row in graphstat.summarize(loaded).model.ops]
 
 
-def test_hlo_is_refused_by_name():
+def test_a_damaged_hlo_proto_is_not_taken_for_a_graph_def():
     computation = delimited(1, b"main.4") + delimited(2, delimited(1, b"x") + b"\x98\x02\x01")
     module = delimited(1, b"jit_f") + delimited(2, b"main.4") + delimited(3, computation)
     for data in (module, delimited(1, module)):
-        with pytest.raises(GraphstatError, match="XLA HLO"):
+        with pytest.raises(GraphstatError, match=r"is damaged: main\.4"):
             load(data)
 
 

@@ -19,7 +19,7 @@ def test_each_origin_is_a_node_of_the_file(name):
     in_file = {(own.name, body) for body, nodes in model.bodies() for own in nodes}
     in_file |= {(own.name, body.name) for body in model.all_functions for own in body.arguments}
     starts = [{}, *({"function": body.name} for body in model.functions)]
-    views = ["file", "model"] if name.endswith((".mlir", ".tflite")) else ["file", "model", "optimized"]
+    views = ["file", "model"] if model.container in ("mlir", "tflite", "hlo") else ["file", "model", "optimized"]
     for selection in (Selection(view=view, **start) for view in views for start in starts):
         assert {row.origin[:2] for row in graphstat.list_nodes(model, selection).nodes} <= in_file
 

@@ -18,7 +18,8 @@ SAMPLES = Path(__file__).parents[3] / "samples"
 RUNS = dict(map(json.loads, (FOLDER / "answers.jsonl").read_text().splitlines()))
 SOURCES = {
     **{name: FOLDER / f"{name}.pb.gz" for name in RUNS},
-    **{path.name: path for path in sorted(SAMPLES.iterdir()) if path.suffix in ("", ".pbtxt")},
+    **{path.name: path for path in sorted(SAMPLES.glob("*.pbtxt"))},
+    **{path.parent.name: path.parent for path in sorted(SAMPLES.glob("*/saved_model.pb*"))},
     **{name: getattr(mlir_texts, name).encode() for name in ("EXECUTOR", "TFG", "TFLITE", "SHARD_MAP", "STABLEHLO")},
 }
 # Its size in between is a ratio of floats, rounded down.
