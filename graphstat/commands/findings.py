@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from graphstat.graph.dataflow import Dataflow
+from graphstat.ops.remedies import UNTESTED, remedies
 
 if TYPE_CHECKING:
     from graphstat.analyses.shapes.engine import BodyShapes
@@ -49,23 +50,23 @@ CODES = {
     "uneven-sharding": ("info", "To waste no memory, make the size a multiple of the number of tiles."),
     "unknown-attr": ("info", "None is needed: TensorFlow ignores it."),
     "no-cpu-kernel": ("warning", "Run it on a GPU, or export it with ops that a CPU has."),
-    "must-compile": ("warning", "Move that op out of the function, or remove jit_compile=True."),
-    # Of a target.
-    "unsupported-op": ("error", "Write that step with other ops, or move it out of the model."),
-    "unsupported-type": ("error", "Give its tensors a dtype that the target has for it."),
-    "unsupported-attr": ("error", "Use the op without that option."),
-    "unsupported-shape": ("error", "Give the tensor a fixed shape."),
-    "not-constant": ("error", "Compute that operand in Python, or use a fixed size and a mask."),
-    "loop-shape": ("error", "Make the value as large as it gets before the loop, and write into it."),
-    "changes-result": ("error", "Use the op without that option."),
-    "select-tf-op": ("error", "Add tf.lite.OpsSet.SELECT_TF_OPS to supported_ops, and link the Flex delegate."),
-    "needs-newer-opset": ("error", "Convert with a higher --opset."),
-    "stays-float": ("warning", "Write that step with ops that have an int8 kernel, or move it out of the model."),
-    "cpu-fallback": ("warning", "To save copies between the devices, keep it at the start or the end of the model."),
-    "needs-onednn": ("warning", "Set TF_ENABLE_ONEDNN_OPTS=1 on an x86 machine, or use a layer without dilation."),
-    "recompiles": ("warning", "Keep it to a few values, or pass it as a Python number."),
+    "must-compile": ("warning", remedies()["without-jit-compile"].text),
+    # Of a target. A finding's own remedy is a row of ops/remedies.toml.
+    "unsupported-op": ("error", UNTESTED),
+    "unsupported-type": ("error", UNTESTED),
+    "unsupported-attr": ("error", UNTESTED),
+    "unsupported-shape": ("error", UNTESTED),
+    "not-constant": ("error", UNTESTED),
+    "loop-shape": ("error", UNTESTED),
+    "changes-result": ("error", UNTESTED),
+    "select-tf-op": ("error", remedies()["select-tf-ops"].text),
+    "needs-newer-opset": ("error", UNTESTED),
+    "stays-float": ("warning", UNTESTED),
+    "cpu-fallback": ("warning", UNTESTED),
+    "needs-onednn": ("warning", UNTESTED),
+    "recompiles": ("warning", UNTESTED),
     "unsure": ("warning", "Try the real tool: graphstat can't tell."),
-    "fails-to-run": ("warning", "Give its tensors a dtype that the target has for it."),
+    "fails-to-run": ("warning", UNTESTED),
     "lowest-opset": ("info", "None is needed."),
     "resolver": ("info", "None is needed."),
 }

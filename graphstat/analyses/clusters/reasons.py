@@ -1,75 +1,63 @@
 """Why a node stays out of clusters, or two nodes stay apart. The codes are stable, and docs/xla.md lists them."""
 
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple, Self
+
+from graphstat.ops.remedies import remedy
 
 
 class Reason(StrEnum):
     label: str
-    advice: str
+    hint: str
+    """Where to look next."""
 
-    def __new__(cls, code: str, label: str = "", advice: str = "") -> Self:
+    def __new__(cls, code: str, label: str = "", hint: str = "") -> Self:
         reason = str.__new__(cls, code)
-        reason._value_, reason.label, reason.advice = code, label, advice
+        reason._value_, reason.label, reason.hint = code, label, hint
         return reason
+
+    @cached_property
+    def advice(self) -> str:
+        return " ".join(filter(None, [remedy("clusters", self.value), self.hint]))
 
     # A node that can't be in any cluster.
     BOUNDARY = "graph-boundary", "an input or output of the graph"
     VARIABLE = "variable", "holds a variable"
-    CONTROL_FLOW = (
-        "control-flow",
-        "Switch/Merge control flow",
-        "XLA compiles If and While whole: try tf.function(jit_compile=True).",
-    )
-    UNKNOWN_OP = "unknown-op", "not an op of TensorFlow 2.22", "Move it to the start or the end of the model."
-    NO_KERNEL = (
-        "no-xla-kernel",
-        "no XLA kernel",
-        "Replace it with ops that XLA compiles, or move it to the start or the end of the model.",
-    )
-    UNSUPPORTED_TYPE = "unsupported-type", "no XLA kernel for its types", "Use a numeric type that XLA supports."
-    REF_VARIABLE = "ref-variable", "uses a reference variable", "Use resource variables."
+    CONTROL_FLOW = "control-flow", "Switch/Merge control flow"
+    UNKNOWN_OP = "unknown-op", "not an op of TensorFlow 2.22"
+    NO_KERNEL = "no-xla-kernel", "no XLA kernel", "graphstat check --for xla has the remedies for each op."
+    UNSUPPORTED_TYPE = "unsupported-type", "no XLA kernel for its types"
+    REF_VARIABLE = "ref-variable", "uses a reference variable"
     UNCOMPILABLE_FUNCTION = (
         "uncompilable-function",
         "calls a function that can't be compiled whole",
         "TensorFlow often inlines such a call first. Look inside with --function.",
     )
     RESOURCE_IN_FUNCTION = "resource-in-function", "uses a resource inside a called function"
-    OPTED_OUT = "xla-compile-false", "has _XlaCompile=false", "Remove the jit_scope(False) around it."
-    ON_CPU = (
-        "cpu-not-enabled",
-        "on a CPU",
-        "Place it on the GPU, or set --tf_xla_cpu_global_jit (graphstat's --target cpu).",
-    )
-    UNSUPPORTED_DEVICE = "unsupported-device", "on a device that isn't auto-clustered", "Place it on a GPU."
-    STATEFUL_RANDOM = "stateful-random", "a stateful random op", "Use the tf.random.stateless_* ops."
-    ASSERTION = "assertion", "a check that XLA would drop", "Remove it, or move it to the end of the model."
-    EXCLUDED = "excluded-op", "left out of auto-clustering", "tf.function(jit_compile=True) does compile it."
-    VARIANT = "variant", "takes or gives a variant", "tf.function(jit_compile=True) compiles TensorLists."
-    STACK_OR_ARRAY = "stack-or-array", "a Stack or TensorArray op", "Try tf.function(jit_compile=True)."
+    OPTED_OUT = "xla-compile-false", "has _XlaCompile=false"
+    ON_CPU = "cpu-not-enabled", "on a CPU"
+    UNSUPPORTED_DEVICE = "unsupported-device", "on a device that isn't auto-clustered"
+    STATEFUL_RANDOM = "stateful-random", "a stateful random op"
+    ASSERTION = "assertion", "a check that XLA would drop"
+    EXCLUDED = "excluded-op", "left out of auto-clustering"
+    VARIANT = "variant", "takes or gives a variant"
+    STACK_OR_ARRAY = "stack-or-array", "a Stack or TensorArray op"
     SHARED_BUFFER = "scoped-allocator", "shares a buffer with other ops"
-    MUST_BE_CONSTANT = (
-        "must-be-constant",
-        "stateful, but XLA needs its value to compile",
-        "Pass that value as a constant, not from a variable.",
-    )
+    MUST_BE_CONSTANT = "must-be-constant", "stateful, but XLA needs its value to compile"
     LOOP_PIVOT = "loop-pivot", "starts each turn of a loop"
     TPU_GRAPH = "tpu-graph", "in a graph that runs a TPU program"
-    INTERDEPENDENT_LOOPS = (
-        "tangled-loops",
-        "in a graph whose loops depend on each other",
-        "Give each loop its own frame_name.",
-    )
+    INTERDEPENDENT_LOOPS = "tangled-loops", "in a graph whose loops depend on each other"
 
     IN_FAILING_FUNCTION = (
         "in-uncompilable-function",
         "in a function that has jit_compile=True and can't compile",
-        "Change that part, or remove jit_compile=True. graphstat check --for xla lists every cause, with what to do.",
+        "graphstat check --for xla lists every cause.",
     )
     MUST_COMPILE = "must-compile", "compiled whole and by itself, as jit_compile=True asks"
 
     # A node that could be, but isn't.
-    TOO_SMALL = "too-small", "its group is too small", "Lower --tf_xla_min_cluster_size (graphstat's --min-size)."
+    TOO_SMALL = "too-small", "its group is too small"
     LARGE_CONSTANT = "large-constant", "a large constant that is also used outside its cluster"
     FILL = "fill-used-outside", "a Fill that is used only outside its cluster"
     HOST_COPY = "host-copy", "taken out to save a device-to-host copy"
@@ -77,20 +65,12 @@ class Reason(StrEnum):
     SHAPE_ONLY = "shape-of-input", "taken out, as it only measures an input of its cluster"
 
     # Two groups.
-    CYCLE = "cycle", "joining them would make a cycle", "Remove or move what runs between them."
-    DEADNESS = "deadness", "they run under different conditions", CONTROL_FLOW[2]
-    DEVICES = "different-devices", "they are on different devices", "Place them on one device."
+    CYCLE = "cycle", "joining them would make a cycle"
+    DEADNESS = "deadness", "they run under different conditions"
+    DEVICES = "different-devices", "they are on different devices"
     SCOPES = "different-scopes", "they are in different XLA scopes"
-    CROSS_DEVICE = (
-        "cross-device-input",
-        "the first would have to wait for another device",
-        "Compute that input on the same device.",
-    )
-    RESOURCE_ORDER = (
-        "resource-order",
-        "one reads a variable after the other writes one",
-        "Read variables before writing any.",
-    )
+    CROSS_DEVICE = "cross-device-input", "the first would have to wait for another device"
+    RESOURCE_ORDER = "resource-order", "one reads a variable after the other writes one"
     UNCONNECTED = "unconnected", "no edge joins them, and XLA joins nodes only along edges"
 
     # No obstacle.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from graphstat.analyses.targets.dependence import Source
-from graphstat.analyses.targets.limits import FIX_SIZES, Limit, limits_passed, refused_attrs
+from graphstat.analyses.targets.limits import Limit, limits_passed, refused_attrs
 from graphstat.analyses.targets.live_nodes import Simplifications
 from graphstat.analyses.targets.model import Model
 from graphstat.analyses.targets.site import Obstacle, Site, in_words
@@ -12,8 +12,6 @@ from graphstat.errors import shorten
 from graphstat.graph.calls import MUST_COMPILE, is_marked, is_plain_call
 from graphstat.ops.families import ARGUMENTS, RETURNS, V1_CONTROL_FLOW
 from graphstat.ops.support import KnownSizes, Support, support
-
-_WITHOUT_JIT = "Export without jit_compile=True. Keras sets it on a convolution with groups: use a layer for each."
 
 
 class Converter(NamedTuple):
@@ -45,7 +43,7 @@ class Converter(NamedTuple):
         for operand, since in own.constant.items():
             if since is None and (source := varying(site, operand)):
                 message = f"{self.name} needs a constant {operand} for {site.op}, and it depends on {in_words(source)}."
-                yield site.obstacle("not-constant", message, FIX_SIZES if source == Source.INPUT_SHAPE else None)
+                yield site.obstacle("not-constant", message)
         consumers = site.flow.consumers[site.number]
         if own.first_output_only and any(site.flow.input_port(*consumer) for consumer in consumers):
             yield site.obstacle("unsupported-op", f"{self.name} has only the first output of {site.op}.")
@@ -54,14 +52,14 @@ class Converter(NamedTuple):
         yield from too_many_dimensions(site, self.name, own)
         if own.known_sizes and _lacks_sizes(site, own.known_sizes):
             message = f"{self.name} needs a fixed shape for the {own.known_sizes.of} of {site.op}."
-            yield site.obstacle("unsupported-shape", message, FIX_SIZES)
+            yield site.obstacle("unsupported-shape", message)
 
 
 def too_many_dimensions(site: Site, tool: str, own: Support) -> Iterator[Obstacle]:
     rank = max(len(fact.shape or ()) for fact in (*site.inputs, site.result()))
     if own.max_rank and rank > own.max_rank:
         message = f"{tool} has {site.op} for at most {own.max_rank} dimensions."
-        yield site.obstacle("unsupported-shape", message, "Reshape to fewer dimensions around it.")
+        yield site.obstacle("unsupported-shape", message)
 
 
 def translated(model: Model, tool: Simplifications) -> list[Site]:
@@ -77,7 +75,7 @@ def calls_left(model: Model, tool: str) -> Iterator[Obstacle]:
     for flow, number in model.calls_in_file:
         if is_marked(flow.graph, flow.nodes[number], MUST_COMPILE):
             message = f"{tool} has no calls, and TensorFlow doesn't inline a function that is marked {MUST_COMPILE}."
-            yield Obstacle("unsupported-op", flow, number, message, _WITHOUT_JIT)
+            yield Obstacle("unsupported-op", flow, number, message)
 
 
 def varying(site: Site, operand: str) -> Source:

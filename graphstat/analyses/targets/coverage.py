@@ -16,7 +16,6 @@ from graphstat.ops.ops import op_spec
 from graphstat.ops.support import support
 
 NOT_EXAMINED = "not-examined"
-_REWRITE = "Write it as a tf.while_loop."
 _BY_ITSELF = "Check what it calls with --function, and try the real tool."
 
 
@@ -32,7 +31,7 @@ def unknown_ops(flow: Dataflow) -> Iterator[Obstacle]:
     unknown = {op for op in flow.ops if op_spec(op) is None and op not in flow.graph.function_by_name}
     for number in flow.numbers_of(unknown):
         message = f"{shorten(flow.nodes[number].op)} isn't an op of TensorFlow's own, so its kernels are unknown."
-        yield Obstacle(NOT_EXAMINED, flow, number, message, "Load its library, and try the real tool.")
+        yield Obstacle(NOT_EXAMINED, flow, number, message)
 
 
 def unfollowed_calls(flows: Dataflows, body: BodyShapes) -> Iterator[Obstacle]:
@@ -56,7 +55,7 @@ def _other_functions(flows: Dataflows, body: BodyShapes) -> Iterator[Obstacle]:
             continue
         if _is_recursive(flows, body.flow, number):
             message = f"This {shorten(node.op)} is recursive, and recursion isn't followed."
-            yield Obstacle(NOT_EXAMINED, body.flow, number, message, _REWRITE)
+            yield Obstacle(NOT_EXAMINED, body.flow, number, message)
         elif not runs_functions(flows.graph, node):
             message = f"The functions of {shorten(node.op)} aren't followed."
             yield Obstacle(NOT_EXAMINED, body.flow, number, message, _BY_ITSELF)

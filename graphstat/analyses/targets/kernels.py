@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graphstat.analyses.targets.advice import other_dtype
 from graphstat.analyses.targets.coverage import NOT_EXAMINED, unknown_ops
-from graphstat.analyses.targets.limits import CHANNELS_LAST
+from graphstat.analyses.targets.limits import other_dtype
 from graphstat.analyses.targets.model import Model
 from graphstat.analyses.targets.placement import placed_bodies
 from graphstat.analyses.targets.site import Obstacle
@@ -29,7 +28,6 @@ _PYTHON_CALLS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 class Verdict(NamedTuple):
     code: str
     message: str
-    remedy: str | None = None
 
 
 def obstacles(device: str, model: Model) -> list[Obstacle]:
@@ -49,7 +47,7 @@ def _in_body(flow: Dataflow, device: str) -> Iterator[Obstacle]:
     verdicts = flow.per_operation(lambda body, number: _verdict(body, body.nodes[number], device))
     for number, verdict in enumerate(verdicts[: len(flow.body)]):
         if verdict:
-            yield Obstacle(verdict.code, flow, number, verdict.message, verdict.remedy)
+            yield Obstacle(verdict.code, flow, number, verdict.message)
 
 
 def _verdict(flow: Dataflow, node: Node, device: str) -> Verdict | None:
@@ -67,7 +65,7 @@ def _verdict(flow: Dataflow, node: Node, device: str) -> Verdict | None:
 def _without_onednn(node: Node) -> Verdict | None:
     """TensorFlow turns oneDNN on only for some processors, so these run on one machine and fail on the next."""
     if CHANNELS_LAST_ON_CPU.fullmatch(node.op) and (message := layout_fault(node)):
-        return Verdict("layout-on-cpu", message, CHANNELS_LAST)
+        return Verdict("layout-on-cpu", message)
     if _UNDILATED_ON_CPU.fullmatch(node.op) and set(many(attr(node, "dilations"), int) or ()) - {1}:
         return Verdict("needs-onednn", f"The default CPU kernel of {node.op} takes no dilation.")
     return None
@@ -90,7 +88,7 @@ def missing_kernel(node: Node, device: str, name: str) -> Verdict:
     message = f"{node.op} has no {name} kernel for {shorten(unmet_in_words(node, device))}."
     key = next(iter(unmet_attrs(node, device)), "")
     if key == "data_format":
-        return Verdict("unsupported-attr", message, CHANNELS_LAST)
+        return Verdict("unsupported-attr", message)
     allowed = {value for kernel in kernels(node.op, device) for value in kernel.needs.get(key, ())}
     refused = next((value for value in plain_values(attr(node, key)) if value and value not in allowed), None)
-    return Verdict("unsupported-type", message, other_dtype(node.op, str(refused), allowed) if refused else None)
+    return Verdict("unsupported-type", message + other_dtype(str(refused), allowed))

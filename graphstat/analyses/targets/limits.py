@@ -3,15 +3,12 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from graphstat.analyses.targets.advice import other_dtype
 from graphstat.analyses.targets.site import Obstacle, Site
 from graphstat.errors import shorten
 from graphstat.ir.attrs import many, text
 from graphstat.ops.kernels import plain_values
 from graphstat.ops.support import Support
 
-FIX_SIZES = "Export the model with fixed input shapes. --input and --batch show whether that is enough."
-CHANNELS_LAST = "Build the model with channels last."
 _HANDLES = ("resource", "variant")  # which the ops that make them answer for
 
 
@@ -21,13 +18,12 @@ class Limit(NamedTuple):
     code: str
     message: str
     """`{op}` stands for the node's op."""
-    remedy: str | None = None
 
 
 def limits_passed(site: Site, limits: Sequence[Limit]) -> Iterator[Obstacle]:
     for limit in limits:
         if site.op in limit.ops and limit.applies(site):
-            yield site.obstacle(limit.code, limit.message.format(op=site.op), limit.remedy)
+            yield site.obstacle(limit.code, limit.message.format(op=site.op))
 
 
 def refused_attrs(site: Site, tool: str, own: Support) -> Iterator[Obstacle]:
@@ -38,9 +34,15 @@ def refused_attrs(site: Site, tool: str, own: Support) -> Iterator[Obstacle]:
         if value is not None and value not in allowed and value not in _HANDLES:
             message = f"{tool} has no {site.op} with {key}={shorten(str(value))}."
             if key in types:
-                yield site.obstacle("unsupported-type", message, other_dtype(site.op, str(value), allowed))
+                yield site.obstacle("unsupported-type", message + other_dtype(str(value), allowed))
             else:
-                yield site.obstacle("unsupported-attr", message, CHANNELS_LAST if key == "data_format" else None)
+                yield site.obstacle("unsupported-attr", message)
+
+
+def other_dtype(refused: str, allowed: Collection[object]) -> str:
+    """A sentence on the usual dtype of the same kind, if the tool has the op for that."""
+    usual = "float32" if "float" in refused else "int32" if "int" in refused else None
+    return f" It has one for {usual}." if usual in allowed else ""
 
 
 def pools_channels(pool: Site) -> bool:

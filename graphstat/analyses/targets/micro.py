@@ -10,29 +10,11 @@ from graphstat.ir.attrs import FunctionRef
 from graphstat.ir.dtypes import unpack
 from graphstat.ir.graph import Graph, Node, NumberedTensor, Operator, Schedule
 from graphstat.ops import micro
+from graphstat.ops.remedies import remedy
 
 _OFFLINE_PLAN, _PLAN_HEADER = "OfflineMemoryAllocation", 3  # a version, a subgraph, and the number of offsets
 _CALLED = {"IF": ("then_branch", "else_branch"), "WHILE": ("cond", "body"), "CALL_ONCE": ("init",)}
-_FIXED_SHAPES = "Export the model with fixed shapes, the batch too, so that the converter can compute them."
-_FULL_INTEGER = (
-    "Convert without optimizations, or to full integers with a representative_dataset. Micro has no float16 weights "
-    "and no dynamic range."
-)
-# For an op or an option.
-_INSTEAD = {
-    **dict.fromkeys(
-        ("RANGE", "RANK", "REDUCE_PROD", "UNSORTED_SEGMENT_PROD"), f"It mostly computes a shape. {_FIXED_SHAPES}"
-    ),
-    "DENSIFY": "Convert without tf.lite.Optimize.EXPERIMENTAL_SPARSITY.",
-    "GELU": "Use another activation, or write it as x * sigmoid(1.702 * x).",
-    "POW": "Write a whole power as products, and another with exp and log.",
-    "SELECT": "Write it with maximum and minimum, or as a product with a mask.",
-    "STABLEHLO_COMPOSITE": "Convert without composites, so that the ops inside take their place.",
-    "TILE": "Let the next op broadcast, or use tf.concat.",
-    "new_axis_mask": "Use tf.expand_dims in place of tf.newaxis.",
-    "ethos-u": "Build Micro with CO_PROCESSOR=ethos_u and call AddEthosU(), or take the file from before Vela.",
-}
-# The types to suggest, each with that of its weights.
+# The types to name, each with that of its weights.
 _USUAL = {"float32": "float32", "qint8": "qint8", "qint16": "qint8", "int32": "int32", "bool": "bool"}
 
 
@@ -45,20 +27,25 @@ class Refusal(NamedTuple):
 
 
 def refusals(graph: Graph) -> Iterator[Refusal]:
+    for own in _refusals(graph):
+        yield own._replace(remedy=remedy("micro", own.code, own.node.op if own.node else "", own.message))
+
+
+def _refusals(graph: Graph) -> Iterator[Refusal]:
     for schedule in graph.schedules:
         yield from _of_tensors(schedule)
         for operator in schedule.operators:
             found = _of_operator(operator, schedule.tensors)
             yield from (own._replace(function=schedule.function, node=operator.node) for own in found)
     if _is_recursive(graph):
-        yield Refusal("cycle", "Its subgraphs call each other without end.", "Write the recursion as a loop.")
+        yield Refusal("cycle", "Its subgraphs call each other without end.")
     if offline_offsets(graph) is None:
         message = f"Its {_OFFLINE_PLAN} metadata is for another number of tensors."
-        yield Refusal("malformed-attr", message, "Remove that metadata, or run the tool that planned it again.")
+        yield Refusal("malformed-attr", message)
     tensors = (tensor for schedule in graph.schedules for tensor in schedule.tensors)
     if any(tensor.storage == "appended" for tensor in tensors):
         message = "Its weights are stored outside the flatbuffer, where Micro doesn't look. It computes without them."
-        yield Refusal("fails-to-run", message, "Convert it without buffer offsets, which only a model over 2 GB needs.")
+        yield Refusal("fails-to-run", message)
 
 
 def loads(graph: Graph) -> bool:
@@ -101,7 +88,7 @@ def _of_tensors(schedule: Schedule) -> Iterator[Refusal]:
     examples = {own.dtype.name: own.name for own in last_first if micro.element_size(own.dtype.name) is None}
     for dtype, name in examples.items():
         message = f"Micro has no tensors of {dtype or 'unknown'} type, such as {shorten(name or 'one without a name')}."
-        yield Refusal("unsupported-type", message, "Move the steps that use them out of the model.", schedule.function)
+        yield Refusal("unsupported-type", message, function=schedule.function)
 
 
 def _of_operator(operator: Operator, tensors: Sequence[NumberedTensor]) -> Iterator[Refusal]:
@@ -113,27 +100,25 @@ def _of_operator(operator: Operator, tensors: Sequence[NumberedTensor]) -> Itera
     yield from _of_inputs(operator, kernel, inputs)
     for option in kernel.unset:
         if operator.node.attrs.get(option) not in (None, 0, b"NONE"):
-            yield Refusal("unsupported-attr", f"Micro's {op} takes no {option}.", _INSTEAD.get(option))
+            yield Refusal("unsupported-attr", f"Micro's {op} takes no {option}.")
     if kernel.typed and operator.outputs and inputs.keys() >= set(kernel.typed):
         typed = [*(inputs[place] for place in kernel.typed), tensors[operator.outputs[0]]]
         yield from _of_types(op, kernel, typed)
         if kernel.max_rank and any(len(tensor.type.planned_shape or ()) > kernel.max_rank for tensor in typed):
             message = f"Micro's {op} takes at most {kernel.max_rank} dimensions."
-            yield Refusal("unsupported-shape", message, "Reshape to fewer around it.")
+            yield Refusal("unsupported-shape", message)
     if not shapes_agree(operator, tensors):
         message = f"Micro resizes nothing, and the stored shapes before and after {op} disagree."
-        yield Refusal("unsupported-shape", message, _FIXED_SHAPES)
+        yield Refusal("unsupported-shape", message)
 
 
 def _missing(operator: Operator) -> Refusal:
     op = operator.node.op
     if operator.is_builtin:
-        return Refusal("unsupported-op", f"Micro has no kernel for {op}.", _INSTEAD.get(op))
+        return Refusal("unsupported-op", f"Micro has no kernel for {op}.")
     if op.startswith("Flex"):
-        remedy = "Convert without SELECT_TF_OPS. On the model before conversion, --for tflite says what needs them."
-        return Refusal("unsupported-op", "Micro runs no Select TF ops.", remedy)
-    remedy = _INSTEAD.get(op, "Write a kernel and register it with AddCustom(), or move that step out of the model.")
-    return Refusal("unsupported-op", "It is no op of Micro's reference kernels.", remedy)
+        return Refusal("unsupported-op", "Micro runs no Select TF ops.")
+    return Refusal("unsupported-op", "It is no op of Micro's reference kernels.")
 
 
 def _of_inputs(operator: Operator, kernel: micro.Kernel, inputs: dict[int, NumberedTensor]) -> Iterator[Refusal]:
@@ -141,13 +126,13 @@ def _of_inputs(operator: Operator, kernel: micro.Kernel, inputs: dict[int, Numbe
     for place in range(len(operator.inputs)):
         if place not in inputs:
             if place in kernel.required:
-                yield Refusal("unsupported-attr", f"Micro's {op} can't do without input {place}.", "Give it zeros.")
+                yield Refusal("unsupported-attr", f"Micro's {op} can't do without input {place}.")
         elif place in kernel.left_out:
             yield Refusal("unsupported-attr", f"Micro's {op} lacks the variant that has input {place}.")
         elif place in kernel.constant and inputs[place].storage != "flatbuffer":
-            yield Refusal("not-constant", f"Micro's {op} needs a constant as input {place}.", _FIXED_SHAPES)
+            yield Refusal("not-constant", f"Micro's {op} needs a constant as input {place}.")
         elif place in kernel.no_int64 and inputs[place].type.dtype.name == "int64":
-            yield Refusal("unsupported-type", f"Micro's {op} takes no int64 as input {place}.", "Make that int32.")
+            yield Refusal("unsupported-type", f"Micro's {op} takes no int64 as input {place}.")
 
 
 def _of_types(op: str, kernel: micro.Kernel, typed: Sequence[NumberedTensor]) -> Iterator[Refusal]:
@@ -158,12 +143,12 @@ def _of_types(op: str, kernel: micro.Kernel, typed: Sequence[NumberedTensor]) ->
     if not set(types) <= set(micro.tried_types()):
         yield Refusal("unsure", f"Micro may lack {case}.")
     elif not micro.takes(kernel.loads, types):
-        yield Refusal("unsupported-type", f"Micro has no {case}.", _other_types(kernel, typed))
+        yield Refusal("unsupported-type", f"Micro has no {case}.{_other_types(kernel, typed)}")
     elif types[1] in kernel.per_tensor and (scales := typed[1].type.quantization) and scales.blocks:
         message = f"Micro has {case} only with one scale for all its weights."
-        yield Refusal("unsupported-type", message, "Quantize those weights per tensor.")
+        yield Refusal("unsupported-type", message)
     elif not micro.takes(kernel.runs, types):
-        yield Refusal("fails-to-run", f"Micro loads {case}, and then Invoke() fails.", _other_types(kernel, typed))
+        yield Refusal("fails-to-run", f"Micro loads {case}, and then Invoke() fails.{_other_types(kernel, typed)}")
 
 
 def _in_words(name: str) -> str:
@@ -174,14 +159,12 @@ def _in_words(name: str) -> str:
 def _other_types(kernel: micro.Kernel, typed: Sequence[NumberedTensor]) -> str:
     narrow = (own for own in typed if own.type.quantization or own.type.dtype.name == "float16")
     if typed[-1].type.dtype.name == "float32" and any(own.storage == "flatbuffer" for own in narrow):
-        return _FULL_INTEGER
+        return " It has no float16 weights and no dynamic range."
     first, result = micro.type_name(typed[0].type), micro.type_name(typed[-1].type)
     taken = [name for name in _USUAL if _runs_on(kernel, name, name if result == first else result)]
     if first in taken or not taken:
-        return (
-            "Give its other tensors the dtypes that are usual with its first input, and scales where those need them."
-        )
-    return f"Give that step a dtype that it runs on: {', '.join(map(_in_words, taken))}."
+        return ""
+    return f" It runs on {', '.join(map(_in_words, taken))}."
 
 
 def _runs_on(kernel: micro.Kernel, first: str, result: str) -> bool:

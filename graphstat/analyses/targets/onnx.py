@@ -52,7 +52,7 @@ def _outputs_without_rank(model: Model) -> Iterator[Obstacle]:
         lacks_rank = stated.get(output, model.body.shape(output)) is None or output[0] in after_lookups
         if lacks_rank and flow.operations[source.number].spec:
             message = "This output has an unknown rank, and ONNX's checker refuses that."
-            yield source.obstacle("unsupported-shape", message, "Reshape it before you return it.")
+            yield source.obstacle("unsupported-shape", message)
 
 
 def _after_lookups(flow: Dataflow) -> set[int]:

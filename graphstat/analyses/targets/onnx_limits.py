@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from graphstat.analyses.targets.converters import varying
 from graphstat.analyses.targets.dependence import Nesting, Source
-from graphstat.analyses.targets.limits import FIX_SIZES, Limit
+from graphstat.analyses.targets.limits import Limit
 from graphstat.analyses.targets.site import Site
 from graphstat.ops.facts import Value
 from graphstat.ops.families import WHILES
@@ -12,8 +12,6 @@ from graphstat.ops.families import WHILES
 _FFTS = ("RFFT", "RFFT2D")
 _FAKE_QUANTIZERS = ("FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxVars")
 _QUANTIZERS = [f"QuantizeAndDequantizeV{version}" for version in (2, 3, 4)]
-_HARD_NMS = "Leave soft_nms_sigma at 0, or suppress the boxes outside the model."
-_FLATTEN = "Flatten the leading axes of its operands first."
 _UNSORTED_SEGMENTS = [f"UnsortedSegment{name}" for name in ("Sum", "Prod", "Min", "Max")]
 _CONVOLUTIONS = ("Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "Conv3DBackpropInputV2")
 
@@ -22,7 +20,7 @@ def _needs_vectors(ops: Collection[str], operand: str, message: str) -> Limit:
     def has_another_rank(site: Site) -> bool:
         return any(len(site.inputs[slot].shape or ()) != 1 for slot in site.slots(operand))
 
-    return Limit(ops, has_another_rank, "unsupported-shape", message, _FLATTEN)
+    return Limit(ops, has_another_rank, "unsupported-shape", message)
 
 
 def _is_filled_outside_a_loop(stack: Site) -> bool:
@@ -96,28 +94,25 @@ def _has_adjoint_of_no_float(product: Site) -> bool:
 
 
 LIMITS = [
-    Limit(["NonMaxSuppressionV5"], _refuses_sigma, "unsupported-attr", "tf2onnx has no soft suppression.", _HARD_NMS),
+    Limit(["NonMaxSuppressionV5"], _refuses_sigma, "unsupported-attr", "tf2onnx has no soft suppression."),
     Limit(
         ["NonMaxSuppressionV5"],
         _drops_sigma,
         "changes-result",
         "tf2onnx drops soft_nms_sigma without a word, so other boxes and scores come out.",
-        _HARD_NMS,
     ),
     Limit(
         _QUANTIZERS,
         _has_unusable_range,
         "unsupported-attr",
         "tf2onnx takes a given range for {op} only if it is constant, of float32, and not empty.",
-        "Give it such a range, or pass range_given=False.",
     ),
-    Limit(_QUANTIZERS, _has_other_bits, "changes-result", "tf2onnx makes every {op} one of 8 bits.", "Use 8 bits."),
+    Limit(_QUANTIZERS, _has_other_bits, "changes-result", "tf2onnx makes every {op} one of 8 bits."),
     Limit(
         ["BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"],
         _has_adjoint_of_no_float,
         "unsupported-attr",
         "tf2onnx transposes an operand of {op} only if it is of floats.",
-        "Use tf.transpose before it.",
     ),
     Limit(  # ONNX has no complex numbers
         _FFTS,
@@ -130,7 +125,6 @@ LIMITS = [
         _has_open_signal,
         "unsupported-shape",
         "tf2onnx needs a fixed shape for the input of {op}. Only the batch of a list of signals may be open.",
-        FIX_SIZES,
     ),
     Limit(
         ["ComplexAbs"],
@@ -149,7 +143,6 @@ LIMITS = [
         lambda site: bool(site.trace.nesting),
         "unsupported-op",
         "tf2onnx finds no table from inside a conditional or a loop.",
-        "Look up before it.",
     ),
     Limit(
         ["TensorListStack"],
@@ -162,21 +155,18 @@ LIMITS = [
         _is_read_by_no_loop,
         "unsupported-op",
         "tf2onnx takes a TensorList only where a loop reads it.",
-        "Index the tensor itself.",
     ),
     Limit(
         ["StringToNumber", "AsString"],
         _is_returned,
         "unsupported-op",
         "tf2onnx fails where a branch returns the result of {op}.",
-        "Convert after the conditional or the loop.",
     ),
     Limit(
         _CONVOLUTIONS,
         _has_variable_filter_in_branch,
         "unsupported-op",
         "tf2onnx loses the shape of a convolution's variable inside a conditional.",
-        "Compute both sides, and choose with tf.where.",
     ),
     _needs_vectors(_UNSORTED_SEGMENTS, "segment_ids", "tf2onnx needs 1-D segment ids."),
     _needs_vectors(["DynamicPartition"], "partitions", "tf2onnx needs 1-D partitions."),
@@ -186,7 +176,6 @@ LIMITS = [
         lambda site: 0 not in (site.dims("weights") or ()),
         "unsupported-op",
         "tf2onnx has no {op} with weights.",
-        "Use tf.math.unsorted_segment_sum.",
     ),
     Limit(
         _FAKE_QUANTIZERS,
@@ -205,6 +194,5 @@ LIMITS = [
         _has_boxes_for_each_class,
         "unsupported-shape",
         "tf2onnx has {op} only for boxes that all classes share.",
-        "Run tf.image.non_max_suppression for each class.",
     ),
 ]

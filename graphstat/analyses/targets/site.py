@@ -33,6 +33,7 @@ class Obstacle(NamedTuple):
     message: str
     """It names no node, so it is the same for all that have this op and this cause."""
     remedy: str | None = None
+    """How to examine what graphstat can't. A change to the model is a row of ops/remedies.toml."""
 
     @property
     def op(self) -> str:
@@ -103,8 +104,8 @@ class Site(NamedTuple):
     def consumers(self) -> "list[Site]":
         return [Site(self.trace, consumer) for consumer, _ in self.flow.consumers[self.number]]
 
-    def obstacle(self, code: str, message: str, remedy: str | None = None) -> Obstacle:
-        return Obstacle(code, self.flow, self.number, message, remedy)
+    def obstacle(self, code: str, message: str) -> Obstacle:
+        return Obstacle(code, self.flow, self.number, message)
 
 
 def in_words(source: Source) -> str:

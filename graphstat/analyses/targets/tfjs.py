@@ -37,8 +37,7 @@ def _weights(site: Site) -> Iterator[Obstacle]:
         is_table = site.op in _FROZEN and dtype == "resource"
         stored = site.dtype if is_table else dtype
         if not site.trace.source(output) & ~Source.VARIABLE and _NO_WEIGHT_HAS.fullmatch(stored or ""):
-            remedy = "Export the model in float32 and int32. The converter's --quantize options make the file small."
-            yield site.obstacle("unsupported-type", f"TF.js has no weights of {stored}, and this reads one.", remedy)
+            yield site.obstacle("unsupported-type", f"TF.js has no weights of {stored}, and this reads one.")
 
 
 def _ops(model: Model, needed: Container[Site]) -> Iterator[Obstacle]:
@@ -48,5 +47,5 @@ def _ops(model: Model, needed: Container[Site]) -> Iterator[Obstacle]:
             continue
         if site.op in ("VarHandleOp", "VariableV2", "ReadVariableOp") or is_plain_call(site.flow.graph, site.node):
             continue
-        remedy = None if site in needed else "Its result is a constant here, so --skip_op_check may be enough."
-        yield site.obstacle("unsupported-op", f"TF.js has no {shorten(site.op)}.", remedy)
+        folded = "" if site in needed else " Its result is a constant here."
+        yield site.obstacle("unsupported-op", f"TF.js has no {shorten(site.op)}.{folded}")

@@ -1,6 +1,6 @@
 """What converts, and then fails in TF.js or gives other values, as found by running it there."""
 
-from graphstat.analyses.targets.limits import CHANNELS_LAST, Limit, is_dilated, pools_channels
+from graphstat.analyses.targets.limits import Limit, is_dilated, pools_channels
 from graphstat.analyses.targets.site import Site
 from graphstat.ir.attrs import many, text
 
@@ -40,28 +40,24 @@ LIMITS = [
         _has_groups,
         "unsupported-shape",
         "TF.js has no {op} with groups. It converts, and predict fails.",
-        "Split the channels, and give each group a convolution of its own.",
     ),
     Limit(
         ["Cast"],
         lambda site: site.dtype not in _CASTS_TO,
         "unsupported-type",
         "TF.js has no Cast to this dtype. It converts, and predict fails.",
-        "Export the model in float32 and int32.",
     ),
     Limit(
         [*_POOLS, "DepthwiseConv2dNative", "Conv2DBackpropInput", "Conv3D", "BiasAdd"],
         _has_channels_first,
         "unsupported-attr",
         "TF.js runs {op} as if its channels were last.",
-        CHANNELS_LAST,
     ),
     Limit(
         ["Conv2D"],
         _is_strided_with_channels_first,
         "changes-result",
         "TF.js misreads the strides of a Conv2D whose channels are first.",
-        CHANNELS_LAST,
     ),
     Limit(
         ["Conv2DBackpropInput"], is_dilated, "changes-result", "TF.js ignores the dilation of a transposed convolution."
@@ -72,20 +68,17 @@ LIMITS = [
         lambda site: site.attr("padding") == b"EXPLICIT",
         "unsupported-attr",
         "TF.js has no MaxPool with explicit padding. It converts, and predict fails.",
-        "Pad first with tf.pad and a very low value.",
     ),
     Limit(
         ["Einsum"],
         _has_hard_equation,
         "unsupported-attr",
         "TF.js has no Einsum with an ellipsis or a repeated axis. It converts, and predict fails.",
-        "Give each axis of an operand a letter of its own, or use tf.matmul.",
     ),
     Limit(
         ["RaggedRange", "RaggedTensorToTensor"],
         lambda site: True,
         "unsupported-op",
         "TF.js can't run {op}. It converts, and predict fails.",
-        "Use padded tensors and a mask.",
     ),
 ]

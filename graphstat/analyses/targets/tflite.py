@@ -33,7 +33,7 @@ def _calls_left(model: Model) -> Iterator[Obstacle]:
         call = flow.nodes[number]
         if is_marked(flow.graph, call, "_noinline") and not is_marked(flow.graph, call, MUST_COMPILE):
             message = "TFLite has no calls, and doesn't inline a function that is marked _noinline."
-            yield Obstacle("unsupported-op", flow, number, message, "Export the function without that attr.")
+            yield Obstacle("unsupported-op", flow, number, message)
 
 
 def _gathers_from_a_list_of_strings(site: Site) -> bool:

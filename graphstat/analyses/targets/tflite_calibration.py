@@ -27,8 +27,7 @@ def calibration_obstacles(model: Model, site: Site) -> Iterator[Obstacle]:
     yield from limits_passed(site, _LIMITS)
     if site.op in WHILES and _reads_floats_from_outside(model, site) and not _is_in_fused_function(model, site):
         message = f"{_TOOL} crashes on a loop that reads a float tensor from outside it, other than a weight."
-        remedy = "Unroll the loop, as with unroll=True in a recurrent layer. Or export one step, and loop outside."
-        yield site.obstacle("unsupported-op", message, remedy)
+        yield site.obstacle("unsupported-op", message)
 
 
 def _reads_floats_from_outside(model: Model, loop: Site) -> bool:
@@ -91,27 +90,23 @@ _LIMITS = [
         _is_no_power_of_two,
         "unsupported-shape",
         f"{_TOOL} has {{op}} only for a length that is a power of two.",
-        "Pad the signal to such a length.",
     ),
     Limit(
         ["LookupTableFindV2", "GatherV2", "Tile"],
         _reads_several_strings,
         "unsupported-type",
         f"{_TOOL} reads an input of several strings as one, and then fails in {{op}}.",
-        "Look up outside the model, and pass it numbers.",
     ),
     Limit(
         INPUTS,
         _may_feed_several_strings,
         "unsure",
         f"{_TOOL} reads an input of several strings as one, so it fails or measures wrong ranges.",
-        "Give the dataset samples of one string each, or look up outside the model.",
     ),
     Limit(
         IFS,
         _picks_floats_by_data,
         "unsure",
         "A branch of this {op} stays in float unless a sample of the representative dataset takes it.",
-        "Give the dataset samples for both branches, or use tf.where.",
     ),
 ]

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from graphstat.analyses.targets.limits import FIX_SIZES, Limit
+from graphstat.analyses.targets.limits import Limit
 from graphstat.analyses.targets.site import Site
 from graphstat.ops.einsum import ELLIPSIS, Equation
 
 _MAX_BATCH_AXES = 3
-_USE_MATMUL = "Write it with tf.matmul, or as a product and tf.reduce_sum."
 
 
 class _Equation(NamedTuple):
@@ -75,20 +74,14 @@ LIMITS = [
         _is_no_matrix_product,
         "unsupported-attr",
         "TFLite has no Einsum that gives a scalar, sums over one of two operands alone, or has over 3 batch axes.",
-        _USE_MATMUL,
     ),
     Limit(
-        ["Einsum"],
-        _needs_an_open_reshape,
-        "unsupported-shape",
-        "TFLite has this Einsum for at most one unknown size.",
-        f"{_USE_MATMUL} Or: {FIX_SIZES}",
+        ["Einsum"], _needs_an_open_reshape, "unsupported-shape", "TFLite has this Einsum for at most one unknown size."
     ),
     Limit(
         ["Einsum"],
         _lacks_one_group_and_joins_another,
         "unsure",
         "TFLite fails on some Einsums that have no rows, no columns or no sum.",
-        _USE_MATMUL,
     ),
 ]

@@ -3,7 +3,7 @@
 from graphstat.analyses.targets import tflite_einsum
 from graphstat.analyses.targets.converters import varying
 from graphstat.analyses.targets.dependence import Nesting
-from graphstat.analyses.targets.limits import FIX_SIZES, Limit, is_dilated, pools_channels
+from graphstat.analyses.targets.limits import Limit, is_dilated, pools_channels
 from graphstat.analyses.targets.site import Site
 from graphstat.ir.attrs import dtype_name, one
 from graphstat.ir.sizes import known
@@ -81,15 +81,10 @@ LIMITS = [
         _is_fully_connected_of_int8,
         "unsupported-type",
         "TFLite multiplies by no int8 matrix that is a weight or a transpose.",
-        "Export the model in float32, and quantize it with the converter's optimizations.",
     ),
     *tflite_einsum.LIMITS,
     Limit(
-        _NEW_LISTS,
-        _has_open_elements,
-        "unsupported-shape",
-        "TFLite needs a fixed shape for a TensorList's elements.",
-        "Export the model with a fixed batch size, or build the recurrent layer with unroll=True.",
+        _NEW_LISTS, _has_open_elements, "unsupported-shape", "TFLite needs a fixed shape for a TensorList's elements."
     ),
     Limit(
         _NEW_LISTS,
@@ -102,21 +97,18 @@ LIMITS = [
         lambda site: site.attr("resize_if_index_out_of_bounds") is True,
         "unsupported-attr",
         "TFLite has no TensorList that grows when it is written to.",
-        "Give the TensorArray a fixed size.",
     ),
     Limit(
         ["TensorListGetItem"],
         lambda site: Nesting.BRANCH in site.trace.nesting,
         "unsupported-op",
         "TFLite reads no TensorList inside a conditional.",
-        "Run the loop before the conditional.",
     ),
     Limit(
         ["StridedSlice"],
         _adds_axis_to_open_shape,
         "unsupported-shape",
         "TFLite can't add this axis by indexing, as the tensor has more than one unknown size.",
-        f"Use tf.expand_dims. Or: {FIX_SIZES}",
     ),
     Limit(
         ["LookupTableFindV2"],
@@ -129,7 +121,6 @@ LIMITS = [
         lambda site: bool(site.trace.nesting),
         "unsupported-op",
         "TFLite has no lookup inside a conditional or a loop.",
-        "Look up before it.",
     ),
     Limit(["MaxPool", "AvgPool"], pools_channels, "unsupported-attr", "TFLite pools only over height and width."),
     Limit(["Conv2DBackpropInput"], is_dilated, "unsupported-attr", "TFLite has no dilated transposed convolution."),
@@ -139,7 +130,5 @@ LIMITS = [
         "unsupported-attr",
         "TFLite has {op} only for the main diagonal, with no size or padding given.",
     ),
-    Limit(
-        ["Atan2"], _broadcasts, "unsupported-shape", "TFLite's Atan2 doesn't broadcast.", "Use tf.broadcast_to first."
-    ),
+    Limit(["Atan2"], _broadcasts, "unsupported-shape", "TFLite's Atan2 doesn't broadcast."),
 ]

@@ -25,9 +25,6 @@ _COMPILER = "XLA_CPU_JIT"
 _FED = families.PLACEHOLDERS | families.ARGUMENTS
 # Handles are passed in.
 _NEED_NO_KERNEL = _FED | families.RETURNS | families.VARIABLES | families.TABLES
-_OTHER_DTYPE = "Keep strings and handles outside the function, and give it plain numbers to take and return."
-_FOR_A_GRADIENT = "Export the training step with fixed input shapes, the batch too, or trace it with jit_compile=True."
-_FIXED_SHAPES = "Pad the inputs to a few fixed shapes."
 
 
 def obstacles(model: Model) -> Iterator[Obstacle]:
@@ -53,19 +50,19 @@ def errors(model: Model) -> list[Obstacle]:
 def _input(model: Model, site: Site) -> Iterator[Obstacle]:
     dtype = site.flow.output_dtype((site.number, 0))
     if dtype.name and not find_kernel(Node("", "_Arg", (), "", {"T": dtype}), _COMPILER):
-        yield site.obstacle("unsupported-type", f"XLA takes no input of {dtype.name}.", _OTHER_DTYPE)
+        yield site.obstacle("unsupported-type", f"XLA takes no input of {dtype.name}.")
     elif dtype.name != "resource" and known(site.result().shape) is None:
         message = "XLA compiles again for each new shape of this input."
         if names := model.open_sizes():
             message += f" The model's open sizes: {shorten(', '.join(names), 200)}."
-        yield site.obstacle("recompiles", message, _FIXED_SHAPES)
+        yield site.obstacle("recompiles", message)
 
 
 def _output(model: Model, output: Output) -> Iterator[Obstacle]:
     dtype = model.body.flow.output_dtype(output)
     if dtype.name and not find_kernel(Node("", "_Retval", (), "", {"T": dtype}), _COMPILER):
         message = f"XLA returns no {dtype.name}."
-        yield Obstacle("unsupported-type", model.body.flow, output[0], message, _OTHER_DTYPE)
+        yield Obstacle("unsupported-type", model.body.flow, output[0], message)
 
 
 def _kernel(site: Site) -> Iterator[Obstacle]:
@@ -87,8 +84,8 @@ def _constant_operands(site: Site) -> Iterator[Obstacle]:
         if unknowable := source & (Source.STATE | Source.TURN | Source.OPAQUE):
             # The gradient of a loop reads the shapes that each turn stored. TensorFlow wrote that code, not the user.
             is_gradient = unknowable & Source.TURN and "_grad/" in site.node.name
-            remedy = _FOR_A_GRADIENT if is_gradient else None
-            yield site.obstacle("not-constant", f"{message} {in_words(unknowable)}.", remedy)
+            origin = " It is in the gradient of a loop." if is_gradient else ""
+            yield site.obstacle("not-constant", f"{message} {in_words(unknowable)}.{origin}")
         elif source & Source.DATA_SIZE:
             yield site.obstacle("unsure", f"{message} {in_words(Source.DATA_SIZE)}. XLA manages that in some cases.")
         else:

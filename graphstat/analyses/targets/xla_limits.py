@@ -5,8 +5,6 @@ from graphstat.analyses.targets.site import Site
 from graphstat.ops.families import CASES, IFS
 
 _SUPPRESSIONS = ("NonMaxSuppressionV3", "NonMaxSuppressionV4")
-_FIX_LENGTH = "Give the TensorArray a fixed size, and the loop a maximum_iterations."
-_PAD_BOXES = "Pad the boxes, or use tf.image.non_max_suppression_padded."
 
 
 def _returns_different_ranks(conditional: Site) -> bool:
@@ -28,41 +26,32 @@ LIMITS = [
         lambda site: site.fact("max_num_elements").values == (-1,),
         "unsupported-shape",
         "XLA needs a limit to the length of a TensorList.",
-        _FIX_LENGTH,
     ),
     Limit(
         ["TensorListSetItem"],
         lambda site: site.attr("resize_if_index_out_of_bounds") is True,
         "unsure",
         "This TensorList may grow, and under XLA it keeps its first length.",
-        _FIX_LENGTH,
     ),
     Limit(
         ["TensorListSplit"],
         lambda site: len(set(site.fact("lengths").values or ()) - {None}) > 1,
         "unsupported-shape",
         "XLA splits into a TensorList only in equal parts.",
-        "Use tf.split, or pad the parts to one length.",
     ),
     Limit(
-        IFS | CASES,
-        _returns_different_ranks,
-        "unsupported-shape",
-        "The branches return tensors of different ranks.",
-        "Return the same shape from every branch.",
+        IFS | CASES, _returns_different_ranks, "unsupported-shape", "The branches return tensors of different ranks."
     ),
     Limit(
         _SUPPRESSIONS,
         lambda site: (_spare_boxes(site) or 0) < 0,
         "unsupported-shape",
         "XLA needs at least as many boxes as {op} asks for.",
-        _PAD_BOXES,
     ),
     Limit(
         _SUPPRESSIONS,
         lambda site: _spare_boxes(site) is None,
         "unsure",
         "XLA fails whenever {op} is fed fewer boxes than it asks for.",
-        _PAD_BOXES,
     ),
 ]

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from graphstat.analyses.targets import TARGETS
-from graphstat.analyses.targets.advice import advice
 from graphstat.analyses.targets.coverage import NOT_EXAMINED, gaps
 from graphstat.analyses.targets.model import Model, function_model
 from graphstat.analyses.targets.site import Obstacle
@@ -16,6 +15,7 @@ from graphstat.commands.views import small_model_hint
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, TooLarge, require_choice, shorten
 from graphstat.formats.containers import container_of
+from graphstat.ops.remedies import remedy
 from graphstat.ops.support import tool_version
 from graphstat.program import Program
 
@@ -121,5 +121,5 @@ def _grouped(program: Program, obstacles: Iterable[Obstacle], target: str) -> It
         groups[obstacle.op, obstacle.code, obstacle.message, layer][obstacle.flow.name, obstacle.number] = obstacle
     for (op, code, message, _), nodes in groups.items():
         first = next(iter(nodes.values()))
-        found = finding(code, first.flow, first.number, message, first.remedy or advice(first, target))
+        found = finding(code, first.flow, first.number, message, remedy(target, code, op, message) or first.remedy)
         yield replace(found, op=op, nodes=len(nodes), scope=scope_of(first))
