@@ -107,7 +107,8 @@ def main(pattern=""):
             failures += not is_shown
             print(f"{'ok' if is_shown else 'FAILED':6} {pair.name}, {target}")
             print(f"       before: {before[:200] or 'works'}\n       after:  {result['after'][:400]}")
-            results[f"{pair.name}, {target}"] = result | {"files": [file_of(pair, side, target) for side in SIDES]}
+            files = {side: file_of(pair, side, target) for side in SIDES}
+            results[f"{pair.name}, {target}"] = result | {"files": files}
     print(f"{len(results) - failures} of {len(results)} runs show that the remedy works.")
     if not pattern:
         RESULTS.write_bytes(lzma.compress(json.dumps(results).encode()))

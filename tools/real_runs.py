@@ -18,6 +18,7 @@ from tensorflow.python.eager import context
 from tflite_micro.python.tflite_micro import runtime as micro
 
 _QUANTIZE_ALL = {"quantize": "all"}
+_WITH_TFJS = {"NODE_PATH": f"{sys.prefix}/node_modules"}
 
 
 class CannotRunHereError(Exception):
@@ -130,7 +131,7 @@ def with_tfjs(folder, inputs, options):
         convert_tf_saved_model(folder, converted, skip_op_check=options.get("skip_op_check", False))
         given = json.dumps({name: value.tolist() for name, value in inputs.items()}, default=bytes.decode)
         command = ["node", Path(__file__).with_name("run_tfjs.cjs"), converted, given]
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | _WITH_TFJS)
     assert done.returncode == 0, done.stderr
     return np.array(json.loads(done.stdout))
 

@@ -21,7 +21,8 @@ class _Layers:
     def __getattr__(self, kind):
         def make(*arguments, **options):
             if kind not in self.made:
-                self.made[kind] = getattr(keras.layers, kind)(*arguments, **options)
+                with tf.init_scope():  # as a lookup makes its table at once
+                    self.made[kind] = getattr(keras.layers, kind)(*arguments, **options)
             return self.made[kind]
 
         return make
@@ -104,7 +105,9 @@ def _export_tf2(expression, folder, specs, values, options):
 
     serve.get_concrete_function()  # which builds the layers
     archive = keras.export.ExportArchive()  # as model.export does
-    archive.state = [scope[name] for name in _STATE if name in scope]
+    module = tf.Module()
+    module.state = [scope[name] for name in _STATE if name in scope]
+    archive.track(module)
     for layer in scope["layers"].made.values():
         archive.track(layer)
     archive.add_endpoint("serving_default", serve)
