@@ -4,7 +4,7 @@ BIN := .venv/bin
 TF_BIN := .venv-tf/bin
 TF := PYTHONPATH=. TF_CPP_MIN_LOG_LEVEL=3 $(TF_BIN)/python
 
-.PHONY: demo test answers test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-live compare-memory compare-micro compare-targets
+.PHONY: demo test answers test-lowest lint format schema generate check-generated conformance bench fuzz compare-xla compare-runs compare-rewrites compare-shapes compare-check compare-damaged compare-live compare-memory compare-micro compare-targets compare-remedies rank-causes
 
 demo: .venv/installed
 	$(BIN)/graphstat samples/sentiment
@@ -51,7 +51,7 @@ schema: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py
 
 # What is generated with TensorFlow and JAX: the op facts, the samples and the recorded answers.
-generate: .venv-tf/installed .venv-jax/installed
+generate: .venv-tf/runtimes-installed .venv-jax/installed
 	$(TF) tools/generated.py --run
 
 compare-xla: .venv-tf/installed
@@ -86,6 +86,13 @@ compare-targets: .venv-tf/installed
 	$(TF) tools/compare_targets.py $(SHARED) $(ONLY)
 	$(TF) tools/compare_int8.py $(ONLY)
 
+compare-remedies: .venv-tf/runtimes-installed
+	$(TF) tools/compare_remedies.py $(ONLY)
+
+rank-causes: .venv-tf/installed
+	$(TF) tools/export_applications.py
+	$(TF) tools/rank_causes.py $(SHARED)
+
 check-generated: .venv/dev-installed
 	$(BIN)/python tools/make_schema.py --check
 	$(BIN)/python tools/generated.py
@@ -116,4 +123,11 @@ node_modules/installed: package-lock.json
 	$(TF_BIN)/pip install -q tflite-micro==0.dev20261023182759 ai-edge-litert==2.4.1
 	$(TF_BIN)/pip install -q --no-deps tf2onnx==1.17.0
 	$(TF_BIN)/pip download -q --no-deps --dest .venv-tf tensorflowjs==4.22.0
+	touch $@
+
+# For running what the converters make.
+.venv-tf/runtimes-installed: .venv-tf/installed
+	$(TF_BIN)/pip install -q onnxruntime==1.32.0
+	$(TF_BIN)/pip install -q --no-deps tensorflowjs==4.22.0 importlib_resources
+	npm install --silent --prefix .venv-tf $(foreach part,core converter backend-cpu,@tensorflow/tfjs-$(part)@4.22.0)
 	touch $@

@@ -46,9 +46,7 @@ def export_all(sides):
 
 def run(pair, side, target):
     folder = folder_of(pair, side)
-    options = pair.options(side) | {"no_floats": remedies()[pair.row].codes == "stays-float"}
-    if side == "before" and "stays-float" in remedies()[pair.row].codes:
-        options["no_floats"] = True
+    options = pair.options(side) | {"no_floats": "stays-float" in remedies()[pair.row].codes}
     result = real_runs.TOOLS[target](str(folder), exported_values(folder)[0], options)
     if side == "after":
         is_quantized = target == "tflite-int8" or "quantize" in options
@@ -71,7 +69,7 @@ def errors(runs):
     refusals = Refusals(f"remedies of {real_targets.VERSIONS['xla']}")
     found = []
     for pair, side, target in runs:
-        key = repr((source_of(pair, "before") if side == "before" else pair[3:], side, target)).encode()
+        key = repr((pair._replace(name="", targets=None), side, target)).encode()
         error = refusals.of(key, partial(run, pair, side, target))
         found.append(((pair.name, side, target), " ".join(error.split())))
     return found
@@ -111,7 +109,7 @@ def main(pattern=""):
             results[f"{pair.name}, {target}"] = result | {"files": files}
     print(f"{len(results) - failures} of {len(results)} runs show that the remedy works.")
     if not pattern:
-        RESULTS.write_bytes(lzma.compress(json.dumps(results).encode()))
+        RESULTS.write_bytes(lzma.compress(json.dumps(results).encode(), preset=9 | lzma.PRESET_EXTREME))
     return 1 if failures else 0
 
 

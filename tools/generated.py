@@ -46,6 +46,13 @@ GENERATORS = {
         "tests/analyses/targets/limits.txt",
         "tests/analyses/targets/limit_*",
     ],
+    "compare_remedies.py": [
+        "tools/remedy_models.py",
+        "tools/target_models.py",
+        "tools/real_runs.py",
+        "tools/run_tfjs.cjs",
+        "tests/analyses/targets/remedy_*",
+    ],
     "make_micro_facts.py": ["tools/micro_probes.py", "tools/real_micro.py", "graphstat/ops/targets/micro.jsonl"],
     "make_tflite_schema.py": ["graphstat/formats/tflite/schema.json"],
     "make_checkpoints.py": ["tests/analyses/weights/checkpoints/*.json", "tests/analyses/weights/checkpoints/*/*"],

@@ -58,9 +58,13 @@ def auto_clustered(folder, inputs, options):
     context.enable_run_metadata()
     result = function(tensors)
     graphs = (graph for own in context.export_run_metadata().function_graphs for graph in own.partition_graphs)
-    clusters = sum(node.op in ("_XlaCompile", "XlaLaunch") for graph in graphs for node in graph.node)
+    clusters = sum(_is_compiled(node) for graph in graphs for node in graph.node)
     assert clusters == 1, f"It has {clusters} clusters."
     return result
+
+
+def _is_compiled(node):
+    return node.op == "_XlaCompile" or ("_XlaMustCompile" in node.attr and node.attr["_XlaMustCompile"].b)
 
 
 def tflite_file(folder, inputs, options):

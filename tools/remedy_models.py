@@ -35,6 +35,15 @@ def _gradient(function, x):
     return tape.gradient(y, x)
 
 
+def _with_gradient(function, gradient):
+    @tf.custom_gradient
+    def wrapped(x):
+        y = function(x)
+        return y, lambda dy: gradient(y, dy)
+
+    return wrapped
+
+
 def _weight_gradients(layer, x):
     with tf.GradientTape() as tape:
         y = layer(x)
@@ -46,6 +55,11 @@ def _block(x):
     return tf.sin(tf.cos(x * x + x) * x) + x
 
 
+def _on_cpu(function, x):
+    with tf.device("CPU"):
+        return function(x)
+
+
 def _outside_xla(function, x):
     if tf.executing_eagerly():
         return function(x)
@@ -53,8 +67,9 @@ def _outside_xla(function, x):
         return function(x)
 
 
-_HELPERS = {"tf": tf, "np": np, "loop": _loop, "after": _after, "block": _block, "outside_xla": _outside_xla}
-_HELPERS |= {"gradient": _gradient, "weight_gradients": _weight_gradients}
+_HELPERS = {"tf": tf, "np": np, "loop": _loop, "after": _after, "block": _block}
+_HELPERS |= {"on_cpu": _on_cpu, "outside_xla": _outside_xla}
+_HELPERS |= {"gradient": _gradient, "with_gradient": _with_gradient, "weight_gradients": _weight_gradients}
 
 
 def _inputs():

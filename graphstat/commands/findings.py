@@ -59,7 +59,7 @@ CODES = {
     "not-constant": ("error", UNTESTED),
     "loop-shape": ("error", UNTESTED),
     "changes-result": ("error", UNTESTED),
-    "select-tf-op": ("error", remedies()["select-tf-ops"].text),
+    "select-tf-op": ("error", UNTESTED),
     "needs-newer-opset": ("error", UNTESTED),
     "stays-float": ("warning", UNTESTED),
     "cpu-fallback": ("warning", UNTESTED),

@@ -68,7 +68,7 @@ def test_every_refusal_comes_at_once_in_any_subgraph(cli, lite):
     ]
     assert "SELECT_TF_OPS" in findings[1].remedy
     assert "AddCustom" in findings[2].remedy
-    assert findings[3].remedy.endswith("runs on: float32.")
+    assert findings[3].message.endswith("It runs on float32.")
     assert cli("check", path, "--for", "micro").code == 1
 
 

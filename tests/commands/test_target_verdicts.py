@@ -127,7 +127,6 @@ def test_xla_compiles_a_marked_function_for_a_cpu():
     step = function("step", {"a": FLOAT}, {"b:output:0": FLOAT}, shuffle)
     assert found("cpu", IMAGE, call("y", "step", "x", _XlaMustCompile=True), step) == set()
     assert found("cpu", IMAGE, call("y", "step", "x"), step) == {("unsupported-attr", "DepthToSpace")}
-    assert "channels last" in remedies("cpu", IMAGE, call("y", "step", "x"), step)
 
 
 def test_what_a_cpu_runs_only_with_onednn():
@@ -167,14 +166,14 @@ def test_a_form_for_a_gpu_with_no_other_needs_one():
 
 def test_the_remedy_for_gelu_fits_the_target():
     onnx, tflite = (remedies(target, X, unary("y", "Erfc", "x")) for target in ("onnx", "tflite"))
-    assert "approximate=True" in onnx and "tf.math.erf(" in onnx
-    assert "approximate=True" in tflite and "tf.math.erf(" not in tflite
+    assert "tf.math.erf(" in onnx and "tf.nn.gelu" not in onnx
+    assert "tf.tanh(" in tflite and "tf.math.erf(" not in tflite
 
 
 def test_the_remedy_for_a_gradient_leaves_something_to_train():
     parts = IMAGE, ints("size", [2, 2]), unary("y", "ResizeNearestNeighborGrad", "x", "size")
-    assert "bilinear" in remedies("xla", *parts)
-    assert "bilinear" not in remedies("onnx", *parts) and "To train" in remedies("onnx", *parts)
+    assert "tf.repeat" in remedies("xla", *parts)
+    assert remedies("onnx", *parts).startswith("None is known that keeps the training step")
 
 
 def test_the_remedy_for_a_loop_in_a_gradient_is_not_to_rewrite_it():
@@ -186,6 +185,6 @@ def test_the_remedy_for_a_loop_in_a_gradient_is_not_to_rewrite_it():
     assert "jit_compile=True" in remedies("xla", *parts)
 
 
-@pytest.mark.parametrize(("name", "words"), [("DOUBLE", "float32"), ("COMPLEX64", "imaginary")])
+@pytest.mark.parametrize(("name", "words"), [("DOUBLE", "float32"), ("COMPLEX64", "SELECT_TF_OPS")])
 def test_the_remedy_for_a_dtype_keeps_the_values(name, words):
     assert words in remedies("tflite", placeholder("x", [4], dtype(name)), node("y", "Tanh", "x", T=dtype(name)))

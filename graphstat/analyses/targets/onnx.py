@@ -9,10 +9,12 @@ from graphstat.analyses.targets.model import Model
 from graphstat.analyses.targets.onnx_limits import LIMITS, follows_an_fft
 from graphstat.analyses.targets.site import Obstacle, Site
 from graphstat.graph.dataflow import Dataflow
+from graphstat.ops.families import LOOP_CONDS
 from graphstat.ops.support import support
 
 OPSETS = range(7, 19)
 _GIVE_A_RANK = ("Reshape", "MatMul", "ConcatV2", "Shape", "Size")
+_ARRAY_OPS = {f"TensorArray{action}V3" for action in ("", "Scatter", "Read", "Write", "Gather", "Size")}
 
 
 def _is_dropped(site: Site) -> bool:
@@ -24,7 +26,10 @@ def _is_dropped(site: Site) -> bool:
 def obstacles(model: Model) -> Iterator[Obstacle]:
     sites = translated(model, Simplifications(Source.VARIABLE | Source.SEED, drops=_is_dropped))
     for site in sites:
-        yield from _TF2ONNX.obstacles(site)
+        if _is_array_of_a_tf1_loop(site):
+            yield site.obstacle("unsure", "tf2onnx takes a TensorArray only if it can rebuild the loop around it.")
+        else:
+            yield from _TF2ONNX.obstacles(site)
     yield from calls_left(model, "tf2onnx")
     yield from _outputs_without_rank(model)
     needs = [(_lowest_opset(site), site) for site in sites]
@@ -34,6 +39,10 @@ def obstacles(model: Model) -> Iterator[Obstacle]:
     if needs:
         opset, site = max(needs, key=lambda need: need[0])
         yield site.obstacle("lowest-opset", f"Opset {opset} is the lowest with all the ops that tf2onnx has for this.")
+
+
+def _is_array_of_a_tf1_loop(site: Site) -> bool:
+    return site.op in _ARRAY_OPS and not site.flow.ops.isdisjoint(LOOP_CONDS)
 
 
 def _lowest_opset(site: Site) -> int:

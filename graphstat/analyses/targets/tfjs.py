@@ -47,5 +47,14 @@ def _ops(model: Model, needed: Container[Site]) -> Iterator[Obstacle]:
             continue
         if site.op in ("VarHandleOp", "VariableV2", "ReadVariableOp") or is_plain_call(site.flow.graph, site.node):
             continue
-        folded = "" if site in needed else " Its result is a constant here."
+        folded = " Its result is a constant here." if site not in needed and _reads_only_constants(site) else ""
         yield site.obstacle("unsupported-op", f"TF.js has no {shorten(site.op)}.{folded}")
+
+
+def _reads_only_constants(site: Site) -> bool:
+    """Shape inference may know a result from a part of an open shape, which the converter can't."""
+    spec = site.flow.operations[site.number].spec
+    if spec is None or spec.is_stateful or site.flow.graph.callees(site.node):
+        return False
+    sources = map(site.trace.source, site.flow.inputs[site.number])
+    return not any(source & ~Source.VARIABLE for source in sources)

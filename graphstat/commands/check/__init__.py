@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from graphstat.analyses.targets.signatures import DEFAULT_KEY
 from graphstat.commands.check import faults, targets
-from graphstat.commands.findings import CODES, Finding, Findings
+from graphstat.commands.findings import Finding, Findings
 from graphstat.commands.sizes import require_names
 from graphstat.commands.views import as_chosen, small_model_hint
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.formats.containers import container_of
+from graphstat.ops.remedies import remedies
 from graphstat.program import Program
 from graphstat.reports import words
 from graphstat.reports.report import Column, Report, Table
@@ -105,8 +106,8 @@ def _example(row: _Row) -> str | None:
 def _remedies(findings: Sequence[Finding], *, with_ops: bool) -> Table:
     ops: dict[tuple[str, str], dict[str | None, None]] = defaultdict(dict)
     for finding in findings:
-        if finding.code == "select-tf-op":  # which is always one way out
-            ops[finding.code, CODES[finding.code][1]][finding.op] = None
+        if (finding.target, finding.code) == ("tflite", "select-tf-op"):  # which is always one way out
+            ops[finding.code, remedies()["select-tf-ops"].text][finding.op] = None
         if finding.code not in ("lowest-opset", "resolver"):
             ops[finding.code, finding.remedy][finding.op] = None
     listed = Column("ops", value=lambda row: list(filter(None, ops[row])))

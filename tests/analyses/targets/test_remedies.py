@@ -23,7 +23,7 @@ def advice_of_why(model, options):
     target = "cpu" if options.get("cpu_global_jit", True) else "gpu"
     clustering = graphstat.ClusterOptions(target=target, min_size=options.get("min_size", 4))
     advice = {own.advice for own in graphstat.rank_blockers(model, clustering).blockers}
-    for own in graphstat.find_nodes(model, graphstat.Selection(view="model")):
+    for own in graphstat.list_nodes(model, graphstat.Selection(view="model")).nodes:
         with suppress(graphstat.GraphstatError):
             advice.add(graphstat.explain(model, own.name, options=clustering).advice)
     return " ".join(filter(None, advice))
@@ -44,6 +44,20 @@ def offered(name, side):
     if target == "clusters":
         return advice_of_why(model_of(name, side), pair.options(side))
     return " ".join(own.remedy for own in findings(name, side))
+
+
+def test_tf2onnx_may_rebuild_a_tf1_loop_with_its_arrays():
+    """It converts this one."""
+    found = graphstat.check(model_of("tf2-control-flow 1, tflite", "before"), target="onnx")
+    assert {own.code for own in found} == {"unsure", "lowest-opset"}
+
+
+def test_select_tf_ops_are_not_offered_for_full_integers(cli, tmp_path):
+    """The converter has to run the model, and has no Flex delegate."""
+    path = tmp_path / "saved_model.pbtxt"
+    path.write_text(RECORDED["select-tf-ops 1, tflite"]["files"]["before"])
+    assert "SELECT_TF_OPS" in cli("check", path, "--for", "tflite").out
+    assert "SELECT_TF_OPS" not in cli("check", path, "--for", "tflite-int8").out
 
 
 def test_every_remedy_was_run_on_each_of_its_targets():
@@ -76,7 +90,7 @@ def test_a_remedy_is_not_offered_where_it_was_not_tried():
     assert remedy_of("onnx", "SegmentMean", T=DType("complex64"), Tindices=DType("int32")) == UNTESTED
 
 
-@pytest.mark.parametrize("op", ["ReluGrad", "ResourceApplyGradientDescent", "TPUReplicatedInput"])
+@pytest.mark.parametrize("op", ["MaxPoolGrad", "ResourceApplyGradientDescent", "TPUReplicatedInput"])
 def test_it_says_so_where_none_is_known(op):
     assert remedy_of("onnx", op, T=FLOAT).startswith("None is known")
 
