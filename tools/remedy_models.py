@@ -3,13 +3,19 @@
 import pickle
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import keras
 import numpy as np
 import tensorflow as tf
 from target_models import _STATE, INPUTS, _after, _loop, example_input
+from tensorflow.python.ops import gen_state_ops
 
 v1 = tf.compat.v1
+_MAKERS = _STATE | {
+    "table": lambda: tf.Variable(tf.reshape(tf.range(400.0) / 400, [50, 8])),  # whose rows differ
+    "mutable_table": lambda: tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, 3),
+}
 
 
 class _Layers:
@@ -55,6 +61,12 @@ def _block(x):
     return tf.sin(tf.cos(x * x + x) * x) + x
 
 
+def _oldest_variable(value):
+    """With the op Variable, as TensorFlow wrote it before 1.0."""
+    with patch.object(gen_state_ops, "variable_v2", gen_state_ops.variable):
+        return v1.Variable(value, use_resource=False)
+
+
 def _on_cpu(function, x):
     with tf.device("CPU"):
         return function(x)
@@ -68,7 +80,7 @@ def _outside_xla(function, x):
 
 
 _HELPERS = {"tf": tf, "np": np, "loop": _loop, "after": _after, "block": _block}
-_HELPERS |= {"on_cpu": _on_cpu, "outside_xla": _outside_xla}
+_HELPERS |= {"on_cpu": _on_cpu, "outside_xla": _outside_xla, "oldest_variable": _oldest_variable}
 _HELPERS |= {"gradient": _gradient, "with_gradient": _with_gradient, "weight_gradients": _weight_gradients}
 
 
@@ -92,8 +104,7 @@ def _names_in(expression):
 
 def _scope(expression):
     keras.utils.set_random_seed(0)
-    makers = _STATE | {"table": lambda: tf.Variable(tf.reshape(tf.range(400.0) / 400, [50, 8]))}
-    state = {name: make() for name, make in makers.items() if name in _names_in(expression)}
+    state = {name: make() for name, make in _MAKERS.items() if name in _names_in(expression)}
     return _HELPERS | state | {"layers": _Layers()}
 
 
@@ -121,7 +132,7 @@ def _export_tf2(expression, folder, specs, values, options):
     serve.get_concrete_function()  # which builds the layers
     archive = keras.export.ExportArchive()  # as model.export does
     module = tf.Module()
-    module.state = [scope[name] for name in _STATE if name in scope]
+    module.state = [scope[name] for name in _MAKERS if name in scope]
     archive.track(module)
     for layer in scope["layers"].made.values():
         archive.track(layer)
