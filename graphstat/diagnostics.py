@@ -33,6 +33,7 @@ _ROUTINE: dict[str, _Wording] = {
     "producer": "The producer went from {0} to {1}, which doesn't count as a difference.",
 }
 _INFO: dict[str, _Wording] = {
+    "sizes-dont-cure": "Checked again with {0}: fixed sizes don't cure {1}.",
     "untried-blockers": "{0} of the {1} blockers weren't tried alone, as a graph of this size gets {2} predictions.",
     "one-device": "The module is partitioned, so the figures are those of one device.",
     "tags": ("Of {0} MetaGraphs, this is the one tagged {1}.", "Pick with --tags {2}."),

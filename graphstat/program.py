@@ -14,7 +14,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.graph.invariants import Invariants
 from graphstat.graph.selection import NodeTest, Part, called_parts, needed_parts, node_tests, root_part
 from graphstat.graph.signatures import Needed, default_signature, entry_body, find_signature, needed_by
-from graphstat.ir.graph import Graph, Node, Signature
+from graphstat.ir.graph import Graph, Node, Origin, Signature
 from graphstat.ops.families import ARGUMENTS, RETURNS, TABLES
 from graphstat.options import EVERYTHING, FILE_SHAPES, Selection, ShapeOptions
 
@@ -169,6 +169,28 @@ class Program:
         flow = self.flows[function if function in self.graph.function_by_name else None]
         scopes, number = self.scopes(flow), flow.index.get(node.name)
         return node.name.rpartition("/")[0] if number is None else scopes[number]
+
+    def layer_of(self, function: str | None, node: Node) -> str | None:
+        """Its scope in the user's terms."""
+        from graphstat.graph.layers import layer_in
+
+        in_file = node.origin.function if node.origin else function
+        return layer_in(self.scope_of(function, node), self._calling_layers.get(in_file or "", "")) or None
+
+    @cached_property
+    def _calling_layers(self) -> dict[str, str]:
+        from graphstat.graph.layers import calling_layers
+
+        if self.view:
+            return calling_layers(self.view.file, self.view.start.flow, self.as_file.scopes)
+        return calling_layers(self.flows, self.flows[self.entry_function], self.scopes)
+
+    def location_of(self, function: str | None, node: Node) -> str | None:
+        """The file and line of the user's program that made it."""
+        if node.common and node.common.location:
+            return node.common.location
+        read = self.graph.read_location
+        return read(node.origin or Origin(node.name, function)) if read else None
 
     @cached_property
     def needed_by_default(self) -> Needed | None:

@@ -1,10 +1,11 @@
 """Something that is wrong with a graph. The codes are stable, and docs/check.md lists them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from graphstat.graph.dataflow import Dataflow
+from graphstat.ir.graph import Origin
 from graphstat.ops.remedies import UNTESTED, remedies
 
 if TYPE_CHECKING:
@@ -87,9 +88,23 @@ class Finding:
     nodes: int | None = None
     """With a target: how many nodes it stands for. `node` is the first of them."""
     scope: str | None = None
-    """The layer that `node` is in."""
+    """The scope that `node` is in."""
     signatures: tuple[str, ...] = ()
     """With a target: the keys of those that it bears on."""
+    pattern: str | None = None
+    """With a target: what the user wrote that became these nodes, such as `exact GELU`."""
+    # The rest follows from the node, or from a second check. Findings that differ only there are the same.
+    layer: str | None = field(default=None, compare=False)
+    """The user's layer that `node` is in: its scope, without those that TensorFlow opens."""
+    layers: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """Those of all its nodes."""
+    source: str | None = field(default=None, compare=False)
+    """The file and line of the user's program that made `node`."""
+    origin: Origin | None = field(default=None, repr=False, compare=False)
+    """The node of the file that `node` came from."""
+    cured_by: Mapping[str, int] | None = field(default=None, compare=False)
+    """The named sizes with which the check was run again, if this finding was then gone."""
+    may_depend_on_size: bool = field(default=False, repr=False, compare=False)
 
     @property
     def remedy(self) -> str:

@@ -89,7 +89,7 @@ def answer(program: Program, written: str) -> NodeDetail:
         origin=origin_of(flow, number),
         diagnostics=tuple(diagnostics),
         scope=(program.scope_of(flow.name, node) or None) if node.common and node.common.scope else None,
-        source=node.common.location if node.common else None,
+        source=program.location_of(flow.name, node),
     )
 
 

@@ -20,6 +20,7 @@ from graphstat.formats.reading import DEFAULT_MAX_BYTES, Parsed, Progress, Refus
 from graphstat.formats.source import Source, open_source
 from graphstat.formats.tensorflow import binary, events, position, schema, text, text_skim, wire
 from graphstat.formats.tensorflow.convert import Converter
+from graphstat.formats.tensorflow.debug_info import DebugInfo
 from graphstat.formats.tensorflow.live import captures, tracing
 from graphstat.formats.tensorflow.values import Values
 from graphstat.ir.graph import Graph
@@ -164,16 +165,21 @@ def _to_graph(parsed: Parsed, source: Source, name: str, tags: Collection[str] |
     (graph_def, meta), values = _graph_and_meta(parsed, tags, diagnostics), Values(fill)
     graph = Converter(values, parsed.node_runs).graph(graph_def, meta)
     _require_graph(graph, graph_def, parsed)
-    if parsed.manifest and name not in ("-", _FROM_BYTES):
+    folder = None if name in ("-", _FROM_BYTES) else graph_file(Path(name)).absolute().parent
+    if parsed.manifest and folder:
         from graphstat.formats.tfjs.shards import read_manifest, with_values
 
-        weights, problems = read_manifest(parsed.manifest, graph_file(Path(name)).absolute().parent)
+        weights, problems = read_manifest(parsed.manifest, folder)
         graph = with_values(graph, weights)
         diagnostics += [diagnostic("unknown-values", problems[0])] if problems else []
     if skipped := sorted(parsed.skipped | {f"dtype {number}" for number in values.unknown_dtypes}):
         diagnostics.append(diagnostic("newer-schema", skipped))
     if not graph.nodes:
         diagnostics.append(diagnostic("empty-main"))
+    debug_info = DebugInfo(
+        graph_def.debug_info.SerializeToString(), folder if parsed.container == "savedmodel" else None
+    )
+    graph = replace(graph, read_location=debug_info.location)
     return replace(graph, container=parsed.container, file=name, diagnostics=tuple(diagnostics))
 
 

@@ -264,6 +264,8 @@ class Graph(Diagnosed):
     """It is the share of one of several devices."""
     read_allocations: Callable[[], tuple[Allocation, ...]] = field(default=tuple, repr=False, compare=False)
     """The memory that a compiler has planned for it, which another file states."""
+    read_location: Callable[[Origin], str | None] | None = field(default=None, repr=False, compare=False)
+    """Where the user's program made a node, in a format that keeps this apart from the nodes."""
     metadata: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
     """By name, the bytes that tools have left in the file."""
     schedules: tuple[Schedule, ...] = field(default=(), repr=False, compare=False)

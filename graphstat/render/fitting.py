@@ -10,7 +10,7 @@ from graphstat.reports.report import Column
 GAP = "…"
 """Stands for the middle of a name, or in a heading for columns that are left out."""
 MARGIN = 2
-_SENTENCES = ("message", "remedy", "meaning", "note", "error")
+_SENTENCES = ("message", "remedy", "meaning", "note", "error", "layer")
 _NAMES = ("name", "node", "file", "scope", "field", "example", "tensor")
 _NEVER_DROPPED = ("op", "nan", "inf")
 _NARROWEST_BY_KEY = {**dict.fromkeys((*_NAMES, *_SENTENCES), 30), "op": 23}

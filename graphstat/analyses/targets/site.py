@@ -24,6 +24,7 @@ _SOURCES = {
     Source.INPUT_SHAPE: "a size that isn't fixed",
     Source.SEED: "a random number",
 }
+_ABOUT_SIZES = ("unsupported-shape", "not-constant")
 
 
 class Obstacle(NamedTuple):
@@ -34,6 +35,8 @@ class Obstacle(NamedTuple):
     """It names no node, so it is the same for all that have this op and this cause."""
     remedy: str | None = None
     """How to examine what graphstat can't. A change to the model is a row of ops/remedies.toml."""
+    may_depend_on_size: bool = False
+    """It might be gone if the inputs had fixed sizes."""
 
     @property
     def op(self) -> str:
@@ -105,7 +108,12 @@ class Site(NamedTuple):
         return [Site(self.trace, consumer) for consumer, _ in self.flow.consumers[self.number]]
 
     def obstacle(self, code: str, message: str) -> Obstacle:
-        return Obstacle(code, self.flow, self.number, message)
+        return Obstacle(code, self.flow, self.number, message, may_depend_on_size=self._may_depend_on_size(code))
+
+    def _may_depend_on_size(self, code: str) -> bool:
+        """With fixed sizes, a tool also computes in advance what follows from those alone."""
+        source = reduce(or_, self.trace.sources[self.number], Source.NONE)
+        return code in _ABOUT_SIZES or source & ~Source.VARIABLE == Source.INPUT_SHAPE
 
 
 def in_words(source: Source) -> str:

@@ -17,7 +17,7 @@ def _is_strided_with_channels_first(convolution: Site) -> bool:
     return _has_channels_first(convolution) and bool(set(many(convolution.attr("strides"), int) or ()) - {1})
 
 
-def _has_groups(convolution: Site) -> bool:
+def has_groups(convolution: Site) -> bool:
     """A transposed convolution's filter is that of the convolution which it undoes."""
     is_transposed = convolution.op == "Conv2DBackpropInput"
     image = convolution.result().shape if is_transposed else convolution.dims("input")
@@ -37,7 +37,7 @@ def _has_hard_equation(einsum: Site) -> bool:
 LIMITS = [
     Limit(
         ["Conv2D", "Conv2DBackpropInput"],
-        _has_groups,
+        has_groups,
         "unsupported-shape",
         "TF.js has no {op} with groups. It converts, and predict fails.",
     ),

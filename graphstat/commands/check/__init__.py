@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from graphstat.analyses.targets.signatures import DEFAULT_KEY
 from graphstat.commands.check import faults, targets
+from graphstat.commands.check.causes import causes, cure_in_words
+from graphstat.commands.check.places import placed_by_name
 from graphstat.commands.findings import Finding, Findings
 from graphstat.commands.sizes import require_names
 from graphstat.commands.views import as_chosen, small_model_hint
@@ -15,7 +17,7 @@ from graphstat.formats.containers import container_of
 from graphstat.ops.remedies import remedies
 from graphstat.program import Program
 from graphstat.reports import words
-from graphstat.reports.report import Column, Report, Table
+from graphstat.reports.report import Column, Report, Table, facts_of
 
 _SEVERITIES = ("error", "warning", "info")
 
@@ -33,7 +35,8 @@ def examine(program: Program, target: str | None = None, opset: int | None = Non
 def _without_target(program: Program) -> tuple[list[Finding], list[Diagnostic]]:
     if given := program.shape_options.values:
         require_names(given, [program.before_optimizing.sizes])
-    findings, diagnostics = faults.of_file(program), [*program.diagnostics, *small_model_hint(program)]
+    findings = list(placed_by_name(program, faults.of_file(program)))
+    diagnostics = [*program.diagnostics, *small_model_hint(program)]
     if not (container := container_of(program.graph)).holds_graph_def:
         return findings, [*diagnostics, diagnostic("partly-checked", container.title)]
     return [*findings, *targets.must_compile_findings(program)], diagnostics
@@ -56,11 +59,7 @@ def report(
     target: str | None = None,
 ) -> Report:
     rows = [_Row(file, finding) for file, findings in files for finding in findings]
-    file = Column("file", readers="all" if len(files) > 1 else "programs")
-    plain = [_column("node", missing=""), _column("function", missing="", optional=True), _column("message")]
-    columns = [file, _column("severity"), _column("code"), *(_target_columns(rows) if target else plain)]
-    columns.append(_column("remedy", readers="programs"))
-    tables = [Table("findings", "", columns, rows), _remedies([row.finding for row in rows], with_ops=bool(target))]
+    tables = [*_tables(files, rows, target), _remedies([row.finding for row in rows], with_ops=bool(target))]
     tables += (_resolver(row, with_file=len(files) > 1) for row in rows if row.finding.code == "resolver")
     counts = Counter(row.finding.severity for row in rows)
     line = f"{words.counted(counts['error'], 'error')}, {words.counted(counts['warning'], 'warning')}"
@@ -68,39 +67,43 @@ def report(
     facts = {"errors": counts["error"], "warnings": counts["warning"]}
     says_no = bool(counts["error"] or (strict and counts["warning"]))
     is_incomplete = any(row.finding.code == "unreadable" for row in rows)
-    return Report("check", facts, [("", line)], tables, diagnostics, says_no=says_no, is_incomplete=is_incomplete)
+    headline = [("", line), *_cures(files)]
+    return Report("check", facts, headline, tables, diagnostics, says_no=says_no, is_incomplete=is_incomplete)
 
 
-def _target_columns(rows: Sequence[_Row]) -> list[Column]:
+def _tables(files: Sequence[tuple[str, Sequence[Finding]]], rows: Sequence[_Row], target: str | None) -> list[Table]:
+    """With a target, programs get each finding and people each cause."""
+    file = Column("file", readers="all" if len(files) > 1 else "programs")
+    kind = [_column("severity"), _column("code")]
+    source = _column("source", missing="", optional=True)
+    added = [_column(key, missing="", readers="programs") for key in ("remedy", "layer", "pattern")]
+    added += [source, Column("origin", value=_origin, missing="", readers="programs")]
+    if not target:
+        plain = [_column("node", missing=""), _column("function", missing="", optional=True), _column("message")]
+        return [Table("findings", "", [file, *kind, *plain, *added], rows)]
+    op, nodes = _column("op", missing=""), _column("nodes", style="count", missing="")
+    about = [_column(key, missing="") for key in ("message", "signatures", "scope", "target", "node", "function")]
+    columns = [file, *kind, op, nodes, *about, *added, _column("layers"), _column("cured_by", missing="")]
     spares_default = any(row.finding.signatures and DEFAULT_KEY not in row.finding.signatures for row in rows)
-    return [
-        _column("op", missing=""),
-        _column("nodes", style="count", missing=""),
-        _column("message", readers="programs"),
-        Column("message", value=_short_message, readers="people"),
-        Column("example", value=_example, readers="people", missing=""),
-        _column("signatures", missing="", readers="all" if spares_default else "programs"),
-        _column("scope", missing="", optional=True, readers="programs"),
-        _column("target", readers="programs"),
-        _column("node", readers="programs"),
-        _column("function", missing="", optional=True, readers="programs"),
-    ]
+    for_people = [file, Column("layer", value=attrgetter("place"), missing=""), *kind, op, nodes._replace(value=None)]
+    for_people += [Column("message"), source, *([_column("signatures", missing="")] if spares_default else [])]
+    each_cause = [own for file, findings in files for own in causes(file, findings)]
+    return [Table("findings", None, columns, rows), Table("causes", "", for_people, each_cause, is_fact=True)]
 
 
-def _short_message(row: _Row) -> str:
-    return "The ops to register are below." if row.finding.code == "resolver" else row.finding.message
+def _origin(row: _Row) -> dict[str, Any] | None:
+    return facts_of(row.finding.origin, "name function") if row.finding.origin else None
+
+
+def _cures(files: Sequence[tuple[str, Sequence[Finding]]]) -> list[tuple[str, str]]:
+    sentences = ((file, cure_in_words(causes(file, findings))) for file, findings in files)
+    return [("", f"{file}: {text}" if len(files) > 1 else text) for file, text in sentences if text]
 
 
 def _resolver(row: _Row, *, with_file: bool) -> Table:
     title = f"Ops to register for {row.file}" if with_file else "Ops to register"
     statements = row.finding.remedy.splitlines()
     return Table("resolver", title, [Column("statement", value=str)], statements, is_fact=True, is_never_cut=True)
-
-
-def _example(row: _Row) -> str | None:
-    """A name says its layer, unless it is a variable's."""
-    node, scope = row.finding.node, row.finding.scope
-    return f"{node} in {scope}" if node and scope and not node.startswith(f"{scope}/") else node
 
 
 def _remedies(findings: Sequence[Finding], *, with_ops: bool) -> Table:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from graphstat.analyses.targets import micro
 from graphstat.analyses.targets.float_islands import Island, float_islands, has_quantized_activations
+from graphstat.commands.check.places import placed
 from graphstat.commands.findings import Finding, finding
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
@@ -75,7 +76,8 @@ def _about(program: Program, found: Finding, function: str | None, nodes: Sequen
     if not nodes:
         return replace(found, function=function)
     scope = program.scope_of(function, nodes[0]) or None
-    return replace(found, node=nodes[0].name, function=function, op=nodes[0].op, nodes=len(nodes), scope=scope)
+    found = replace(found, node=nodes[0].name, function=function, op=nodes[0].op, nodes=len(nodes), scope=scope)
+    return placed(program, found, [(function, node) for node in nodes])
 
 
 TARGETS = {"micro": _for_micro, "tflite-int8": _for_int8}

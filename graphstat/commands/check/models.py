@@ -9,6 +9,8 @@ from graphstat.analyses.shapes.named_sizes import NamedSizes
 from graphstat.analyses.targets import TARGETS
 from graphstat.analyses.targets.model import Model, find_outputs, function_model
 from graphstat.analyses.targets.signatures import function_of
+from graphstat.commands.check.fixed_sizes import OpenSizes
+from graphstat.commands.sizes import unranked_inputs
 from graphstat.commands.views import as_chosen, in_view
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.graph.signatures import find_signature, public_signatures, shapes_for
@@ -49,6 +51,17 @@ def named_sizes(program: Program, target: str) -> Iterator[NamedSizes]:
         public = [own for own in public_signatures(program.graph) if own.outputs]
         programs += [_for_signature(program, signature, public) for signature in public]
     return (in_view(own, "model").before_optimizing.sizes for own in programs)
+
+
+def open_sizes(program: Program, target: str) -> OpenSizes:
+    """Those that the inputs of the examined models leave open, each with the value that `cost` would assume."""
+    values, are_all = dict[str, int](), True
+    for entry in entries(program, target):
+        model = in_view(entry.program, "model").before_optimizing
+        assumed = model.sizes.assumed(model.shape_options.values)
+        values |= {name: assumed[name] for name in _open_sizes(model) if name not in values}
+        are_all &= not any(unranked_inputs(model, model.shapes.body_of(model.sizes.root)))
+    return OpenSizes(values, are_all)
 
 
 def signature_diagnostics(graph: Graph, examined: Sequence[str], *, is_chosen: bool) -> list[Diagnostic]:

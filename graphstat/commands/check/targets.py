@@ -1,14 +1,18 @@
 """Will it run there? One finding for each op and cause."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from graphstat.analyses.targets import TARGETS
 from graphstat.analyses.targets.coverage import NOT_EXAMINED, gaps
+from graphstat.analyses.targets.layer_patterns import PatternFinder
 from graphstat.analyses.targets.model import Model, function_model
 from graphstat.analyses.targets.site import Obstacle
 from graphstat.commands.check import converted, faults, models, structure
+from graphstat.commands.check.fixed_sizes import with_cures
+from graphstat.commands.check.places import placed, placed_by_name
 from graphstat.commands.findings import CODES, Finding, finding
 from graphstat.commands.sizes import require_names
 from graphstat.commands.views import small_model_hint
@@ -21,6 +25,14 @@ from graphstat.program import Program
 
 _BY_LAYER = {"stays-float"}
 """The codes that have a finding for each layer too."""
+
+
+class _Cause(NamedTuple):
+    op: str
+    code: str
+    message: str
+    pattern: str | None
+    scope: str | None
 
 
 def chosen_opset(target: str | None, opset: int | None) -> int:
@@ -53,7 +65,20 @@ def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], l
     if not (container := container_of(program.graph)).holds_graph_def:
         raise GraphstatError(f"--for is for a GraphDef or a SavedModel, as those tools are. This is {container.title}.")
     require_names(program.shape_options.values, models.named_sizes(program, target))
-    found = faults.before_any_target(program)
+    of_main_graph = list(placed_by_name(program, faults.before_any_target(program)))
+    found, diagnostics = _of_models(program, target, opset)
+
+    def check_again(sizes: Mapping[str, int]) -> list[Finding]:
+        return _of_models(program.at_sizes({**program.shape_options.values, **sizes}), target, opset)[0]
+
+    if any(own.may_depend_on_size for own in found):
+        found, about_sizes = with_cures(found, models.open_sizes(program, target), check_again)
+        diagnostics += about_sizes
+    return _merged([*of_main_graph, *found]), diagnostics
+
+
+def _of_models(program: Program, target: str, opset: int) -> tuple[list[Finding], list[Diagnostic]]:
+    found: list[Finding] = []
     diagnostics: list[Diagnostic] = []
     examined: list[str] = []
     for entry in models.entries(program, target):
@@ -63,7 +88,7 @@ def examine(program: Program, target: str, opset: int) -> tuple[list[Finding], l
         examined += keys
     is_chosen = program.selection.signature is not None
     about_signatures = models.signature_diagnostics(program.graph, examined, is_chosen=is_chosen)
-    return _merged(found), [*(diagnostics if len(examined) < 2 else ()), *about_signatures]
+    return found, [*(diagnostics if len(examined) < 2 else ()), *about_signatures]
 
 
 def _of_entry(entry: models.Entry, target: str, opset: int) -> tuple[list[Finding], list[Diagnostic]]:
@@ -77,7 +102,8 @@ def _of_entry(entry: models.Entry, target: str, opset: int) -> tuple[list[Findin
         return [replace(finding(NOT_EXAMINED, None, None, str(error)), target=target)], []
     model = models.model_of(program, opset)
     own_findings = (replace(own, target=target) for own in _of_target(program, model, target))
-    return [*faults.of_model(program, model), *own_findings], [*program.diagnostics, *small_model_hint(program)]
+    found = [*placed_by_name(program, faults.of_model(program, model)), *own_findings]
+    return found, [*program.diagnostics, *small_model_hint(program)]
 
 
 def _of_target(program: Program, model: Model, target: str) -> Iterator[Finding]:
@@ -85,13 +111,14 @@ def _of_target(program: Program, model: Model, target: str) -> Iterator[Finding]
     if not TARGETS[target].runs_in_tensorflow:
         refused = {(own.flow, own.number) for own in obstacles if CODES[own.code][0] == "error"}
         obstacles += (gap for gap in gaps(model, TARGETS[target].facts) if (gap.flow, gap.number) not in refused)
-        yield from _grouped(program, obstacles, target)
+        yield from _grouped(program, model, obstacles, target)
         return
-    yield from _grouped(program, obstacles, target)
+    yield from _grouped(program, model, obstacles, target)
     yield from must_compile_findings(program, "error")
     for name in program.must_compile_functions:
         file = program.as_file
-        yield from _grouped(file, gaps(function_model(file.flows, file.imported_shapes, name), "xla"), target)
+        marked = function_model(file.flows, file.imported_shapes, name)
+        yield from _grouped(file, marked, gaps(marked, "xla"), target)
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:
@@ -106,20 +133,29 @@ def _merged(findings: Iterable[Finding]) -> list[Finding]:
 def must_compile_findings(program: Program, severity: str = "warning") -> Iterator[Finding]:
     """What stops a function that jit_compile=True has marked. The file loads all the same."""
     for name in program.must_compile_functions:
-        for error in _grouped(program.as_file, program.as_file.compile_errors(name), "xla"):
+        file = program.as_file
+        marked = function_model(file.flows, file.imported_shapes, name)
+        for error in _grouped(file, marked, file.compile_errors(name), "xla"):
             message = f"{shorten(name)} is marked _XlaMustCompile, so calling it fails. {error.message}"
-            yield replace(error, severity=severity, code="must-compile", message=message, own_remedy=None)
+            error = replace(error, severity=severity, code="must-compile", message=message, own_remedy=None)
+            yield replace(error, may_depend_on_size=False)  # it is judged with the sizes that the file has
 
 
-def _grouped(program: Program, obstacles: Iterable[Obstacle], target: str) -> Iterator[Finding]:
+def _grouped(program: Program, model: Model, obstacles: Iterable[Obstacle], target: str) -> Iterator[Finding]:
     def scope_of(obstacle: Obstacle) -> str | None:
         return program.scope_of(obstacle.flow.name, obstacle.flow.nodes[obstacle.number]) or None
 
-    groups: dict[tuple[str, str, str, str | None], dict[tuple[str | None, int], Obstacle]] = defaultdict(dict)
+    patterns = PatternFinder(model)
+    groups: dict[_Cause, dict[tuple[str | None, int], Obstacle]] = defaultdict(dict)
     for obstacle in sorted(obstacles, key=lambda own: (own.flow.name or "", own.number)):
         layer = scope_of(obstacle) if obstacle.code in _BY_LAYER else None
-        groups[obstacle.op, obstacle.code, obstacle.message, layer][obstacle.flow.name, obstacle.number] = obstacle
-    for (op, code, message, _), nodes in groups.items():
+        pattern = patterns.pattern_at(obstacle.flow, obstacle.number) if CODES[obstacle.code][0] != "info" else None
+        cause = _Cause(obstacle.op, obstacle.code, obstacle.message, pattern, layer)
+        groups[cause][obstacle.flow.name, obstacle.number] = obstacle
+    for (op, code, message, pattern, _), nodes in groups.items():
         first = next(iter(nodes.values()))
         found = finding(code, first.flow, first.number, message, remedy(target, code, op, message) or first.remedy)
-        yield replace(found, op=op, nodes=len(nodes), scope=scope_of(first))
+        found = replace(found, op=op, nodes=len(nodes), scope=scope_of(first), pattern=pattern)
+        may_depend_on_size = found.severity != "info" and all(own.may_depend_on_size for own in nodes.values())
+        found = replace(found, may_depend_on_size=may_depend_on_size)
+        yield placed(program, found, [(own.flow.name, own.flow.nodes[own.number]) for own in nodes.values()])

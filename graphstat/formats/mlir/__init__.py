@@ -7,7 +7,7 @@ from dataclasses import replace
 from graphstat.diagnostics import diagnostic
 from graphstat.formats.mlir.body import Body
 from graphstat.formats.mlir.dialects import DEFINITIONS
-from graphstat.formats.mlir.locations import LocationNames
+from graphstat.formats.mlir.locations import Locations
 from graphstat.formats.mlir.parser import Parser
 from graphstat.formats.mlir.sections import choose, find_parts
 from graphstat.formats.mlir.shardings import Meshes
@@ -27,7 +27,7 @@ def read(source: Source, section: int | str | None) -> Graph:
         parser = Parser(content, part.start, part.end)
         first_node, first_function = len(program.nodes), len(program.functions)
         ops = parser.top_level()
-        program.add_module(ops, LocationNames(parser.locations), parser.attributes.referenced)
+        program.add_module(ops, Locations(parser.locations), parser.attributes.referenced)
         names = frozenset(node.name for node in program.nodes[first_node:])
         own = Graph(tuple(program.nodes[first_node:]), tuple(program.functions[first_function:]))
         sections.append(Section(part.number, part.title, names, frozenset(own.function_by_name)))
@@ -49,7 +49,7 @@ class _Program:
         self.producer: int | None = None
         self._node_names, self._function_names = UniqueNames(), UniqueNames()
 
-    def add_module(self, ops: Sequence[Op], locations: LocationNames, referenced: Container[str]) -> None:
+    def add_module(self, ops: Sequence[Op], locations: Locations, referenced: Container[str]) -> None:
         meshes = Meshes(ops)
         main = Body("", locations, self._function_names, meshes)
         main.node_names = self._node_names

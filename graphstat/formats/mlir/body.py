@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from graphstat.formats.mlir.constants import quantized
 from graphstat.formats.mlir.dialects import RUN_IN_PLACE, is_terminator
-from graphstat.formats.mlir.locations import LocationNames
+from graphstat.formats.mlir.locations import Locations
 from graphstat.formats.mlir.result_types import FROM_TERMINATOR
 from graphstat.formats.mlir.shardings import Meshes, with_manual_tiles, with_result_shardings
 from graphstat.formats.mlir.syntax import Argument, Block, Form, Op, Region, new_form, shared
@@ -27,7 +27,7 @@ _TPU_MARKS = ("_replication_info", "_tpu_replicate")
 
 
 class Body:
-    def __init__(self, name: str, locations: LocationNames, function_names: UniqueNames, meshes: Meshes) -> None:
+    def __init__(self, name: str, locations: Locations, function_names: UniqueNames, meshes: Meshes) -> None:
         self.name = name
         self.nodes: list[Node] = []
         self.node_names = UniqueNames()
@@ -118,6 +118,8 @@ class Body:
         inputs = self._inputs(operands) if operands else ()
         placed = (text(device) or "") if device else ""
         common = with_manual_tiles(attrs) if form.common.kind == MANUAL_COMPUTATION else form.common
+        if op.location and (line := self._locations.line(op.location)):
+            common = common._replace(location=line)
         self.nodes.append(Node(name, form.name, inputs, placed, attrs, types, regions, common=common))
         return name
 
