@@ -53,6 +53,11 @@ GENERATORS = {
         "tools/run_tfjs.cjs",
         "tests/analyses/targets/remedy_*",
     ],
+    "make_sized_exports.py": [
+        "tools/sized_models.py",
+        "tools/real_targets.py",
+        "tests/analyses/targets/sized_exports/*",
+    ],
     "make_micro_facts.py": ["tools/micro_probes.py", "tools/real_micro.py", "graphstat/ops/targets/micro.jsonl"],
     "make_tflite_schema.py": ["graphstat/formats/tflite/schema.json"],
     "make_checkpoints.py": ["tests/analyses/weights/checkpoints/*.json", "tests/analyses/weights/checkpoints/*/*"],

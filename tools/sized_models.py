@@ -63,6 +63,11 @@ def _masked_lstm():
     return Sequential([layers.Embedding(9, 4, mask_zero=True), layers.LSTM(3)])
 
 
+def _self_attention():
+    attention = layers.MultiHeadAttention(2, 2)
+    return lambda x: attention(x, x, use_causal_mask=True)
+
+
 def _lstm_then_erf():
     lstm = layers.LSTM(3)
     return lambda x: tf.math.erf(lstm(x))
@@ -82,6 +87,16 @@ MODELS = {
     "simple_rnn_step": Model(lambda: _training_step(layers.SimpleRNN(3)), ("xla",)),
     "bidirectional_step": Model(lambda: _training_step(layers.Bidirectional(layers.LSTM(3))), ("xla",)),
     "masked_lstm_step": Model(lambda: _training_step(_masked_lstm()), ("xla",), ("batch", "length"), "int32"),
+    "stacked_step": Model(lambda: _training_step(layers.LSTM(3, return_sequences=True), layers.GRU(2)), ("xla",)),
+    "embedding_step": Model(
+        lambda: _training_step(layers.Embedding(9, 4), layers.LSTM(3)), ("xla",), ("batch", "length"), "int32"
+    ),
+    "scan_gradient": Model(lambda: _gradient(lambda x: tf.scan(tf.multiply, x)), ("xla",)),
+    "lstm_then_pooling": Model(
+        lambda: Sequential([layers.LSTM(3, return_sequences=True), layers.Dense(2), layers.GlobalMaxPooling1D()]),
+        ("tflite",),
+    ),
+    "attention": Model(_self_attention, ("tflite", "onnx")),
     "loop_gradient": Model(lambda: _gradient(_halving_loop), ("xla",)),
     "product_gradient": Model(lambda: _gradient(lambda x: x * tf.reduce_sum(x, 1, True)), ("onnx", "tflite")),
     "growing_loop": Model(lambda: _growing_loop, ("xla",)),

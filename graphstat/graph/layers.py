@@ -27,12 +27,19 @@ def layer_in(scope: str, outer: str = "") -> str:
     gradient = _UP_TO_A_GRADIENT.match(scope)
     forward = scope[gradient.end() :] if gradient else scope
     own = [part for part in forward.split("/") if part and not _CONTROL_FLOW.fullmatch(part)]
+    own = _without_repeat(own) if gradient else own
     has_outer = f"/{outer}/" in f"/{'/'.join(own)}/"
     parts = own if has_outer or not outer else [*outer.split("/"), *own]
     # Outside any layer, the function that the user called is the best there is.
     while len(parts) > 1 and _FUNCTIONS.fullmatch(parts[-1]):
         parts.pop()
     return "/".join(parts)
+
+
+def _without_repeat(parts: list[str]) -> list[str]:
+    """The gradient of a loop is named after the loop, inside the loop's own scope."""
+    half = len(parts) // 2
+    return parts[:half] if parts[:half] == parts[half:] else parts
 
 
 def calling_layers(flows: Dataflows, root: Dataflow, scopes_of: Callable[[Dataflow], list[str]]) -> dict[str, str]:

@@ -61,9 +61,14 @@ class ListData(NamedTuple):
     """What holds for all that were put in."""
     is_blank: bool = False
     """None were."""
+    values: Values = None
+    """Those that all of them have."""
 
-    def with_item(self, shape: Sizes) -> "ListData":
-        return self._replace(written=shape if self.is_blank else relax(self.written, shape), is_blank=False)
+    def with_item(self, shape: Sizes, values: Values = None) -> "ListData":
+        if self.is_blank:
+            return self._replace(written=shape, values=values, is_blank=False)
+        is_same = (shape, values) == (self.written, self.values)
+        return self._replace(written=relax(self.written, shape), values=values if is_same else None)
 
 
 Contents: TypeAlias = HandleData | ListData | None
@@ -146,7 +151,7 @@ def _relax_contents(one: Contents, other: Contents) -> Contents:
     if isinstance(one, HandleData) and isinstance(other, HandleData) and len(one.shapes) == len(other.shapes):
         return HandleData(tuple(map(relax, one.shapes, other.shapes)))
     if isinstance(one, ListData) and isinstance(other, ListData):
-        both = one if other.is_blank else one.with_item(other.written)
+        both = one if other.is_blank else one.with_item(other.written, other.values)
         length = one.length if one.length == other.length else None
         return both._replace(declared=relax(one.declared, other.declared), length=length)
     return None

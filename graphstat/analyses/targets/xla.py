@@ -93,7 +93,9 @@ def _constant_operands(site: Site) -> Iterator[Obstacle]:
 
 
 def _has_open_shapes(loop: Site) -> bool:
-    return any(known(fact.shape) is None for fact in loop.trace.shapes.facts[loop.number])
+    """In its body, as the last size of what grows in each turn may be known."""
+    bodies = loop.trace.shapes.callees.get(loop.number, [])
+    return any(known(body.fact((number, 0)).shape) is None for body in bodies for number in body.flow.arguments)
 
 
 def _loop_shapes(model: Model) -> Iterator[Obstacle]:

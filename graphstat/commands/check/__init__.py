@@ -81,11 +81,12 @@ def _tables(files: Sequence[tuple[str, Sequence[Finding]]], rows: Sequence[_Row]
     if not target:
         plain = [_column("node", missing=""), _column("function", missing="", optional=True), _column("message")]
         return [Table("findings", "", [file, *kind, *plain, *added], rows)]
-    op, nodes = _column("op", missing=""), _column("nodes", style="count", missing="")
+    counted = [_column("op", missing=""), _column("nodes", style="count", missing="")]
     about = [_column(key, missing="") for key in ("message", "signatures", "scope", "target", "node", "function")]
-    columns = [file, *kind, op, nodes, *about, *added, _column("layers"), _column("cured_by", missing="")]
+    columns = [file, *kind, *counted, *about, *added, _column("layers"), _column("cured_by", missing="")]
     spares_default = any(row.finding.signatures and DEFAULT_KEY not in row.finding.signatures for row in rows)
-    for_people = [file, Column("layer", value=attrgetter("place"), missing=""), *kind, op, nodes._replace(value=None)]
+    for_people = [file, Column("layer", value=attrgetter("place"), missing=""), *kind]
+    for_people += [Column("op", value=attrgetter("ops")), Column("nodes", "count", missing="")]
     for_people += [Column("message"), source, *([_column("signatures", missing="")] if spares_default else [])]
     each_cause = [own for file, findings in files for own in causes(file, findings)]
     return [Table("findings", None, columns, rows), Table("causes", "", for_people, each_cause, is_fact=True)]
@@ -96,7 +97,7 @@ def _origin(row: _Row) -> dict[str, Any] | None:
 
 
 def _cures(files: Sequence[tuple[str, Sequence[Finding]]]) -> list[tuple[str, str]]:
-    sentences = ((file, cure_in_words(causes(file, findings))) for file, findings in files)
+    sentences = ((file, cure_in_words(findings)) for file, findings in files)
     return [("", f"{file}: {text}" if len(files) > 1 else text) for file, text in sentences if text]
 
 
@@ -109,10 +110,10 @@ def _resolver(row: _Row, *, with_file: bool) -> Table:
 def _remedies(findings: Sequence[Finding], *, with_ops: bool) -> Table:
     ops: dict[tuple[str, str], dict[str | None, None]] = defaultdict(dict)
     for finding in findings:
-        if (finding.target, finding.code) == ("tflite", "select-tf-op"):  # which is always one way out
-            ops[finding.code, remedies()["select-tf-ops"].text][finding.op] = None
         if finding.code not in ("lowest-opset", "resolver"):
             ops[finding.code, finding.remedy][finding.op] = None
+        if (finding.target, finding.code) == ("tflite", "select-tf-op"):  # which is always one way out
+            ops[finding.code, remedies()["select-tf-ops"].text][finding.op] = None
     listed = Column("ops", value=lambda row: list(filter(None, ops[row])))
     code, remedy = Column("code", value=itemgetter(0)), Column("remedy", value=itemgetter(1))
     columns = [code, listed, remedy] if with_ops else [code, remedy]

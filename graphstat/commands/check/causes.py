@@ -1,6 +1,6 @@
 """A target's findings as people read them: one row for each cause, which leads with the layers that have it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -22,7 +22,15 @@ class Cause(NamedTuple):
 
     @property
     def nodes(self) -> int | None:
-        return sum(own.nodes or 0 for own in self.findings) or None
+        """One node may be in several findings, as when two of its operands are at fault."""
+        counts = defaultdict[str | None, Counter[str]](Counter)
+        for own in self.findings:
+            counts[own.op][own.message] += own.nodes or 0
+        return sum(max(by_message.values()) for by_message in counts.values()) or None
+
+    @property
+    def ops(self) -> list[str]:
+        return list(dict.fromkeys(own.op for own in self.findings if own.op))
 
     @property
     def place(self) -> str | None:
@@ -35,14 +43,17 @@ class Cause(NamedTuple):
         first = self.finding
         if first.code == "resolver":
             return "The ops to register are below."
-        return f"{first.pattern[0].upper()}{first.pattern[1:]}: {first.message}" if first.pattern else first.message
+        pattern = f"{first.pattern[0].upper()}{first.pattern[1:]}: " if first.pattern else ""
+        others = len({own.message for own in self.findings}) - 1
+        return pattern + first.message + (f" And {others:,} more like it." if others else "")
 
 
 def causes(file: str, findings: Sequence[Finding]) -> list[Cause]:
-    """Each fault of the graph is its own, as each node needs its own repair."""
+    """A pattern is one cause for all its ops that one change cures. Each fault of the graph needs its own repair."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for own in findings:
-        cause = own.severity, own.code, own.op, own.message, own.pattern, own.signatures
+        what = own.pattern or (own.op, own.message)
+        cause = own.severity, own.code, what, own.remedy, bool(own.cured_by), own.signatures
         groups[cause if own.op else own].append(own)
     return [Cause(file, group) for group in groups.values()]
 
@@ -65,17 +76,18 @@ def _shared_start(paths: Sequence[Sequence[str]]) -> list[str]:
     return [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))]
 
 
-def cure_in_words(of_file: Sequence[Cause]) -> str | None:
+def cure_in_words(findings: Sequence[Finding]) -> str | None:
     """What the second check showed."""
-    cured = [own.finding for own in of_file if own.finding.cured_by]
+    cured = [own for own in findings if own.cured_by]
     if not cured:
         return None
-    errors = [own.finding for own in of_file if own.finding.severity == "error" and not own.finding.cured_by]
-    unsure = [own.finding for own in of_file if own.finding.code == "unsure" and not own.finding.cured_by]
+    errors = [own for own in findings if own.severity == "error" and not own.cured_by]
+    unsure = [own for own in findings if own.code == "unsure" and not own.cured_by]
     left = f"{words.counted(len(errors), 'error')} ({_ops(errors)})" if errors else "no error"
     doubt = f" graphstat is still unsure of {_ops(unsure)}." if unsure else ""
-    options = as_options(cured[0].cured_by or {})
-    return f"Checked again with {options}: exporting so cures {_ops(cured)}, and leaves {left}.{doubt}"
+    sizes = cured[0].cured_by or {}
+    change = f"fixing {'that size' if len(sizes) == 1 else 'those sizes'} in the export"
+    return f"Checked again with {as_options(sizes)}: {change} cures {_ops(cured)}, and leaves {left}.{doubt}"
 
 
 def _ops(findings: Sequence[Finding]) -> str:

@@ -51,7 +51,7 @@ def with_cures(
         return list(findings), []
     needed = _fewest(sizes, lambda fewer: cured_by(fewer) == cured) if cured else {}
     uncured = wanted - cured if open_sizes.are_all else set()
-    findings = [replace(own, cured_by=needed) if _cause(own) in cured else own for own in findings]
+    findings = [_cured(own, needed) if _cause(own) in cured else own for own in findings]
     findings = [_without_size_remedy(own) if _cause(own) in uncured else own for own in findings]
     ops = sorted({op for op, _ in uncured if op})
     return findings, [diagnostic("sizes-dont-cure", as_options(sizes), ops)] if sizes and ops else []
@@ -71,6 +71,13 @@ def _fewest(sizes: Sizes, suffice: Callable[[Sizes], bool]) -> Sizes:
         fewer = {name: value for name, value in sizes.items() if name != left_open}
         sizes = fewer if suffice(fewer) else sizes
     return sizes
+
+
+def _cured(finding: Finding, sizes: Sizes) -> Finding:
+    is_batch_enough = sizes.keys() == {BATCH}
+    misleads = finding.own_remedy == remedies()["fixed-batch-size"].text and not is_batch_enough
+    remedy = remedies()["fixed-shapes"].text if misleads or not finding.own_remedy else finding.own_remedy
+    return replace(finding, cured_by=sizes, own_remedy=remedy)
 
 
 def _without_size_remedy(finding: Finding) -> Finding:

@@ -58,6 +58,20 @@ def _resized(items: ListData, change: int) -> Fact:
     return _list_handle(items._replace(length=None if length == -1 else length))
 
 
+def _resize(ctx: Context) -> Fact:
+    return _list_handle(_items(ctx)._replace(length=ctx.as_size(1), values=None))
+
+
+def _push_back(ctx: Context) -> Fact:
+    """A loop stores its open shapes for its gradient. An export with the sizes that the user gave has constants."""
+    item = ctx.inputs[1]
+    return _resized(_items(ctx).with_item(item.shape, item.values if item.input_change else None), 1)
+
+
+def _pop_back(ctx: Context) -> list[Fact]:
+    return [_resized(_items(ctx), -1), Fact(_item(ctx), _items(ctx).values)]
+
+
 def _stack(ctx: Context) -> Sizes:
     stated = ctx.attr("num_elements", int)
     return concat((_items(ctx).length if stated < 0 else stated,), _item(ctx))
@@ -113,9 +127,9 @@ ROWS = [
     Row("TensorListScatterIntoExistingList", _scatter_into, free),
     Row("TensorListSplit", _split, free),
     Row("TensorListSetItem", _set_item, free, stores(2, into=0)),
-    Row("TensorListPushBack", lambda ctx: _resized(_items(ctx).with_item(ctx.shape(1)), 1), free, stores(1, into=0)),
-    Row("TensorListPopBack", lambda ctx: [_resized(_items(ctx), -1), _item(ctx)], free, ALIAS),
-    Row("TensorListResize", lambda ctx: _list_handle(_items(ctx)._replace(length=ctx.as_size(1))), free),
+    Row("TensorListPushBack", _push_back, free, stores(1, into=0)),
+    Row("TensorListPopBack", _pop_back, free, ALIAS),
+    Row("TensorListResize", _resize, free),
     Row("TensorListGetItem", _item, free, ALIAS),
     Row("TensorListGather", lambda ctx: concat(ranked(ctx.shape(1), 1), _item(ctx)), free),
     Row("TensorListStack", _stack, free),
