@@ -10,12 +10,11 @@ from graphstat.graph.dataflow import Dataflow
 
 # A gradient repeats the name of the node that it is for.
 _UP_TO_A_GRADIENT = re.compile(r"(.*/)?(gradient_tape|gradients(_\d+)?)(/|$)")
-_CONTROL_FLOW = re.compile(
-    r"((Stateful)?PartitionedCall|while|cond|map|scan|then|else|body|\w*_grad)(_\d+)?|_\d+|__inference_.*"
-)
+_LOWERED_BODY = re.compile(r"/(body|cond|then|else)/_\d+(?=/|$)")
+_CONTROL_FLOW = re.compile(r"((Stateful)?PartitionedCall|while|cond|map|scan|\w*_grad)(_\d+)?|__inference_.*")
 # Functions of TensorFlow and Keras that are made of several ops.
 _FUNCTIONS = re.compile(
-    r"(Gelu|Tensordot|einsum|moments|batchnorm|l2_normalize|norm|logistic_loss|bincount|boolean_mask|Repeat|resize"
+    r"(Gelu|Tensordot|einsum|moments|batchnorm|l2_normalize|logistic_loss|bincount|boolean_mask|Repeat"
     r"|stft|frame|rfft|hann_window|(stateless_)?random_(normal|uniform)|Assert(Guard)?|assert_[a-z_]+"
     r"|\w*_Lookup|lstm_cell|gru_cell|simple_rnn_cell|(Ragged|String|Sparse|TensorArray)[A-Z]\w+"
     r"|\w*[cC]ross_?[eE]ntropy_?[wW]ith_?[lL]ogits)(_\d+)?"
@@ -25,7 +24,7 @@ _FUNCTIONS = re.compile(
 def layer_in(scope: str, outer: str = "") -> str:
     """`outer` is the layer that calls the scope's function, whose names may start with it or not."""
     gradient = _UP_TO_A_GRADIENT.match(scope)
-    forward = scope[gradient.end() :] if gradient else scope
+    forward = _LOWERED_BODY.sub("", scope[gradient.end() :] if gradient else scope)
     own = [part for part in forward.split("/") if part and not _CONTROL_FLOW.fullmatch(part)]
     own = _without_repeat(own) if gradient else own
     has_outer = f"/{outer}/" in f"/{'/'.join(own)}/"

@@ -26,6 +26,7 @@ def refused(*parts):
         ("block/dense", "encoder", "encoder/block/dense"),
         ("gradient_tape/model/rnn/while/gradients/model/rnn/while/mul_grad", "", "model/rnn"),
         ("gradient_tape/model/rnn/while/model/rnn", "", "model/rnn"),
+        ("model/body/while/body/_1/norm", "", "model/body/norm"),
         ("stft/frame", "", "stft"),
         ("StatefulPartitionedCall", "", ""),
     ],
