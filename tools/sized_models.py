@@ -82,7 +82,7 @@ MODELS = {
     "masked_lstm": Model(_masked_lstm, ("tflite", "onnx"), ("batch", "length"), "int32"),
     "conv_lstm": Model(lambda: layers.ConvLSTM1D(2, 3), ("tflite",), ("batch", "length", 6, 2)),
     "lstm_then_erf": Model(_lstm_then_erf, ("tflite",)),
-    "lstm_step": Model(lambda: _training_step(layers.LSTM(3), layers.Dense(1)), ("xla",)),
+    "lstm_step": Model(lambda: _training_step(layers.LSTM(3), layers.Dense(1)), ("xla", "tflite")),
     "gru_step": Model(lambda: _training_step(layers.GRU(3, return_sequences=True), layers.Dense(1)), ("xla",)),
     "simple_rnn_step": Model(lambda: _training_step(layers.SimpleRNN(3)), ("xla",)),
     "bidirectional_step": Model(lambda: _training_step(layers.Bidirectional(layers.LSTM(3))), ("xla",)),

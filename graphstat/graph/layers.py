@@ -19,6 +19,7 @@ _FUNCTIONS = re.compile(
     r"|\w*_Lookup|lstm_cell|gru_cell|simple_rnn_cell|(Ragged|String|Sparse|TensorArray)[A-Z]\w+"
     r"|\w*[cC]ross_?[eE]ntropy_?[wW]ith_?[lL]ogits)(_\d+)?"
 )
+_DEEPEST = 20
 
 
 def layer_in(scope: str, outer: str = "") -> str:
@@ -26,7 +27,7 @@ def layer_in(scope: str, outer: str = "") -> str:
     gradient = _UP_TO_A_GRADIENT.match(scope)
     forward = _LOWERED_BODY.sub("", scope[gradient.end() :] if gradient else scope)
     own = [part for part in forward.split("/") if part and not _CONTROL_FLOW.fullmatch(part)]
-    own = _without_repeat(own) if gradient else own
+    own = _without_repeat(own) if gradient or "while" in scope else own
     has_outer = f"/{outer}/" in f"/{'/'.join(own)}/"
     parts = own if has_outer or not outer else [*outer.split("/"), *own]
     # Outside any layer, the function that the user called is the best there is.
@@ -36,9 +37,9 @@ def layer_in(scope: str, outer: str = "") -> str:
 
 
 def _without_repeat(parts: list[str]) -> list[str]:
-    """The gradient of a loop is named after the loop, inside the loop's own scope."""
-    half = len(parts) // 2
-    return parts[:half] if parts[:half] == parts[half:] else parts
+    """A loop's gradient, and what the loop stores for it, repeat the loop's whole name inside its scope."""
+    starts = (parts[:length] for length in range(1, min(len(parts) // 2, _DEEPEST) + 1))
+    return next((start for start in starts if parts[: 2 * len(start)] == start * 2), parts)
 
 
 def calling_layers(flows: Dataflows, root: Dataflow, scopes_of: Callable[[Dataflow], list[str]]) -> dict[str, str]:

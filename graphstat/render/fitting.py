@@ -12,7 +12,7 @@ GAP = "…"
 MARGIN = 2
 _SENTENCES = ("message", "remedy", "meaning", "note", "error", "layer")
 _NAMES = ("name", "node", "file", "scope", "field", "example", "tensor")
-_NEVER_DROPPED = ("op", "nan", "inf")
+_NEVER_DROPPED = ("op", "severity", "nan", "inf")
 _NARROWEST_BY_KEY = {**dict.fromkeys((*_NAMES, *_SENTENCES), 30), "op": 23}
 _NARROWEST, _NEVER_CUT = 12, 1000
 
@@ -68,5 +68,5 @@ def _shortened(column: Column, text: str, width: int) -> str:
     """In the middle, as the two ends of a name say most. A sentence is wrapped instead."""
     if len(text) <= width or column.key in _SENTENCES:
         return text
-    start = (width - 1) // (6 if column.key == "file" else 2)
+    start = (width - 1) // (6 if column.key in ("file", "source") else 2)
     return text[:start] + GAP + text[start + 1 - width :]

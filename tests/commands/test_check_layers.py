@@ -27,6 +27,7 @@ def refused(*parts):
         ("gradient_tape/model/rnn/while/gradients/model/rnn/while/mul_grad", "", "model/rnn"),
         ("gradient_tape/model/rnn/while/model/rnn", "", "model/rnn"),
         ("model/body/while/body/_1/norm", "", "model/body/norm"),
+        ("model/rnn/model/rnn/while/cell/Tanh_0", "", "model/rnn"),
         ("stft/frame", "", "stft"),
         ("StatefulPartitionedCall", "", ""),
     ],

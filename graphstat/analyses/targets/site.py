@@ -113,7 +113,8 @@ class Site(NamedTuple):
     def _may_depend_on_size(self, code: str) -> bool:
         """With fixed sizes, a tool also computes in advance what follows from those alone."""
         source = reduce(or_, self.trace.sources[self.number], Source.NONE)
-        return code in _ABOUT_SIZES or source & ~Source.VARIABLE == Source.INPUT_SHAPE
+        is_of_shapes = source & ~Source.VARIABLE == Source.INPUT_SHAPE or self.op == "BroadcastGradientArgs"
+        return code in _ABOUT_SIZES or is_of_shapes
 
 
 def in_words(source: Source) -> str:

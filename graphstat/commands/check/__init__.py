@@ -86,7 +86,7 @@ def _tables(files: Sequence[tuple[str, Sequence[Finding]]], rows: Sequence[_Row]
     columns = [file, *kind, *counted, *about, *added, _column("layers"), _column("cured_by", missing="")]
     spares_default = any(row.finding.signatures and DEFAULT_KEY not in row.finding.signatures for row in rows)
     for_people = [file, Column("layer", value=attrgetter("place"), missing=""), *kind]
-    for_people += [Column("op", value=attrgetter("ops")), Column("nodes", "count", missing="")]
+    for_people += [Column("ops"), Column("nodes", "count", missing="")]
     for_people += [Column("message"), source, *([_column("signatures", missing="")] if spares_default else [])]
     each_cause = [own for file, findings in files for own in causes(file, findings)]
     return [Table("findings", None, columns, rows), Table("causes", "", for_people, each_cause, is_fact=True)]

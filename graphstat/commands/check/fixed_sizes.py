@@ -53,7 +53,7 @@ def with_cures(
     uncured = wanted - cured if open_sizes.are_all else set()
     findings = [_cured(own, needed) if _cause(own) in cured else own for own in findings]
     findings = [_without_size_remedy(own) if _cause(own) in uncured else own for own in findings]
-    ops = sorted({op for op, _ in uncured if op})
+    ops = sorted({own.op or "" for own in findings if own.severity == "error" and _cause(own) in uncured})
     return findings, [diagnostic("sizes-dont-cure", as_options(sizes), ops)] if sizes and ops else []
 
 
