@@ -99,6 +99,8 @@ MODELS = {
     "attention": Model(_self_attention, ("tflite", "onnx")),
     "loop_gradient": Model(lambda: _gradient(_halving_loop), ("xla",)),
     "product_gradient": Model(lambda: _gradient(lambda x: x * tf.reduce_sum(x, 1, True)), ("onnx", "tflite")),
+    "concat_gradient": Model(lambda: _gradient(lambda x: tf.concat([x, tf.sin(x)], 1)), ("onnx", "tflite")),
+    "shape_n": Model(lambda: lambda x: tf.reshape(x, tf.shape_n([x, -x])[1]), ("onnx",)),
     "growing_loop": Model(lambda: _growing_loop, ("xla",)),
     "map": Model(lambda: lambda x: tf.map_fn(tf.sin, x), ("tflite",)),
     "scan": Model(lambda: lambda x: tf.scan(tf.add, tf.transpose(x, [1, 0, 2])), ("tflite",)),

@@ -66,8 +66,15 @@ def translated(model: Model, tool: Simplifications) -> list[Site]:
     """The nodes that a converter must translate. It doesn't fold a ShapeN as it does a Shape."""
     sites = model.live_nodes(tool)
     if any(node.op == "ShapeN" for _, nodes in model.flows.graph.bodies() for node in nodes):
-        sites += (site for site in model.live_nodes(tool._replace(folds=False)) if site.op == "ShapeN")
+        shapes = [site for site in model.live_nodes(tool._replace(folds=False)) if site.op == "ShapeN"]
+        sites += (site for site in shapes if not _is_gone_with_given_sizes(site))
     return list(dict.fromkeys(sites))
+
+
+def _is_gone_with_given_sizes(shapes: Site) -> bool:
+    """The gradient of a concatenation has a ShapeN only if a size is open when it is traced."""
+    is_given = any(fact.input_change for fact in shapes.inputs) and not any(shapes.trace.sources[shapes.number])
+    return is_given and any(reader.op == "ConcatOffset" for reader in shapes.consumers())
 
 
 def calls_left(model: Model, tool: str) -> Iterator[Obstacle]:
