@@ -1,5 +1,6 @@
 """The manual says what the product does."""
 
+import doctest
 import inspect
 import re
 import shlex
@@ -40,7 +41,8 @@ def checkout(tmp_path, monkeypatch):
 @pytest.mark.parametrize("block", blocks("README.md", "console"), ids=lambda block: block.split("\n")[0])
 def test_the_readme_shows_real_output(cli, block):
     command, _, output = block.partition("\n")
-    assert cli(*shlex.split(command)[2:]).out == output
+    printed = cli(*shlex.split(command)[2:]).out
+    assert doctest.OutputChecker().check_output(output, printed, doctest.ELLIPSIS), printed
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The rewrites that TensorFlow's runtime makes before it clusters, in its order. docs/views.md has them in words."""
+"""The rewrites that TensorFlow's runtime makes before it clusters, in its order."""
 
 from collections.abc import Collection
 from functools import lru_cache

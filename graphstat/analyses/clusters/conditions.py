@@ -1,7 +1,15 @@
-"""When a tensor is computed, as a set of terms that must all hold. docs/xla.md has the rules in words.
+"""When a tensor is computed, as a set of terms that must all hold.
 
 Two nodes can share a cluster only if their sets are equal. The rules stop short of full logic on purpose: TensorFlow
 misses some equivalences, and to find them would predict clusters that it doesn't make.
+
+    a and not a                            never
+    a or not a                             always
+    (a or b) and not a and not b           never
+    a or b or (not a and not b)            always
+    (a and b) or (a and c)                 a and (b or c)
+    (a or b) and (a or c)                  a or (b and c)
+    a loop takes a turn and doesn't go on  the loop starts
 """
 
 from collections.abc import Iterable

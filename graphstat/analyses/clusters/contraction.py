@@ -14,7 +14,7 @@ class OrderedGraph:
     def __init__(self, order: Sequence[int]) -> None:
         """The vertices are the numbers from 0, in this order to start with."""
         self.successors: list[list[int]] = [[] for _ in order]
-        """In the order in which merging tries them, which decides ties: docs/xla.md has the rule."""
+        """In the order in which merging tries them, which decides ties: merging.py has the rule."""
         self._slots: list[dict[int, int]] = [{} for _ in order]
         """Where each is in that list."""
         self._predecessors: list[set[int]] = [set() for _ in order]

@@ -1,6 +1,7 @@
 """Pass 3. A Slice of constant size is replaced, so that XLA needn't recompile when its start changes.
 
-docs/xla.md lists the nodes that take its place. Here they are a table from a name to an op and the names it reads.
+The new Slice gets a size that is worked out on the host: indices are cast to int64, and a size of -1 becomes the
+input's size less the start. Those nodes are a table from a name to an op and the names it reads.
 """
 
 from typing import NamedTuple

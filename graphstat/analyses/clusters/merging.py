@@ -1,4 +1,10 @@
-"""Grows groups along edges, in the order in which TensorFlow does. docs/xla.md has that order in words."""
+"""Grows groups along edges. One merge can rule out another by making a cycle, so the order must be TensorFlow's.
+
+A round visits the groups from the last in dependency order to the first, and tries each of a group's consumers once.
+Consumers are listed in the order in which their edges were made. When one is merged away, the last moves into its
+position, and one that would make a cycle swaps positions with the last. A merged group takes the place, in dependency
+order, of the part that had more edges.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
