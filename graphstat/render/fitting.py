@@ -13,8 +13,8 @@ MARGIN = 2
 _SENTENCES = ("message", "remedy", "meaning", "note", "error", "layer")
 _NAMES = ("name", "node", "file", "scope", "field", "example", "tensor")
 _NEVER_DROPPED = ("op", "severity", "nan", "inf")
-_NARROWEST_BY_KEY = {**dict.fromkeys((*_NAMES, *_SENTENCES), 30), "op": 23}
 _NARROWEST, _NEVER_CUT = 12, 1000
+_NARROWEST_BY_KEY = {**dict.fromkeys((*_NAMES, *_SENTENCES), 30), "op": 23, "code": _NEVER_CUT}
 
 
 class Fitted(NamedTuple):

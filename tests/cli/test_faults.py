@@ -87,6 +87,14 @@ def test_on_a_terminal_names_are_shortened_in_the_middle(cli, saved, monkeypatch
     assert name in cli("nodes", path, "--all").out
 
 
+def test_on_a_terminal_a_code_stays_whole(cli, saved, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "100")
+    path = saved(placeholder("x", [4]), unary("long/" * 20 + "y", "Erfc", "x"))
+    findings, _, _ = cli("check", path, "--for", "onnx").out.partition("Remedies")
+    assert " unsupported-op " in findings
+
+
 @pytest.mark.parametrize("format_", ["text", "markdown"])
 def test_one_table_is_printed_alone(cli, format_):
     shown = cli("summary", CONVNET, "--table", "inputs", "--format", format_).out

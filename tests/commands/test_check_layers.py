@@ -77,6 +77,13 @@ def test_gelu_is_told_by_its_structure_and_not_by_names(factor, multiplied, patt
     assert [own.pattern for own in refused(X, placeholder("other", [4, 8]), *scaled, *product)] == [pattern]
 
 
+@pytest.mark.parametrize(("factor", "pattern"), [(0.044715, "approximate GELU"), (0.5, None)])
+def test_a_cube_is_in_approximate_gelu_only_with_its_factor(factor, pattern):
+    constants = floats("three", [], "float_val: 3"), floats("c", [], f"float_val: {factor}")
+    model = graph(X, *constants, unary("cube", "Pow", "x", "three"), unary("y", "Mul", "c", "cube"))
+    assert [own.pattern for own in graphstat.check(model, target="tflite-int8") if own.op == "Pow"] == [pattern]
+
+
 def test_ten_layers_with_one_cause_are_one_row(cli, saved):
     blocks = [unary(f"net/block_{n}/norm/y", "Square", f"net/block_{n - 1}/norm/y" if n else "x") for n in range(10)]
     arguments = "check", saved(X, *blocks), "--for", "tflite-int8"
