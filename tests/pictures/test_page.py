@@ -9,44 +9,12 @@ import graphstat
 from graphstat import ClusterOptions, ShapeOptions
 from graphstat.pictures import dot
 from tests.build import FLOAT, ROOT, SAMPLES, floats, graph, ints, node, placeholder, shape, unary
+from tests.pictures.parts import CONVNET, PHONE, SCORER, SENTIMENT, TABS, box, fact, is_in_sight, listed, results, scale
 from tests.pictures.test_draw import HOSTILE, layers
-
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
-TABS = ("Cost", "Ops", "Clusters", "Functions", "Findings", "Nodes")
-CONVNET, SENTIMENT, SCORER = SAMPLES / "convnet.pbtxt", SAMPLES / "sentiment", SAMPLES / "scorer.pbtxt"
-
-
-def box(page, label):
-    return page.locator(f'.box[data-label="{label}"]')
-
-
-def fact(page, label):
-    return page.locator(f'#panel dt:text-is("{label}") + dd')
-
-
-def listed(page, title):
-    """The first link in each row of one of the panel's tables."""
-    return page.locator(f'#panel h3:text-is("{title}") + table td:first-child > a')
-
-
-def results(page):
-    return page.locator("#tab-panel td:first-child > a")
-
-
-def scale(page):
-    return page.evaluate("document.getElementById('scene').getCTM().a")
-
-
-def is_in_sight(page, locator):
-    inner, outer = locator.bounding_box(), page.locator("#viewport").bounding_box()
-    return all(
-        outer[at] <= inner[at] <= outer[at] + outer[size] - inner[size]
-        for at, size in (("x", "width"), ("y", "height"))
-    )
 
 
 def test_a_box_shows_its_nodes_and_opens_and_closes_in_place(opened):
-    page = opened(CONVNET)
+    page = opened(CONVNET, viewport={"width": 1280, "height": 1000})
     layer = box(page, "conv2")
     layer.click()
     scopes = {row.group: row for row in graphstat.count_cost(CONVNET, by="scope").costs}
@@ -102,16 +70,17 @@ def test_a_cluster_has_its_own_nodes_and_says_why_it_ends(opened):
     assert sorted(listed(page, "Nodes").all_text_contents()) == sorted(cluster.nodes)
     expect(page.locator('#panel h3:text("Why it ends here") + table')).to_contain_text("AsString: no XLA kernel")
     listed(page, "Nodes").filter(has_text="size").click()
-    expect(fact(page, "Cluster")).to_contain_text("makes this node from size")
+    expect(fact(page, "Not in the model")).to_contain_text("clone-constants makes this node")
+    expect(fact(page, "Made from")).to_have_text("size")
 
 
 def test_each_count_is_labelled_and_the_batch_reaches_every_section(opened):
     page = opened(SENTIMENT, ShapeOptions(batch=32), ClusterOptions(min_size=2))
     summary, clustering = graphstat.summarize(SENTIMENT), graphstat.find_clusters(SENTIMENT, ClusterOptions(min_size=2))
-    expect(fact(page, "Nodes in the model")).to_contain_text(f"{summary.model.nodes}.")
-    expect(fact(page, "Nodes in the file")).to_contain_text(f"{summary.nodes + summary.function_nodes},")
-    expect(fact(page, "Nodes that XLA sees")).to_contain_text(
-        f"{clustering.clustered_nodes} in {len(clustering.clusters)} clusters"
+    expect(fact(page, "Model")).to_contain_text(f"{summary.model.nodes} nodes")
+    expect(fact(page, "Nodes")).to_contain_text(f"{summary.nodes + summary.function_nodes},")
+    expect(fact(page, "With XLA")).to_contain_text(
+        f"{clustering.clustered_nodes} nodes in {len(clustering.clusters)} clusters"
     )
     flops = f"{graphstat.count_cost(SENTIMENT, options=ShapeOptions(batch=32)).flops:,}"
     expect(fact(page, "FLOPs")).to_have_text(f"{flops} at batch=32")
@@ -282,6 +251,7 @@ def test_on_a_phone_it_fits_and_goes_by_touch(opened):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     tiles = [tile.bounding_box() for tile in page.locator(".tile").all()]
     assert len(tiles) > 3 and min(min(tile["width"], tile["height"]) for tile in tiles) >= 43.5
+    page.locator("#parts button.more").tap()
     expect(page.locator("#parts tbody tr")).to_have_count(12)
 
     page = opened(CONVNET, **PHONE)
@@ -362,7 +332,7 @@ def test_a_broken_graph_has_a_report(opened):
     page.locator("#tab-panel").get_by_role("link", name="y", exact=True).click()
     expect(page.locator("#panel")).to_contain_text("gone:0")
     page.locator("#panel").get_by_role("link", name="missing-input").click()
-    expect(listed(page, "Nodes")).to_have_text(["y"])
+    expect(page.locator(".box.holds")).to_have_attribute("data-label", "y")
 
 
 def test_without_graphviz_the_boxes_are_in_rows(opened, monkeypatch):
@@ -417,10 +387,9 @@ def test_figures_stand_beside_the_sizes_that_they_assume(opened):
     expect(page.locator("#legend")).to_contain_text(values)
     expect(page.locator(".tile b").first).to_have_text("cross")
     expect(page.locator("#tab-panel")).to_contain_text(cost.flops_formula)
-    for panel in ("#panel", "#tab-panel"):
-        rows = page.locator(f'{panel} h3:text-is("Open sizes") + table td.numeric')
-        expect(rows).to_have_text(["1assumed", "10given", "128assumed"])
-        expect(page.locator(panel)).not_to_contain_text("--")
+    expect(page.locator(".size small")).to_contain_text(["assumed", "given", "assumed"])
+    assert [field.input_value() for field in page.locator(".size input").all()] == ["1", "10", "128"]
+    expect(page.locator("main")).not_to_contain_text("--")
     box(page, "cross").click()
     expect(fact(page, "Counted")).to_have_text(values)
 

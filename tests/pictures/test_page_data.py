@@ -15,6 +15,7 @@ from tests.pictures.test_draw import HOSTILE
 
 MODELS = {name: lambda name=name: sample(name) for name in ("sentiment", "scorer_marked.pbtxt", "while_loop.pbtxt")}
 MODELS |= {f"random {n}": lambda n=n: graphstat.load(random_graph(n, "gpu").encode()) for n in range(8)}
+MODELS["fusions"] = lambda: sample("jax")
 MODELS["jit_compile"] = lambda: marked("Tanh")
 
 
@@ -23,12 +24,14 @@ def test_every_node_has_its_cluster_or_a_reason_and_the_sums_are_costs(name):
     model = MODELS[name]()
     data, clustering, cost = page_data(Program(model)), graphstat.find_clusters(model), graphstat.count_cost(model)
     clusters, amounts = data["clusters"], data["nodes"]["amounts"]
-    assert all((cluster >= 0) != (reason >= 0) for cluster, reason in zip(clusters["of"], clusters["why"], strict=True))
+    for row, (cluster, reason) in enumerate(zip(clusters["of"], clusters["why"], strict=True)):
+        assert (cluster >= 0) + (reason >= 0) + (row in data["nodes"]["gone"]) == 1
     sizes = Counter(clusters["list"][own]["name"] for own in clusters["of"] if own >= 0)
     assert sizes == {cluster.name: cluster.size for cluster in clustering.clusters}
     assert sum(clusters["reasons"][own][4] for own in clusters["why"] if own >= 0) == clustering.unclustered_nodes
     assert sum(filter(None, amounts["flops"])) == (cost.flops or 0)
     assert sum(filter(None, amounts["parameters"])) == (cost.variable_parameters or 0)
+    assert sum(filter(None, amounts["constants"])) == (cost.constant_elements or 0)
     assert sum(amounts["nodes"]) == graphstat.summarize(model).model.nodes
 
 
@@ -69,8 +72,8 @@ def test_no_weights_come_from_an_mlir_attribute(attr):
 
 
 def test_a_note_comes_without_advice_for_the_command_line():
-    page = graphstat.html_report(graph(placeholder("a--b", [None, 4]), unary("y", "Tanh", "a--b")))
-    assert '"Assumed a batch size of 1."' in page and "--batch" not in page
+    page = graphstat.html_report(graph(placeholder("a--b"), unary("y", "Tanh", "a--b")))
+    assert "The input a--b has an unknown rank" in page and "--input" not in page
 
 
 class Markup(HTMLParser):

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
+from operator import eq
 
 from graphstat.analyses.boxes.box import BoxTree
 from graphstat.graph.dataflow import Dataflow
@@ -40,8 +41,9 @@ class Grouper:
         widths = self._widths(parts) if any(period > 1 for _, period, _ in runs) else []
         for start, period, length in runs:
             count = length // period
-            if period > 1:  # where a block may start at several places, it starts at the narrowest
-                start = min(range(start, start + length % period + 1), key=lambda place: widths[place + period])
+            if period > 1:  # a block starts where the names change most, and of such places at the narrowest
+                seams = range(start + period, start + period + length % period + 1)
+                start = min(seams, key=lambda seam: (_shared_words(parts, seam, scope), widths[seam])) - period
             if start < done:
                 continue
             periods = (parts[place : place + period] for place in range(start, start + count * period, period))
@@ -70,7 +72,7 @@ class Grouper:
 
     def _by_words(self, parts: Sequence[BoxTree], scope: str) -> list[BoxTree] | None:
         """As `conv2_block1_*`. Words make good boxes where they name stretches of the model, not kinds of layer."""
-        words = [part.start_within(scope).partition("/")[0].split("_") for part in parts]
+        words = [_words(part, scope) for part in parts]
         for count in range(1, min(max(map(len, words)), 8)):
             starts = ["_".join(own[:count]) for own in words]
             spans = _dense_spans(starts, [part.size for part in parts])
@@ -116,6 +118,15 @@ class Grouper:
             changes[place + 1] += 1
             changes[last + 1] -= 1
         return list(accumulate(changes))
+
+
+def _words(part: BoxTree, scope: str) -> list[str]:
+    return part.start_within(scope).partition("/")[0].split("_")
+
+
+def _shared_words(parts: Sequence[BoxTree], place: int, scope: str) -> int:
+    """How many words a part's name starts with that the one before it does too."""
+    return sum(takewhile(bool, map(eq, _words(parts[place - 1], scope), _words(parts[place], scope))))
 
 
 def _dense_spans(keys: Sequence[str], sizes: Sequence[int]) -> list[tuple[int, int]]:

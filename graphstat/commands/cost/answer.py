@@ -298,12 +298,16 @@ def _formulas(program: Program, in_numbers: Tallies, by: str, depth: int) -> tup
     return formulas, [own for own in program.cost_sizes.inference.diagnostics if own.code == "long-formula"]
 
 
-def _formula(program: Program, formula: Count | None, figure: Count | None) -> str | None:
-    """Only if it gives the figure. Else it lacks a part that only numbers can follow, such as a logarithm."""
-    if formula is None or isinstance(formula, int):
-        return str(formula) if formula is not None and formula == figure else None
+def gives_figure(program: Program, formula: Count, figure: Count | None) -> bool:
+    """If it doesn't, it lacks a part that only numbers can follow, such as a logarithm."""
+    if isinstance(formula, int):
+        return formula == figure
     names = {*program.cost_values, *program.execution.open_loops}
-    return spelled(formula) if names_in(formula) <= names and program.execution.value_of(formula) == figure else None
+    return names_in(formula) <= names and program.execution.value_of(formula) == figure
+
+
+def _formula(program: Program, formula: Count | None, figure: Count | None) -> str | None:
+    return spelled(formula) if formula is not None and gives_figure(program, formula, figure) else None
 
 
 def _rows(program: Program, groups: Mapping[Group, Sums], formulas: Mapping[Group, Sums]) -> tuple[CostRow, ...]:

@@ -26,7 +26,7 @@ class _Tally(NamedTuple):
     multiply_adds: Count | None = 0
     parameters: tuple[int | None, ...] = ()
     constant_elements: tuple[int | None, ...] = ()
-    output_bytes: tuple[int | None, ...] = ()
+    output_bytes: tuple[Count | None, ...] = ()
 
 
 class Sums(NamedTuple):
@@ -80,6 +80,11 @@ class Tallies:
         sums_of = cache(_sums)
         return {group: sums_of(tuple(tallies)) for group, tallies in self._groups.items()}
 
+    def output_bytes_by_group(self) -> dict[Group, Count]:
+        """The sum of what is known. Unlike that of `by_group`, it may be a formula."""
+        sizes = {group: chain(*(own.output_bytes for own in tallies)) for group, tallies in self._groups.items()}
+        return {group: sum_of(filter(None, own)) for group, own in sizes.items()}
+
     @property
     def flops(self) -> Count | None:
         return _known_work([tally.flops for tally in self._all])
@@ -101,14 +106,14 @@ def _tally_of_run(
     flops: Count | str, multiply_adds: Count | None, output_bytes: tuple[Count | None, ...], times: int, turns: Count
 ) -> _Tally:
     runs = times * turns
-    sizes = tuple(as_number(size and size * runs) for size in output_bytes)
+    sizes = tuple(size and size * runs for size in output_bytes)
     all_flops = None if isinstance(flops, str) else flops * runs
     return _Tally(times, all_flops, multiply_adds and multiply_adds * runs, output_bytes=sizes)
 
 
 def _sums(tallies: tuple[_Tally, ...]) -> Sums:
     nodes, flops, multiply_adds, *sizes = zip(*tallies, strict=True)
-    parameters, elements, output_bytes = (total(chain.from_iterable(column)).known for column in sizes)
+    parameters, elements, output_bytes = (total(map(as_number, chain(*column))).known for column in sizes)
     return Sums(sum(nodes), _known_work(flops), _known_work(multiply_adds), parameters, elements, output_bytes)
 
 

@@ -5,24 +5,27 @@ import hashlib
 import html
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from graphstat.commands import check, summary
+from graphstat.commands import summary
 from graphstat.commands.cost.answer import at_one_point
-from graphstat.commands.sizes import at_sizes
-from graphstat.commands.views import as_chosen, in_view
+from graphstat.commands.views import in_view
+from graphstat.pictures.page.amounts import Formulas, amounts_data
 from graphstat.pictures.page.boxes import Boxes
+from graphstat.pictures.page.calls import calls_data
 from graphstat.pictures.page.clusters import Clusters
-from graphstat.pictures.page.nodes import Rows
-from graphstat.pictures.page.sections import cost_section, findings_section, overview_section
+from graphstat.pictures.page.findings import MOST_CHECKED, Checks, islands_data
+from graphstat.pictures.page.nodes import NodeColumns
+from graphstat.pictures.page.rows import Rows
+from graphstat.pictures.page.sections import cost_section, fusions_table, overview_section
 from graphstat.program import Program
 from graphstat.render.cells import printable
 from graphstat.version import __version__
 
 _FOLDER = Path(__file__).parent
-_MOST_CHECKED = 20_000  # nodes. Checking all of a larger file would take a fifth of the time.
 _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "\./(\w+)\.js";\n')
 
 
@@ -44,18 +47,32 @@ def page_data(file: Program) -> dict[str, Any]:
     costs = at_one_point(model)  # first, so that its diagnostics are about its own shapes
     boxes = Boxes(model)
     rows = Rows(model, boxes.order)
-    clusters = Clusters(file, rows)
-    is_large = sum(len(nodes) for _, nodes in file.graph.bodies()) > _MOST_CHECKED
-    checked = model if is_large else as_chosen(file)
+    as_run = _as_run(file, model)
+    clusters = Clusters(as_run, rows)
+    is_large = sum(len(nodes) for _, nodes in file.graph.bodies()) > MOST_CHECKED
+    checks, islands = Checks(file, as_run, rows, is_large=is_large), islands_data(file, rows)
+    if not is_large:
+        rows.add_gone()
+    amounts = amounts_data(rows)  # now that no more rows are added
+    formulas, columns = Formulas(rows, costs, amounts), NodeColumns(rows, clusters.shapes).data()
     return {
-        "overview": overview_section(summary.answer(file), costs, rows, clusters, boxes.diagnostics),
-        "cost": cost_section(costs),
-        "atSizes": at_sizes(costs.sizes),
-        "findings": findings_section(check.examine(checked)[0], checked.view_name),
-        "clusters": clusters.data,
+        "overview": overview_section(summary.answer(file), costs, rows, formulas, boxes.diagnostics),
+        "cost": cost_section(costs, rows, formulas),
+        "sizes": formulas.data,
+        "findings": checks.findings,
+        "targets": checks.targets,
+        "islands": islands,
+        "clusters": clusters.data | {"fusions": fusions_table(costs, rows)},
+        "blockers": clusters.blockers,
         "boxes": boxes.data,
-        "nodes": rows.data(),
+        "nodes": {**columns, **calls_data(rows), "amounts": amounts, "hasAllGone": not (is_large and model.view)},
     }
+
+
+def _as_run(file: Program, model: Program) -> Program:
+    """Where the file view has the model behind calls, its clusters and its verdicts would not be the model's."""
+    is_behind_calls = file.selection.view == "file" and model.calls_in_file
+    return replace(file, selection=replace(file.selection, view=None)) if is_behind_calls else file
 
 
 def _script() -> str:

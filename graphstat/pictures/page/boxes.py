@@ -13,7 +13,7 @@ from graphstat.graph.dataflow import Dataflow
 from graphstat.ir.shape import format_dims
 from graphstat.pictures.dot import can_lay_out
 from graphstat.pictures.page.layout import BOX_WIDTH, Edge, lay_out
-from graphstat.pictures.page.nodes import Pool
+from graphstat.pictures.page.pool import Pool
 from graphstat.program import Program
 from graphstat.render.cells import printable
 
@@ -89,10 +89,17 @@ class Boxes:
             if len(tree.members) > 1 and (shapes := weight_shapes(flow, tree.members[1:], body.shapes)):
                 self._weights[box] = " ".join(map(format_dims, shapes[:_MAIN_OPS]))
             if self._waiting and body.depth < _MAX_NESTED_CALLS:
-                called = [name for number in tree.members for name in flow.graph.callees(flow.nodes[number])]
+                called = [name for number in tree.members for name in self._callees(flow, number)]
                 self._add_functions(box, called, body.depth + 1)
         self._columns["end"][box] = len(self.order)
         return box
+
+    def _callees(self, flow: Dataflow, number: int) -> list[str]:
+        """A function that the default signature runs goes inside that signature's call, with its cost."""
+        names, needed = flow.graph.callees(flow.nodes[number]), self._program.needed_by_default
+        if needed is None or (flow.name in needed.functions if flow.function else number in needed.nodes):
+            return names
+        return [name for name in names if name not in needed.functions]
 
     def _group(self, tree: BoxTree, scope: str, body: "_Body") -> dict[str, Any]:
         flow = body.flow

@@ -1,8 +1,7 @@
 // FLOPs, parameters and bytes, added up for a box or for any rows, with what the sum leaves out.
 import { count, counted } from "./dom.js";
-import { data, nodes, rowsOf } from "./model.js";
-
-/** @typedef {{ known: number, unknown: number, optimizer: number }} Sum `unknown` counts nodes. */
+import { nodes, rowsOf } from "./model.js";
+import { atValues, byteSize, setSizes, sizes } from "./sizes.js";
 
 /** @type {Record<Amount, string>} */
 export const AMOUNT_LABELS = {
@@ -18,6 +17,14 @@ const BILLIONS = /B$/;
 export const amountsInUse = /** @type {Amount[]} */ (Object.keys(AMOUNT_LABELS)).filter((amount) =>
   nodes.amounts[amount].some((own) => own !== 0),
 );
+
+/** @type {{ amount: Amount | undefined }} The one that the map and the lists of nodes show. */
+export const measure = { amount: amountsInUse[0] };
+
+/** @param {Amount | Category} by @returns {by is Amount} */
+export function isAmount(by) {
+  return by in AMOUNT_LABELS;
+}
 
 /** @param {Amount | "nodes"} amount @param {Iterable<number>} rows @returns {Sum} */
 export function sumOver(amount, rows) {
@@ -42,15 +49,15 @@ export function sumOf(amount, box) {
   return sum;
 }
 
-/** What stands beside a figure that depends on the open sizes. @param {Amount} amount */
-export function atSizes(amount) {
-  return amount === "flops" || amount === "memory" ? data.atSizes : "";
+/** @param {SizeValues} values */
+export function resize(values) {
+  setSizes(values);
+  sumsOfBoxes.clear();
 }
 
-/** @param {number} bytes */
-function byteSize(bytes) {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
-  return power ? `${(bytes / 1024 ** power).toFixed(1)} ${"KMGT"[power - 1]}iB` : `${bytes} B`;
+/** What stands beside a figure that depends on the open sizes. @param {Amount} amount */
+export function atSizes(amount) {
+  return amount === "flops" || amount === "memory" ? atValues(sizes.values) : "";
 }
 
 /** @param {Amount} amount @param {Sum} sum */

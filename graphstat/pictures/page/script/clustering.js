@@ -1,8 +1,8 @@
 // What the page says of XLA's clusters: the list, a cluster's border, and a node's cluster or its reason for having none.
-import { link, linkTo, nodeLink } from "./address.js";
+import { link, linkTo, nodeLink, setLink } from "./address.js";
 import { breakable, element, factList, noteList } from "./dom.js";
-import { allRows, categoryOf, clusters, data, grouped, nodes, word } from "./model.js";
-import { countColumn, linkColumn, titledTable } from "./table.js";
+import { allRows, categoryOf, clusters, data, grouped, word } from "./model.js";
+import { countColumn, linkColumn, sectionTables, titledTable } from "./table.js";
 
 /** @param {number} reason */
 function reasonLink(reason) {
@@ -12,28 +12,37 @@ function reasonLink(reason) {
 
 /** @param {number} row @returns {Content} */
 export function clusterOfNode(row) {
-  const added = clusters.added[row];
-  const origin = added && link({ kind: "node", name: added[1] }, added[1]);
-  const source = origin
-    ? ["The pass ", added[0], " makes this node from ", origin, "."]
-    : "TensorFlow's optimizer makes this node.";
-  const remark = row >= nodes.inModel && element("small", {}, source);
-  if (categoryOf("cluster", row)) return [linkTo("cluster", categoryOf("cluster", row)), remark];
-  if (clusters.why[row] === undefined) return null;
-  const [, , detail, advice] = clusters.reasons[clusters.why[row]];
-  return [
-    "None: ",
-    reasonLink(clusters.why[row]),
-    detail && ` (${detail})`,
-    advice && element("small", {}, advice),
-    remark,
-  ];
+  if (categoryOf("cluster", row)) return linkTo("cluster", categoryOf("cluster", row));
+  const reason = clusters.reasons[clusters.why[row]];
+  if (!reason) return null;
+  const [code, , detail, advice] = reason;
+  if (code === "launch") return ["It starts ", linkTo("cluster", detail)];
+  return ["None: ", reasonLink(clusters.why[row]), detail && ` (${detail})`, advice && element("small", {}, advice)];
+}
+
+/** The best to remove first. @param {number} pageSize @returns {Content} */
+export function blockerTable(pageSize) {
+  const { list } = data.blockers;
+  /** @type {Column<NodeSet>} */
+  const column = {
+    title: "best to remove first",
+    key: (own) => list.indexOf(own),
+    cell: (own) => {
+      const [[, effect], [, scope]] = own.facts;
+      return [
+        setLink("blocker", list, own),
+        element("small", {}, breakable(scope)),
+        element("small", {}, `Without it: ${effect}`),
+      ];
+    },
+  };
+  return titledTable("What splits XLA's clusters", [column], list, pageSize);
 }
 
 /** @param {string} code */
 export function reasonDetail(code) {
   const [, label, , advice] = clusters.reasons.find(([own]) => own === code) ?? [];
-  return element("p", {}, `In no cluster: ${label}. ${advice}`);
+  return element("p", {}, `In no ${clusters.noun}: ${label}. ${advice}`);
 }
 
 /** @param {string} name @returns {Content} */
@@ -54,11 +63,15 @@ export function clusterDetail(name) {
       element("small", {}, linkTo("op", word("op", row)), ": ", reasonLink(reason), detail && ` (${detail})`),
     ];
   };
-  /** @type {Column<[string, string]>[]} */
+  /** @type {Column<Cluster["varying"][number]>[]} */
   const varying = [
     {
-      ...linkColumn("node", (/** @type {[string, string]} */ [tensor]) => tensor),
-      cell: ([tensor, change]) => [linkTo("node", tensor), element("small", {}, breakable(`For each new ${change}`))],
+      title: "node",
+      key: ([, tensor]) => tensor,
+      cell: ([row, tensor, change]) => [
+        row === null ? tensor : nodeLink(row, tensor),
+        element("small", {}, breakable(`For each new ${change}`)),
+      ],
     },
   ];
   return [
@@ -81,7 +94,7 @@ export function clustersTab() {
   const listed = [
     {
       ...linkColumn("cluster", (/** @type {Cluster} */ own) => own.name),
-      cell: (own) => [linkTo("cluster", own.name), own.scope && element("small", {}, linkTo("scope", own.scope))],
+      cell: (own) => [linkTo("cluster", own.name), own.scope && element("small", {}, breakable(own.scope))],
     },
     countColumn("nodes", (own) => own.size),
   ];
@@ -95,10 +108,12 @@ export function clustersTab() {
     countColumn("nodes", (rows) => rows.length),
   ];
   return [
-    factList(data.overview.facts.filter(([label]) => label.includes("XLA"))),
-    titledTable("Clusters", listed, clusters.list, 25),
+    clusters.counts && element("p", { id: "clustered" }, `With XLA: ${clusters.counts}.`),
+    blockerTable(5),
+    noteList(data.blockers.notes),
+    clusters.fusions ? sectionTables([clusters.fusions], 8) : titledTable("Clusters", listed, clusters.list, 25),
     titledTable(
-      "Nodes in no cluster",
+      `Nodes in no ${clusters.noun}`,
       reasons,
       byReason.sort((one, other) => other.length - one.length),
     ),

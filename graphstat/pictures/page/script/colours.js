@@ -1,6 +1,6 @@
 // What a shut box looks like under each colouring, and the legend that explains it.
 import { linkTo } from "./address.js";
-import { AMOUNT_LABELS, amountsInUse, atSizes, briefly, caveat, sumOf } from "./amounts.js";
+import { AMOUNT_LABELS, amountsInUse, atSizes, briefly, caveat, isAmount, sumOf } from "./amounts.js";
 import { element } from "./dom.js";
 import { categoryOf, grouped, modelRows, rowsOf } from "./model.js";
 
@@ -21,11 +21,6 @@ export const colourings = [
   ...amountsInUse,
   ...CATEGORIES.filter((own) => modelRows.some((row) => categoryOf(own, row))),
 ];
-
-/** @param {Amount | Category} by @returns {by is Amount} */
-export function isAmount(by) {
-  return by in AMOUNT_LABELS;
-}
 
 /** @param {Amount | Category | undefined} by @param {number[]} shut @returns {Colouring} */
 export function coloured(by, shut) {

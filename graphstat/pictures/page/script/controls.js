@@ -1,14 +1,11 @@
 // The picture's clicks, keys and buttons.
 import { boxTarget } from "./address.js";
-import { AMOUNT_LABELS } from "./amounts.js";
-import { colourings, isAmount } from "./colours.js";
+import { AMOUNT_LABELS, isAmount } from "./amounts.js";
+import { colourings } from "./colours.js";
 import { byId, element } from "./dom.js";
-import { middle } from "./geometry.js";
 import { boxes, partsOf, TOP } from "./model.js";
-import { fitPicture, picture, resetPicture, revealBox, toggleBox } from "./picture.js";
+import { fitPicture, picture, resetPicture, revealBox } from "./picture.js";
 import { followGestures, panBy, viewport, zoomBy } from "./viewport.js";
-
-/** @typedef {(target: Target | null, options: { replaces: boolean }) => void} Select */
 
 const ZOOM_STEP = 1.3;
 const PAN_STEP = 120;
@@ -27,7 +24,7 @@ function neighbour(from, [acrossWay, downWay]) {
   if (!start || (downWay > 0 && picture.open.has(from))) return partsOf(from)[0];
   let best = { box: from, distance: Number.POSITIVE_INFINITY };
   for (const [box, place] of picture.places) {
-    const [across, down] = [middle(place) - middle(start), place.y - start.y];
+    const [across, down] = [place.head - start.head, place.y - start.y];
     const ahead = across * acrossWay + down * downWay;
     const distance = ahead + (downWay ? Math.abs(across) / 4 : 6 * Math.abs(down));
     if (box !== TOP && ahead > 1 && distance < best.distance) best = { box, distance };
@@ -49,10 +46,7 @@ function actionOf({ key, shiftKey }, box, select) {
   if (key === "-") return () => zoomBy(1 / ZOOM_STEP);
   if (key === "0") return () => fitPicture({ isLegible: false });
   if (key !== "Enter" && key !== " ") return undefined;
-  return () => {
-    select(boxTarget(box), { replaces: false });
-    toggleBox(box);
-  };
+  return () => select(boxTarget(box), { toggles: boxes.groups[box] ? box : -1 });
 }
 
 /** @param {Select} select @param {(by: Amount | Category) => void} colourBy */
@@ -62,8 +56,7 @@ export function followControls(select, colourBy) {
     const box = boxOfEvent(event);
     if (box === undefined) return;
     const toggles = box === picture.chosen.box || (event.target instanceof Element && event.target.closest(".handle"));
-    select(boxTarget(box), { replaces: false });
-    if (toggles) toggleBox(box);
+    select(boxTarget(box), { toggles: toggles && boxes.groups[box] ? box : -1 });
   });
   viewport.addEventListener("keydown", (event) => {
     const box = boxOfEvent(event);

@@ -65,7 +65,7 @@ export function joined(items, separator) {
   return items.map((item, position) => [position > 0 && separator, item]);
 }
 
-/** @param {number} number */
+/** @param {number | bigint} number */
 export function count(number) {
   return number.toLocaleString("en-US");
 }

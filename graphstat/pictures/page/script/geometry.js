@@ -2,8 +2,8 @@
 import { boxes, grouped, partsOf, range } from "./model.js";
 
 /**
- * A box with its parts, which are placed from its own corner.
- * @typedef {Rectangle & { box: number, parts: Placed[], arrows: Route[] }} Placed
+ * A box with its parts, which are placed from its own corner. So is `head`, the middle of where its name is.
+ * @typedef {Rectangle & { box: number, head: number, parts: Placed[], arrows: Route[] }} Placed
  * @typedef {{ source: number, target: number, points: Point[], isUpward: boolean, text: string, isControl: boolean }} Route
  * @typedef {[x: number, y: number]} Point
  */
@@ -11,13 +11,14 @@ import { boxes, grouped, partsOf, range } from "./model.js";
 export const BOX_HEIGHT = 46;
 const RANK_GAP = 36;
 const PADDING = 14;
+const WIDE = 3; // boxes
 const OUTSIDE = -1; // the source of an arrow that comes from the head of the box
 
 /** @param {number} box @param {Set<number>} open @returns {Placed} */
 export function placed(box, open) {
   const group = boxes.groups[box];
   if (!group || !open.has(box))
-    return { box, x: 0, y: 0, width: boxes.width, height: BOX_HEIGHT, parts: [], arrows: [] };
+    return { box, head: boxes.width / 2, x: 0, y: 0, width: boxes.width, height: BOX_HEIGHT, parts: [], arrows: [] };
   const layout = boxes.layouts[group.layout];
   const parts = partsOf(box).map((part) => placed(part, open));
   const byRank = grouped(range(0, parts.length), (part) => layout.ranks[part]);
@@ -60,7 +61,7 @@ export function placed(box, open) {
     const ends = { source: parts[source]?.box ?? box, target: parts[target].box };
     return { ...ends, points, isUpward, text, isControl: isControl > 0 };
   });
-  return framed({ box, x: 0, y: 0, width: 0, height: y - RANK_GAP + PADDING, parts, arrows });
+  return framed({ box, head: 0, x: 0, y: 0, width: 0, height: y - RANK_GAP + PADDING, parts, arrows });
 }
 
 /** @param {Rectangle} rectangle */
@@ -82,7 +83,17 @@ function framed(frame) {
   for (const part of frame.parts) part.x -= left;
   for (const point of points) point[0] -= left;
   frame.width = sides.reduce((most, x) => Math.max(most, x), left + boxes.width) + PADDING - left;
+  frame.head = headOf(frame);
   return frame;
+}
+
+/** The middle of a wide frame may be empty, so there it is over the nearest of the first parts. @param {Placed} frame */
+function headOf({ parts, width }) {
+  if (width < WIDE * boxes.width) return width / 2;
+  const top = parts.reduce((least, { y }) => Math.min(least, y), Number.POSITIVE_INFINITY);
+  const heads = parts.filter(({ y }) => y === top).map(({ x, head }) => x + head);
+  const nearest = heads.sort((one, other) => Math.abs(one - width / 2) - Math.abs(other - width / 2))[0];
+  return Math.max(boxes.width, Math.min(nearest, width - boxes.width));
 }
 
 /** Straight through each rank, and curved between two. @param {Point[]} points */

@@ -31,7 +31,7 @@ export function grouped(items, keyOf) {
   return groups;
 }
 
-/** @param {"op" | "function" | "device" | "dtype"} column @param {number} row */
+/** @param {"op" | "function" | "origin" | "device" | "dtype"} column @param {number} row */
 export function word(column, row) {
   return nodes.texts[nodes[column][row]];
 }
@@ -41,10 +41,44 @@ export function categoryOf(category, row) {
   return category === "cluster" ? (clusters.list[clusters.of[row]]?.name ?? "") : word(category, row);
 }
 
+/** Not an argument of a function, unless the commands count those as nodes. @param {number} row */
+export function isInModel(row) {
+  return nodes.amounts.nodes[row] === 1;
+}
+
 export const allRows = range(0, nodes.name.length);
-/** Without the arguments of functions, which no command counts as nodes. */
-export const modelRows = allRows.filter((row) => nodes.amounts.nodes[row]);
+export const modelRows = allRows.filter(isInModel);
 export const rowsByName = once(() => grouped(allRows, (row) => nodes.name[row]));
+/** With those that were in it before it was inlined. */
+export const rowsByFunction = once(() => {
+  const groups = grouped(allRows, (row) => word("origin", row));
+  for (const [name, rows] of grouped(allRows, (row) => word("function", row))) {
+    groups.set(name, [...new Set([...rows, ...(groups.get(name) ?? [])])]);
+  }
+  groups.delete("");
+  return groups;
+});
+
+const groupBoxes = Object.keys(boxes.groups).map(Number);
+export const boxesByPath = once(() =>
+  grouped(
+    groupBoxes.filter((box) => !boxes.groups[box]?.isBody),
+    (box) => boxes.groups[box]?.path,
+  ),
+);
+
+/** -1 if the picture lacks the function, and for the main graph. @param {string} name */
+export function bodyBoxOf(name) {
+  return (
+    groupBoxes.find((box) => name && boxes.groups[box]?.isBody && word("function", boxes.start[box]) === name) ?? -1
+  );
+}
+
+/** @param {string} name */
+export function callersOf(name) {
+  const callers = name ? Object.keys(nodes.calls).map(Number) : [];
+  return callers.filter((row) => nodes.calls[row]?.some(([own]) => own === name));
+}
 
 const partsByParent = grouped(range(1, boxes.parent.length), (box) => boxes.parent[box]);
 const innermostBoxes = new Int32Array(nodes.name.length).fill(-1);
@@ -99,12 +133,14 @@ export function inputsOf(row) {
   return range(0, flat.length / 2).map((pair) => [flat[2 * pair], Number(flat[2 * pair + 1])]);
 }
 
-/** @param {number} source @returns {[consumer: number, port: number][]} */
+/** @param {number} source */
 export function consumersOf(source) {
-  const readers = allRows.filter((row) => nodes.inputs[row].includes(source));
-  return readers.flatMap((row) =>
-    inputsOf(row)
-      .filter(([own]) => own === source)
-      .map(([, port]) => /** @type {[number, number]} */ ([row, port])),
-  );
+  /** @type {[consumer: number, port: number, slot: number][]} */
+  const edges = [];
+  for (const row of allRows.filter((own) => nodes.inputs[own].includes(source))) {
+    inputsOf(row).forEach(([own, port], slot) => {
+      if (own === source) edges.push([row, port, slot]);
+    });
+  }
+  return edges;
 }

@@ -2,7 +2,8 @@
 import { sumOf } from "./amounts.js";
 import { counted, shape } from "./dom.js";
 import { BOX_HEIGHT, pathThrough } from "./geometry.js";
-import { boxes, isNodeBox, labelOf, nodes, word } from "./model.js";
+import { firstFitting, fittedName, widthOf } from "./labels.js";
+import { boxes, isNodeBox, labelOf, nodes, partsOf, word } from "./model.js";
 
 /** @typedef {import("./geometry.js").Placed} Placed */
 /**
@@ -15,40 +16,46 @@ import { boxes, isNodeBox, labelOf, nodes, word } from "./model.js";
 const HANDLE_WIDTH = 34;
 const TEXT_LEFT = 9;
 const LINE = 11;
-const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+const DETAIL_FONT = "11.5px";
+const MOST_NEIGHBOURS = 40;
 
-/** Cut in the middle, as the two ends of a name say most. @param {string} text @param {number} room @param {string} font */
-function fitted(text, room, font) {
-  ruler.font = `${font} system-ui, sans-serif`;
-  let shown = text;
-  for (
-    let kept = Math.min(text.length, Math.ceil(room / 4));
-    kept > 1 && ruler.measureText(shown).width > room;
-    kept--
-  ) {
-    const head = Math.ceil(kept * (font.startsWith("600") ? 0.45 : 1));
-    shown = `${text.slice(0, head)}…${text.slice(text.length - (kept - head))}`;
+/** The fullest first. @param {number} box @param {string} coloured What the colour says of it. */
+function secondLines(box, coloured) {
+  const group = boxes.groups[box];
+  const line = (/** @type {(string | false | undefined)[]} */ ...pieces) => pieces.filter(Boolean).join(" · ");
+  if (isNodeBox(box)) {
+    const op = word("op", boxes.start[box]);
+    return [line(op, coloured || boxes.weights[box]), coloured || op];
   }
-  return shown;
+  const repeats = (group?.repeats ?? 1) > 1 && `× ${group?.repeats}`;
+  const figure = coloured || counted(sumOf("nodes", box).known, "node");
+  const ops = group?.ops?.split(", ") ?? [];
+  return [
+    ...ops.map((_, dropped) => line(repeats, figure, ops.slice(0, ops.length - dropped).join(", "))),
+    line(repeats, figure),
+  ];
 }
 
-/** @param {number} box @param {string} coloured What the colour says of it. */
-function secondLine(box, coloured) {
-  const group = boxes.groups[box];
-  if (isNodeBox(box)) return [word("op", boxes.start[box]), coloured || boxes.weights[box]].filter(Boolean).join(" · ");
-  const repeats = (group?.repeats ?? 1) > 1 && `× ${group?.repeats}`;
-  return [repeats, coloured || counted(sumOf("nodes", box).known, "node"), group?.ops].filter(Boolean).join(" · ");
+/** A long name gets smaller letters, and two lines. @param {number} box @param {string} label @param {string[]} details @param {number} x @param {number} width */
+function texts(box, label, details, x, width) {
+  const isShort = widthOf(label, "600 13px") <= width;
+  const neighbours = () => partsOf(boxes.parent[box]).slice(0, MOST_NEIGHBOURS).map(labelOf);
+  const lines = isShort ? [label] : fittedName(label, neighbours, { width, lines: 2, font: "600 11px" });
+  const [top, bottom] = lines.length > 1 ? [14, 40] : [19, 36];
+  return [
+    lines.map((line, at) => shape("text", { class: isShort ? "title" : "title long", x, y: top + 12 * at }, line)),
+    shape("text", { x, y: bottom }, firstFitting(details, width, DETAIL_FONT)),
+  ];
 }
 
 /** The part of a box that can be clicked: all of a shut one, and the head of an open one. @param {Placed} own @param {Marks} marks */
-function face({ box, width, parts }, { looks, chosen, holding }) {
+function face({ box, width, head, parts }, { looks, chosen, holding }) {
   const group = boxes.groups[box];
   const look = looks.get(box);
   const label = labelOf(box) || '""';
-  const detail = secondLine(box, look?.text ?? "");
-  // The head of a wide frame is written in the middle, where the arrows arrive.
+  const details = secondLines(box, look?.text ?? "");
   const headWidth = Math.min(width, 2 * boxes.width);
-  const left = (width - headWidth) / 2;
+  const left = head - headWidth / 2;
   const room = headWidth - 2 * TEXT_LEFT - (group ? HANDLE_WIDTH - 6 : 0);
   const size = { width, height: BOX_HEIGHT, rx: group ? 6 : 14 };
   const isStacked = !parts.length && (group?.repeats ?? 1) > 1;
@@ -65,12 +72,11 @@ function face({ box, width, parts }, { looks, chosen, holding }) {
       ...(group && { "aria-expanded": String(parts.length > 0) }),
       ...(box === chosen && { "aria-current": "true" }),
     },
-    shape("title", {}, `${group?.path ?? nodes.name[boxes.start[box]]}\n${detail}`),
+    shape("title", {}, `${group?.path ?? nodes.name[boxes.start[box]]}\n${details[0]}`),
     isStacked && [8, 4].map((offset) => shape("rect", { class: "behind", x: offset, y: offset, ...size })),
     shape("rect", { class: "face", ...size }),
     look?.isStriped === true && shape("rect", { class: "mark", ...size }),
-    shape("text", { class: "title", x: left + TEXT_LEFT, y: 19 }, fitted(label, room, "600 13px")),
-    shape("text", { x: left + TEXT_LEFT, y: 36 }, fitted(detail, room, "11.5px")),
+    texts(box, label, details, left + TEXT_LEFT, room),
     group !== undefined &&
       shape(
         "g",
@@ -99,8 +105,7 @@ function arrowsOf({ arrows, width: room }, chosen) {
   const labels = arrows.map(({ source, points, text, isUpward }) => {
     if (!text || written.has(`${source} ${text}`)) return null;
     const [[x, y], [nextX, nextY]] = points.slice(1);
-    ruler.font = "11px system-ui, sans-serif";
-    const { width } = ruler.measureText(text);
+    const width = widthOf(text, "11px");
     const beside = (x + nextX) / 2 + (isUpward ? -5 - width : 5);
     const left = Math.max(Math.min(beside, room - width - 2), 2); // a long formula stays inside the frame
     const spots = [0, -1, 1].map((line) => ({ x: left, y: (y + nextY) / 2 + line * LINE, width, height: LINE }));

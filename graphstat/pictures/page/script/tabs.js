@@ -1,42 +1,48 @@
 // The tables beside the picture.
 import { addressOf } from "./address.js";
-import { AMOUNT_LABELS, amountsInUse, atSizes, briefly, sumOver } from "./amounts.js";
+import { AMOUNT_LABELS, amountsInUse, atSizes, briefly, measure, sumOver } from "./amounts.js";
 import { clustersTab } from "./clustering.js";
-import { button, byId, element, flattened, noteList } from "./dom.js";
+import { button, byId, element, factList, flattened, noteList } from "./dom.js";
+import { sizeFields } from "./fields.js";
 import { findingsTab } from "./findings.js";
-import { data, grouped, modelRows, word } from "./model.js";
+import { clusters, data, grouped, modelRows, word } from "./model.js";
 import { searchTab } from "./search.js";
-import { countColumn, linkColumn, sectionContent, sortableTable } from "./table.js";
+import { atValues, changedSizes, currentFacts, firstValues } from "./sizes.js";
+import { countColumn, linkColumn, sectionTables, sortableTable } from "./table.js";
 import { treemap } from "./treemap.js";
 
 /** @typedef {"Cost" | "Ops" | "Clusters" | "Functions" | "Findings" | "Nodes"} Tab */
 
 export const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
-export const tabs = {
+const tabs = {
   /** @type {Tab} */
   shown: "Cost",
-  /** @type {Amount | undefined} */
-  amount: amountsInUse[0],
   /** @type {Chosen} */
   chosen: { target: null, rows: [], box: -1 },
   /** @type {(amount: Amount) => void} */
   onAmount: () => {},
+  /** @type {(values: SizeValues) => void} */
+  onSizes: () => {},
 };
 
-/** @returns {Content} */
-function costTab() {
-  const { amount, chosen, onAmount } = tabs;
+/** All of the Cost tab but the fields, which stay while someone types in them. @returns {Content} */
+function costFigures() {
+  const { amount } = measure;
   const choices = amountsInUse.map((own) =>
-    button(AMOUNT_LABELS[own], () => onAmount(own), { "aria-pressed": String(own === amount), id: `map-${own}` }),
+    button(AMOUNT_LABELS[own], () => tabs.onAmount(own), { "aria-pressed": String(own === amount), id: `map-${own}` }),
   );
   const { paddingLeft, paddingRight } = getComputedStyle(byId("tab-panel"));
   const width = byId("tab-panel").clientWidth - Number.parseFloat(paddingLeft) - Number.parseFloat(paddingRight);
-  const map = amount ? treemap(chosen.box, amount, width) : null;
+  const { facts, tables, notes } = data.cost;
+  const isStale = tables.length > 0 && changedSizes().length > 0;
   return [
-    element("div", { class: "toolbar" }, choices),
-    map,
+    element("div", { class: "toolbar choices" }, choices),
+    amount ? treemap(tabs.chosen.box, amount, width) : null,
     element("h3", {}, "The whole model"),
-    sectionContent(data.cost),
+    factList(currentFacts(facts)),
+    isStale && element("p", { class: "warning" }, `The tables and notes below are still${atValues(firstValues)}.`),
+    sectionTables(tables, 6),
+    noteList(notes),
   ];
 }
 
@@ -55,16 +61,16 @@ function countsTab(kind) {
       key: (row) => row.flops.known,
     },
   ];
-  const sizes = atSizes("flops");
+  const atFlops = atSizes("flops");
   rows.sort((one, other) => other.nodes - one.nodes || (one.name < other.name ? -1 : 1));
   return rows.length
-    ? [sortableTable(columns, rows, 60), noteList(sizes ? [`The FLOPs are${sizes}.`] : [])]
+    ? [sortableTable(columns, rows, 60), noteList(atFlops ? [`The FLOPs are${atFlops}.`] : [])]
     : element("p", {}, `The model has no ${kind}s. Plain calls are inlined.`);
 }
 
 /** @type {Record<Tab, () => Content>} */
 const CONTENTS = {
-  Cost: costTab,
+  Cost: () => [sizeFields(tabs.onSizes), element("div", { id: "figures" }, costFigures())],
   Ops: () => countsTab("op"),
   Clusters: clustersTab,
   Functions: () => countsTab("function"),
@@ -86,6 +92,13 @@ export function showTab(tab) {
   markSelection();
 }
 
+/** After the measure or the sizes have changed. @param {{ withFields: boolean }} options */
+export function refreshTab({ withFields }) {
+  if (withFields || tabs.shown !== "Cost") return showTab(tabs.shown);
+  byId("figures").replaceChildren(...flattened(costFigures()));
+  markSelection();
+}
+
 function markSelection() {
   const address = tabs.chosen.target && addressOf(tabs.chosen.target);
   for (const own of byId("tab-panel").querySelectorAll("a")) {
@@ -101,12 +114,17 @@ export function showInTabs(chosen) {
   else markSelection();
 }
 
-export function makeTabs() {
-  const label = (/** @type {Tab} */ tab) =>
-    tab === "Findings" && data.findings.total ? `${tab} (${data.findings.total})` : tab;
+/** @param {(amount: Amount) => void} onAmount @param {(values: SizeValues) => void} onSizes */
+export function makeTabs(onAmount, onSizes) {
+  Object.assign(tabs, { onAmount, onSizes });
+  /** @type {Partial<Record<Tab, string>>} */
+  const labels = {
+    ...(data.findings.total > 0 && { Findings: `Findings (${data.findings.total})` }),
+    ...(clusters.noun === "fusion" && { Clusters: "Fusions" }),
+  };
   byId("tabs").append(
     ...TABS.map((tab) =>
-      button(label(tab), () => showTab(tab), { role: "tab", id: `tab-${tab}`, "aria-controls": "tab-panel" }),
+      button(labels[tab] ?? tab, () => showTab(tab), { role: "tab", id: `tab-${tab}`, "aria-controls": "tab-panel" }),
     ),
   );
   byId("tabs").onkeydown = ({ key }) => {

@@ -1,12 +1,26 @@
 // The data that the Python files beside this folder write, and the types that several modules share.
 
 /** What an address names. */
-type Kind = "node" | "scope" | "op" | "cluster" | "function" | "finding" | "reason" | "device" | "dtype";
+type Kind =
+  | "node"
+  | "scope"
+  | "op"
+  | "cluster"
+  | "function"
+  | "finding"
+  | "target"
+  | "blocker"
+  | "island"
+  | "reason"
+  | "device"
+  | "dtype";
 interface Target {
   kind: Kind;
   name: string;
   /** The function that a node or a scope is in. */
   within?: string;
+  /** Which of those with this name, from 0. */
+  nth?: number;
 }
 
 interface Chosen {
@@ -22,18 +36,66 @@ type Category = "cluster" | "device" | "dtype";
 type Content = Node | string | null | false | Content[];
 
 interface PageData {
-  overview: Section;
+  overview: Section & { file: Fact[] };
   cost: Section;
-  /** The values of the open sizes, as in " at batch=1". Empty if there are none. */
-  atSizes: string;
-  findings: { list: Finding[]; total: number; note: string };
+  sizes: Sizes;
+  findings: Verdict;
+  targets: { list: Verdict[]; notes: string[] };
+  blockers: { list: NodeSet[]; notes: string[] };
+  islands: NodeSet[];
   clusters: Clusters;
   boxes: Boxes;
   nodes: Nodes;
 }
 
-interface Section {
+/** At other sizes, the text is `before`, the formula's value with those sizes, and `after`. */
+type Fact = [
+  label: string,
+  text: string,
+  figure?: { formula: number; before: string; after: string; isBytes: boolean },
+];
+
+/** A sum of products. */
+type Formula = [coefficient: string, ...factors: Factor[]][];
+type Factor = string | [name: "//" | "min" | "max", ...operands: Formula[]];
+type SizeValues = Map<string, bigint>;
+
+/** A formula is known by its position in `formulas`. */
+interface Sizes {
+  list: { name: string; value: number; source: string; of: string }[];
+  formulas: Formula[];
+  requirements: [size: number, other: number, mayBeLess: boolean][];
+  /** For the rows that vary: a formula, or null if it is unknown at other sizes. Null if the model has no formulas. */
+  ofRows: Record<"flops" | "memory", Record<number, number | null>> | null;
+}
+
+/** `unknown` counts nodes. */
+interface Sum {
+  known: number;
+  unknown: number;
+  optimizer: number;
+}
+
+interface NodeSet {
+  name: string;
+  rows: number[];
   facts: [label: string, text: string][];
+}
+
+/** What `check` says of the file, or for one target. */
+interface Verdict {
+  name: string;
+  passes: boolean | null;
+  counts: string;
+  list: Finding[];
+  total: number;
+  /** Those that no finding has as its own. */
+  remedies: string[];
+  notes: string[];
+}
+
+interface Section {
+  facts: Fact[];
   tables: SectionTable[];
   notes: string[];
 }
@@ -48,7 +110,9 @@ interface SectionTable {
 interface SectionCell {
   text: string;
   value?: number | null;
-  link?: Target;
+  /** The node that it names. */
+  row?: number | null;
+  isOp?: boolean;
   below?: SectionCell;
 }
 
@@ -59,24 +123,35 @@ interface Finding {
   function: string;
   message: string;
   remedy: string;
+  details: string[];
+  row: number | null;
 }
 
-/** Each list has an entry for each row. The numbers from `op` to `dtype`, and in `outputs`, are positions in `texts`. */
+/** What a function is to the node that runs it. One that is applied to scalars takes none of the node's inputs. */
+type Role = "call" | "condition" | "body" | "applied";
+
+/** Each list has an entry for each row. The numbers from `op` to `origin`, and in `outputs`, are positions in `texts`. */
 interface Nodes {
   name: string[];
   op: number[];
   function: number[];
   device: number[];
   dtype: number[];
+  /** The function that the file has it in. */
+  origin: number[];
   outputs: number[][];
   attrs: number[];
   /** Pairs of a row, or a name that has none, and a port. The port of a control edge is -1. */
   inputs: (number | string)[][];
-  /** Only for the model's rows. Null is unknown. */
+  /** Null is unknown. */
   amounts: Record<Amount | "optimizer" | "nodes", (number | null)[]>;
-  calls: Record<number, string[] | undefined>;
-  /** Later rows are only in the graph that is clustered. */
-  inModel: number;
+  calls: Record<number, [name: string, role: Role, firstInput: number][] | undefined>;
+  bodies: [name: string, args: (number | null)[], results: (number | null)[]][];
+  /** The rows that only the clustered graph has. Without a pass, the optimizer made it. */
+  made: Record<number, [source: number | null, pass: string | null] | undefined>;
+  /** The rows that only the file has, each with the text that says what became of it. */
+  gone: Record<number, [text: number, successor: number | null] | undefined>;
+  hasAllGone: boolean;
   texts: string[];
   attrSets: number[][];
 }
@@ -87,7 +162,9 @@ interface Clusters {
   of: number[];
   why: number[];
   reasons: [code: string, label: string, detail: string, advice: string, isUnclustered: boolean][];
-  added: Record<number, [pass: string, origin: string] | undefined>;
+  noun: "cluster" | "fusion";
+  counts: string;
+  fusions: SectionTable | null;
   notes: string[];
 }
 
@@ -96,7 +173,7 @@ interface Cluster {
   size: number;
   scope: string;
   recompilesWith: string;
-  varying: [tensor: string, change: string][];
+  varying: [row: number | null, tensor: string, change: string][];
   border: [row: number, reason: number][];
 }
 
@@ -144,8 +221,11 @@ interface Column<Row> {
   isNumeric?: boolean;
 }
 
-/** How a selection was made. A link opens the box that it names, which Back doesn't. */
-interface Showing {
-  isFromPicture: boolean;
-  opens: boolean;
+/** Selects a box of the picture. `toggles` is a box to open or close, or -1. */
+type Select = (target: Target | null, options: { replaces?: boolean; toggles?: number }) => void;
+
+/** The picture, as an entry of the history keeps it. */
+interface Snapshot {
+  open: number[];
+  view: { x: number; y: number; scale: number };
 }

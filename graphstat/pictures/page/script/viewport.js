@@ -2,8 +2,9 @@
 import { byId } from "./dom.js";
 
 export const viewport = byId("viewport");
-const view = { x: 0, y: 0, scale: 1 };
+export const view = { x: 0, y: 0, scale: 1 };
 const LEGIBLE_SCALE = 0.85;
+const READABLE_SCALE = 0.6;
 const MAX_SCALE = 3;
 const MIN_SCALE = 0.01;
 const MARGIN = 20;
@@ -47,14 +48,32 @@ function shiftInto(start, length, room) {
   return Math.max(wanted, Math.min(MARGIN, (room - length) / 2), length > room ? MARGIN : 0) - start;
 }
 
+/** Zooms out until it fits, or as far as stays readable. @param {Rectangle} rectangle @returns {boolean} Whether it fits. */
+export function makeRoomFor({ width, height }) {
+  const fitting = Math.min((viewport.clientWidth - 2 * MARGIN) / width, (viewport.clientHeight - 2 * MARGIN) / height);
+  const fits = fitting >= Math.min(view.scale, READABLE_SCALE);
+  if (fits && fitting < view.scale) zoomBy(fitting / view.scale);
+  return fits;
+}
+
 /** Brings it into sight, large enough to read. @param {Rectangle} rectangle */
 export function reveal({ x, y, width, height }) {
-  if (view.scale < LEGIBLE_SCALE * 0.7) zoomBy(LEGIBLE_SCALE / view.scale);
+  if (view.scale < READABLE_SCALE) zoomBy(LEGIBLE_SCALE / view.scale);
   const across = shiftInto(view.x + x * view.scale, width * view.scale, viewport.clientWidth);
   panBy(across, shiftInto(view.y + y * view.scale, height * view.scale, viewport.clientHeight));
 }
 
+/** As when a phone is turned: what was in the middle stays there. */
+function followResizing() {
+  let width = viewport.clientWidth;
+  new ResizeObserver(() => {
+    panBy((viewport.clientWidth - width) / 2, 0);
+    width = viewport.clientWidth;
+  }).observe(viewport);
+}
+
 export function followGestures() {
+  followResizing();
   /** @type {Map<number, { x: number, y: number }>} */
   const pointers = new Map();
   let hasDragged = false;
