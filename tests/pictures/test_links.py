@@ -17,6 +17,7 @@ from tests.build import (
     function,
     graph,
     ints,
+    meta_graph,
     node,
     placeholder,
     shape,
@@ -252,3 +253,10 @@ def test_a_search_says_what_became_of_a_node(opened):
     page.get_by_role("searchbox").fill("first")
     results(page).first.click()
     expect(fact(page, "Its result is")).to_have_text("first/y")
+
+
+def test_an_input_that_nothing_reads_leads_to_the_files_node(opened):
+    parts = placeholder("x", [2]), placeholder("spare", [2]), unary("y", "Tanh", "x")
+    page = opened(graphstat.load(meta_graph(parts, serving_default=({"a": "x", "b": "spare"}, {"out": "y"}))))
+    page.locator("#panel").get_by_role("link", name="spare:0").click()
+    expect(fact(page, "Not in the model")).to_contain_text("doesn't run")

@@ -49,6 +49,7 @@ def test_the_map_and_the_boxes_follow_a_size(opened):
         graph(placeholder("x", [1, None, 4]), floats("k", [4, 500]), square, unary("wide", "BatchMatMulV2", "x", "k"))
     )
     expect(page.locator(".tile b")).to_have_text(["wide", "square"])
+    expect(page.locator("#formula")).to_have_text(f"FLOPs = {2 * 4}*x_1**2 + {2 * 4 * 500}*x_1")
     page.locator('input[name="x_1"]').fill("1000")
     expect(page.locator(".tile b")).to_have_text(["square", "wide"])
     expect(box(page, "square")).to_contain_text("8M FLOPs")  # 2 * 1000 * 1000 * 4

@@ -30,6 +30,7 @@ def test_a_loops_parameters_have_a_map_and_a_table(opened):
     expect(page.locator(".tile span")).to_have_text(sizes)
     expect(page.locator("#largest h3")).to_have_text("Largest variables")
     expect(page.locator("#largest td.numeric")).to_have_text(sizes)
+    expect(page.locator("#largest td").first).to_contain_text("float32 [8,32]")
     page.locator(".tile").first.click()
     expect(fact(page, "Op")).to_have_text("VarHandleOp")
     expect(page.locator(".tile")).to_have_count(3)

@@ -59,6 +59,7 @@ def page_data(file: Program) -> dict[str, Any]:
         "overview": overview_section(summary.answer(file), costs, rows, formulas, boxes.diagnostics),
         "cost": cost_section(costs, rows, formulas),
         "sizes": formulas.data,
+        "weightsTitle": costs.weights_title,
         "findings": checks.findings,
         "targets": checks.targets,
         "islands": islands,

@@ -9,12 +9,13 @@ from graphstat.commands.cost.answer import Cost, gives_figure, memory_formulas
 from graphstat.commands.cost.tallies import Group, Tallies
 from graphstat.commands.sizes import NamedSize
 from graphstat.commands.summary.variables import optimizer_state
-from graphstat.ir.polynomial import Count, Factor, TooComplex, terms_of
+from graphstat.ir.polynomial import BATCH, Count, Factor, TooComplex, terms_of
 from graphstat.ops.families import VARIABLES
 from graphstat.ops.rows import find_row
 from graphstat.pictures.page.pool import Pool
 from graphstat.pictures.page.rows import Rows
 from graphstat.render.cells import printable
+from graphstat.reports import words
 
 _FIELDS = {"flops": "flops", "parameters": "parameters", "constants": "constant_elements", "memory": "output_bytes"}
 
@@ -65,7 +66,10 @@ class Formulas:
         program = self._rows.program
         tallies = Tallies(program, program.named_execution, "node")
         flops = {group: sums.flops for group, sums in tallies.by_group().items()}
-        peak, total = memory_formulas(program)
+        has_memory = (
+            self._costs.peak_bytes_formula or self._costs.total_bytes_formula
+        )  # else it would fail again, slowly
+        peak, total = memory_formulas(program) if has_memory else (None, None)
         totals = {"flops": tallies.flops, "multiply_adds": tallies.multiply_adds}
         totals |= {"peak_bytes": peak, "total_bytes": total}
         self._of_rows = {
@@ -96,6 +100,7 @@ class Formulas:
                 {"name": own.name, "value": own.value, "source": own.source, "of": _meaning(own)} for own in sizes
             ],
             "requirements": [(self._pool[own.size], self._pool[own.other], own.is_bound) for own in known],
+            "flops": words.formula(self._costs.flops_formula or "") if names - {BATCH} else "",
             "ofRows": self._of_rows,
             "formulas": list(map(_tree, self._pool)),
         }

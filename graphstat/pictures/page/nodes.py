@@ -13,6 +13,7 @@ from graphstat.graph.lookup import REWRITES
 from graphstat.ir.attrs import COLOCATION, AttrValue, FunctionRef, colocation
 from graphstat.ir.dtypes import DType
 from graphstat.ir.graph import Rewrite
+from graphstat.ir.shape import format_dims
 from graphstat.ir.sizes import Sizes, format_sizes
 from graphstat.ir.tensor import Tensor
 from graphstat.ops.settings import is_setting
@@ -66,11 +67,18 @@ class NodeColumns:
             return []
         dtypes, body = flow.output_dtypes(number), self._clustered_shapes
         if row < self._rows.in_model:
-            return self._output_types(dtypes, self._shapes(flow)[number])
+            return self._held_by(flow, number) or self._output_types(dtypes, self._shapes(flow)[number])
         if body is None or body.flow.name != flow.name:
             return self._output_types(dtypes, (None,) * len(dtypes))
         facts = (fact_of(body, flow.nodes[number], port) for port in range(len(dtypes)))
         return self._output_types(dtypes, tuple(fact.value_shape for fact in facts))
+
+    def _held_by(self, flow: Dataflow, number: int) -> list[int] | None:
+        """For a variable's handle, whose own shape says nothing."""
+        variable = flow.nodes[number].kind == "VarHandleOp" and self._rows.program.variables(flow).get(number)
+        if not variable:
+            return None
+        return [self._texts[f"resource of {variable.dtype or '?'} {format_dims(variable.shape)}"]]
 
     def _numbered_words(self, operation: Any, function: str | None, device: str, origin: str | None) -> list[int]:
         dtype = computing_dtype(self._rows.program, operation.node)

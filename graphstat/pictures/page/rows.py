@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from graphstat.graph.calls import is_plain_call
@@ -62,7 +63,8 @@ class Rows:
         """The node that a report of the model means by a tensor's name or a loop's."""
         name = TensorRef.parse(written).node
         rows = self.named(function, written), self._by_other_name.get((function, written)), self.named(function, name)
-        return next((row for row in rows if row is not None), None)
+        unneeded = (row for row in self.gone if (self.nodes[row][0].name, self.node(row).name) == (function, name))
+        return next((row for row in chain(rows, unneeded) if row is not None), None)
 
     @cached_property
     def _by_other_name(self) -> dict[tuple[str | None, str | None], int]:

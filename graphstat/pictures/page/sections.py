@@ -36,6 +36,7 @@ _COST_TABLES = {
     "peak": "name bytes",
     "arena_peak": "name bytes",
     "collectives": "name scope bytes",
+    "xla_buffers": "name type bytes",
     "constants": "name shape bytes",
 }
 
@@ -77,7 +78,6 @@ def _node_counts(rows: Rows, answer: Summary) -> str:
 def cost_section(costs: Cost, rows: Rows, formulas: Formulas) -> dict[str, Any]:
     report = cost_report(costs)
     tables = [table_data(report, key, columns, rows) for key, columns in _COST_TABLES.items()]
-    tables.append(table_data(report, "xla_buffers", "name type bytes"))
     notes = _notes(costs.diagnostics)
     if any(row.reason == "unknown-shape" for row in costs.uncounted):
         notes.append("To count what is left out, the page has to be made again with the shapes of the inputs.")

@@ -18,7 +18,7 @@ export function sizeValue(text) {
 
 /** @param {(values: SizeValues) => void} resize @returns {Content} */
 export function sizeFields(resize) {
-  const { list, ofRows } = data.sizes;
+  const { list, ofRows, flops } = data.sizes;
   const status = element("p", { class: "error", role: "status" });
   const fields = list.map((size) => {
     const value = String(sizes.values.get(size.name));
@@ -54,5 +54,6 @@ export function sizeFields(resize) {
     return element("label", { class: "size" }, element("span", {}, breakable(size.name), source), input);
   });
   const summary = element("summary", {}, counted(list.length, "open size"));
-  return list.length > 0 && [list.length > FEW_SIZES ? element("details", {}, summary, labels) : labels, status];
+  const form = [labels, flops && element("p", { id: "formula", class: "note" }, breakable(`FLOPs = ${flops}`))];
+  return list.length > 0 && [list.length > FEW_SIZES ? element("details", {}, summary, form) : form, status];
 }

@@ -64,7 +64,7 @@ export function fittedName(name, neighbours, room) {
     const half = { ...room, width: room.width - widthOf(RUN.trimEnd(), room.font), lines: 1 };
     return [
       fittedName(ends[0], neighbours, half)[0] + RUN.trimEnd(),
-      ...fittedName(ends[1], neighbours, { ...room, lines: 1 }),
+      ...fittedName(ends[1], neighbours, { ...room, lines: room.lines - 1 }),
     ];
   }
   const words = wordsOf(name);

@@ -6,6 +6,7 @@ import { breakable, byId, count, element, factList, flattened, joined, noteList 
 import { edgeTables } from "./edges.js";
 import { findingList, findingsAt, targetDetail } from "./findings.js";
 import {
+  allRows,
   boxes,
   boxesAround,
   callersOf,
@@ -60,13 +61,11 @@ function nodeLinks(rows) {
 /** How it stands to the nodes of the other views. @param {number} row @returns {[string, Content][]} */
 function originFacts(row) {
   const [source, successor] = [nodes.made[row]?.[0], nodes.gone[row]?.[1]];
-  const made = Object.keys(nodes.made).map(Number);
   return [
     ["Not in the model", whyOutside(row)],
     ["Made from", typeof source === "number" && nodeLink(source)],
     ["Its result is", typeof successor === "number" && nodeLink(successor)],
     ["Inlined from", nodes.origin[row] !== nodes.function[row] && functionLink(word("origin", row))],
-    ["Made of it", nodeLinks(made.filter((own) => nodes.made[own]?.[0] === row))],
   ];
 }
 
@@ -77,6 +76,7 @@ function nodeDetail(row, box) {
   );
   const functions = (nodes.calls[row] ?? []).map(([name]) => element("div", {}, functionLink(name)));
   const attrs = nodes.attrSets[nodes.attrs[row]].map((line) => element("li", {}, nodes.texts[line]));
+  const made = allRows.filter((own) => nodes.made[own]?.[0] === row);
   // The figures of a box's main node are the box's, with its weights and with the functions that it runs.
   const isMain = boxes.start[box] === row;
   const counted = isMain ? rowsOf(box) : [row];
@@ -99,6 +99,7 @@ function nodeDetail(row, box) {
       noteList([`The figures include the ${count(counted.length - 1)} other nodes of its box.`]),
     findingsAt(row),
     edgeTables(row),
+    titledTable("What TensorFlow makes of it", nodeColumns(made), made, 3),
     attrs.length > 0 && [element("h3", {}, "Attrs"), element("ul", { class: "attrs" }, attrs)],
   ];
 }

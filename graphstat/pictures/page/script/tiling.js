@@ -2,6 +2,7 @@
 export const MAP_HEIGHT = 272;
 const MAX_TILES = 14;
 const SMALLEST = { width: 76, height: 44 }; // pixels: room for a word, and for a finger
+const WIDER = 1.2; // A name reads better in a wide tile.
 const SMALLEST_SHARE = 0.05;
 
 /** Halves the shares by weight and the rectangle along its longer side. @template {{ weight: number }} Share @param {Share[]} shares @param {Rectangle} room @returns {(Share & Rectangle)[]} */
@@ -12,7 +13,7 @@ function tiled(shares, room) {
   let taken = shares[0].weight;
   while (cut < shares.length - 1 && taken + shares[cut].weight / 2 < total / 2) taken += shares[cut++].weight;
   const [start, length] =
-    room.width > room.height ? /** @type {const} */ (["x", "width"]) : /** @type {const} */ (["y", "height"]);
+    room.width > WIDER * room.height ? /** @type {const} */ (["x", "width"]) : /** @type {const} */ (["y", "height"]);
   const first = Math.min(Math.max((room[length] * taken) / total, SMALLEST[length]), room[length] - SMALLEST[length]);
   return [
     ...tiled(shares.slice(0, cut), { ...room, [length]: first }),

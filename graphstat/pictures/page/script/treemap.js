@@ -3,7 +3,20 @@ import { addressOf, boxTarget, link, nodeTarget } from "./address.js";
 import { AMOUNT_LABELS, atSizes, briefly, caveat, exactly, sumOf, sumOver } from "./amounts.js";
 import { button, count, element, flattened, joined, noteList } from "./dom.js";
 import { fittedName } from "./labels.js";
-import { allRows, boxes, boxesAround, boxOf, isNodeBox, labelOf, nodes, partsOf, range, rowsOf, TOP } from "./model.js";
+import {
+  allRows,
+  boxes,
+  boxesAround,
+  boxOf,
+  data,
+  isNodeBox,
+  labelOf,
+  nodes,
+  partsOf,
+  range,
+  rowsOf,
+  TOP,
+} from "./model.js";
 import { nodeColumns, titledTable } from "./table.js";
 import { MAP_HEIGHT, tilesFor } from "./tiling.js";
 
@@ -15,7 +28,7 @@ const TILE_PADDING = 12;
 /** @type {Record<Amount, string>} */
 const LARGEST = {
   flops: "Costliest nodes",
-  parameters: "Largest variables",
+  parameters: `Largest ${data.weightsTitle.toLowerCase()}`,
   constants: "Constants with the most elements",
   memory: "Largest outputs",
 };

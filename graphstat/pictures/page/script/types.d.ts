@@ -39,6 +39,8 @@ interface PageData {
   overview: Section & { file: Fact[] };
   cost: Section;
   sizes: Sizes;
+  /** What the format has its parameters in. */
+  weightsTitle: string;
   findings: Verdict;
   targets: { list: Verdict[]; notes: string[] };
   blockers: { list: NodeSet[]; notes: string[] };
@@ -64,6 +66,8 @@ type SizeValues = Map<string, bigint>;
 interface Sizes {
   list: { name: string; value: number; source: string; of: string }[];
   formulas: Formula[];
+  /** The formula for the FLOPs, as people read it. Empty where it would say nothing new. */
+  flops: string;
   requirements: [size: number, other: number, mayBeLess: boolean][];
   /** For the rows that vary: a formula, or null if it is unknown at other sizes. Null if the model has no formulas. */
   ofRows: Record<"flops" | "memory", Record<number, number | null>> | null;
