@@ -23,6 +23,14 @@ def test_the_file_view_has_the_figures_and_the_clusters_of_the_model(opened):
     expect(page.locator("#clustered")).to_contain_text(counts)
 
 
+@pytest.mark.parametrize("view", [None, "file"])
+def test_the_map_and_the_totals_have_the_same_constants(opened, view):
+    page, cost = opened(SENTIMENT, view=view), graphstat.count_cost(SENTIMENT, graphstat.Selection(view=view))
+    page.get_by_role("button", name="constants").click()
+    expect(page.locator("#trail")).to_contain_text(f": {cost.constant_elements}")
+    expect(page.locator('#tab-panel dt:text-is("Constants") + dd')).to_contain_text(f"{cost.constant_elements} elem")
+
+
 def test_a_loops_parameters_have_a_map_and_a_table(opened):
     page = opened(SENTIMENT, address="#scope=sentiment/lstm")
     page.get_by_role("button", name="parameters").click()

@@ -2,14 +2,16 @@
 import { functionLink, linkTo, nodeLink } from "./address.js";
 import { AMOUNT_LABELS, briefly, measure, sumOver } from "./amounts.js";
 import { breakable, button, count, element, noteList } from "./dom.js";
-import { nodes, word } from "./model.js";
+import { nodes, once, word } from "./model.js";
 
 const MORE_ROWS = 100;
-const NAMES = new Intl.Collator("en-US", { numeric: true }); // so that 2 comes before 10
+const collator = once(() => new Intl.Collator("en-US", { numeric: true })); // so that 2 comes before 10
 
 /** @param {string | number} one @param {string | number} other */
 function compared(one, other) {
-  return typeof one === "number" && typeof other === "number" ? one - other : NAMES.compare(String(one), String(other));
+  return typeof one === "number" && typeof other === "number"
+    ? one - other
+    : collator().compare(String(one), String(other));
 }
 
 /** The arrows go from row to row. @param {KeyboardEvent} event */
