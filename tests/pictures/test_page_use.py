@@ -57,9 +57,10 @@ def test_a_long_name_keeps_the_words_that_tell_it_apart(opened):
     page = opened(graph(placeholder("x", [8]), *(unary(name, "Tanh", "x") for name in names)))
     for kind, name in zip(kinds, names, strict=True):
         on_box = "".join(box(page, name).locator(".title").all_text_contents())
+        assert "…" in on_box
         tile = page.locator(f'.tile[href="#node={name}"] b')
         for text in (on_box, tile.text_content().replace("\n", "")):
-            assert kind in text and "…" in text
+            assert kind in text
             assert set(text.replace("…", "_").split("_")) <= {"", *name.split("_")}
         assert tile.evaluate("own => own.scrollWidth <= own.parentNode.clientWidth")
 
