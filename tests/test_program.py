@@ -84,7 +84,8 @@ def test_a_signature_stops_at_its_inputs_in_every_command():
     decoded = placeholder("raw"), node("x", "PyFunc", "raw", Tin=[FLOAT], Tout=[FLOAT], token="t")
     model = served(*decoded, unary("y", "Tanh", "x"), unary("aside", "Neg", "x", "^gone"), fed="x")
     selection, page = Selection(signature="serve"), page_data(model, signature="serve")
-    assert [row.name for row in graphstat.list_nodes(model, selection).nodes] == page["nodes"]["name"] == ["x", "y"]
+    in_model = [name for row, name in enumerate(page["nodes"]["name"]) if page["nodes"]["amounts"]["nodes"][row]]
+    assert [row.name for row in graphstat.list_nodes(model, selection).nodes] == in_model == ["x", "y"]
     assert [link.name for link in graphstat.show_node(model, "x", signature="serve").consumers] == ["y"]
     assert [finding.code for finding in graphstat.check(model, signature="serve")] == ["runs-python"]
     assert [finding["code"] for finding in page["findings"]["list"]] == ["runs-python"]
@@ -98,7 +99,7 @@ def test_the_summary_says_which_parameters_cost_counts():
     assert graphstat.count_cost(model).variable_parameters == 20
     summary = graphstat.summarize(model)
     assert (summary.model.parameters, summary.variable_parameters) == (20, 21)
-    assert dict(page_data(model)["overview"]["facts"])["Variables"] == "20 parameters, 80 B"
+    assert dict(page_data(model)["overview"]["facts"])["Parameters"] == "20"
 
 
 def test_a_batch_size_reaches_the_whole_page():

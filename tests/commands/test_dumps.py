@@ -121,7 +121,7 @@ def test_the_page_has_each_fusions_instructions(run):
     members = [name for name, own in zip(data["nodes"]["name"], data["clusters"]["of"], strict=True) if own == 1]
     assert data["clusters"]["list"][1]["name"] == "fusion.2"
     assert sorted(members) == ["p.3", "tanh.1"]
-    assert len(set(data["nodes"]["name"])) == len(data["nodes"]["name"])
+    assert data["nodes"]["made"] == {}
 
 
 def test_a_fusion_that_nothing_reads_is_listed_too():

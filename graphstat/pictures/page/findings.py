@@ -12,7 +12,7 @@ from graphstat.commands.views import as_chosen, in_view
 from graphstat.errors import GraphstatError
 from graphstat.formats.containers import container_of
 from graphstat.pictures.page.rows import Rows
-from graphstat.pictures.page.tables import MAX_ROWS, shown_table
+from graphstat.pictures.page.tables import MAX_ROWS
 from graphstat.program import Program
 from graphstat.render import cells
 from graphstat.render.cells import printable, without_advice
@@ -20,8 +20,8 @@ from graphstat.reports.report import Report
 
 MOST_CHECKED = 20_000  # nodes. Checking all of a larger file would take a fifth of the time.
 _TEXTS = ("severity", "code", "node", "function", "message")
-_USUAL = (None, "", (), 1)
-_NO_DETAILS = (*_TEXTS, "remedy", "file", "target", "scope", "signatures")
+_DETAILS = ("layer", "pattern", "source", "op", "nodes")
+_UNTELLING = (None, "", 1)
 
 
 class Checks:
@@ -56,7 +56,7 @@ class Checks:
         return {
             "name": target or "",
             "passes": not report.says_no,
-            "counts": report.headline[0][1],
+            "counts": printable(". ".join(text for _, text in report.headline)),
             "list": listed,
             "total": len(findings),
             "remedies": [text for text in dict.fromkeys(remedies) if text not in shown],
@@ -64,9 +64,8 @@ class Checks:
         }
 
     def _listed(self, program: Program, report: Report) -> Iterator[dict[str, Any]]:
-        """Whatever else the command's JSON has of a finding is a detail."""
         for record in _records(report, "findings"):
-            details = {key: value for key, value in record.items() if value not in _USUAL and key not in _NO_DETAILS}
+            details = {key: record[key] for key in _DETAILS if record.get(key) not in _UNTELLING}
             yield {
                 **{key: printable(record[key] or "") for key in _TEXTS},
                 "remedy": "" if record["code"] == "lowest-opset" else _lines(record["remedy"]),
@@ -102,9 +101,10 @@ def _targets_of(file: Program) -> Sequence[str]:
 
 
 def _records(report: Report, key: str) -> list[dict[str, Any]]:
-    table = shown_table(report, key)
-    columns = [column for column in table.columns if column.readers != "people"] if table else []
-    return [{column.key: column.getter(row) for column in columns} for row in (table.rows[:MAX_ROWS] if table else ())]
+    """As programs get them."""
+    (table,) = (own for own in report.tables if own.key == key)
+    columns = [column for column in table.columns if column.readers != "people"]
+    return [{column.key: column.getter(row) for column in columns} for row in table.rows[:MAX_ROWS]]
 
 
 def _lines(text: str) -> str:

@@ -98,6 +98,9 @@ class Rows:
             new = [number for number in new if not self._take_model_row(flow, number, needs_name=needs_name)]
         for number in new:
             origin = origin_of(flow, number)
+            if flow.graph is self._file.graph:  # as XLA's fusions are, so nothing has made it
+                self.gone[self._add(flow, number)] = self._rewrite_of(flow, flow.nodes[number])
+                continue
             source = self._of_origin(origin._replace(added=None))
             self.made[self._add(flow, number)] = Made(source, origin.added[1] if origin.added else None)
 
@@ -138,6 +141,8 @@ class Rows:
         view = self.program.view
         if not (view and flow.name in self._run_functions and (flow.name or node.name in view.start.flow.index)):
             return Rewrite("pruned")
+        if flow.index[node.name] in flow.arguments:  # of a function that is inlined
+            return Rewrite("bypassed")
         found = rewrite_of(self.program.graph, node.name)
         rewrite = found[1] if found else Rewrite("pruned")
         return rewrite._replace(reason="inlined") if is_plain_call(flow.graph, node) else rewrite
