@@ -90,7 +90,7 @@ def test_each_target_has_its_verdict_and_its_remedies(opened):
 
 
 def test_what_a_large_graph_leaves_out_is_said(opened, monkeypatch):
-    monkeypatch.setattr(findings, "MOST_CHECKED", 3)
+    monkeypatch.setattr(findings, "MOST_FOR_TARGETS", 3)
     monkeypatch.setattr(blockers, "MOST_RANKED", 3)
     page = opened(SCORER)
     expect(page.locator("#panel")).to_contain_text("Targets are left out for a model of over 3 nodes")

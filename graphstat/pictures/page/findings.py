@@ -19,6 +19,7 @@ from graphstat.render.cells import printable, without_advice
 from graphstat.reports.report import Report
 
 MOST_CHECKED = 20_000  # nodes. Checking all of a larger file would take a fifth of the time.
+MOST_FOR_TARGETS = 5_000  # nodes of the model, which each target goes through again
 _TEXTS = ("severity", "code", "node", "function", "message")
 _DETAILS = ("layer", "pattern", "source", "op", "nodes")
 _UNTELLING = (None, "", 1)
@@ -32,10 +33,10 @@ class Checks:
         self.findings = self._verdict(checked, None)
         self.findings["notes"].insert(0, covered)
         names = _targets_of(file)
-        is_skipped = bool(names) and rows.in_model > MOST_CHECKED
+        is_skipped = bool(names) and rows.in_model > MOST_FOR_TARGETS
         self.targets = {
             "list": [] if is_skipped else [self._of_target(for_targets, name) for name in names],
-            "notes": [f"Targets are left out for a model of over {MOST_CHECKED:,} nodes."] if is_skipped else [],
+            "notes": [f"Targets are left out for a model of over {MOST_FOR_TARGETS:,} nodes."] if is_skipped else [],
         }
 
     def _of_target(self, program: Program, target: str) -> dict[str, Any]:
