@@ -89,6 +89,22 @@ def test_each_target_has_its_verdict_and_its_remedies(opened):
     expect(page.locator(".box.holds").first).to_be_visible()
 
 
+def test_layers_with_one_cause_share_a_finding(opened):
+    squares = [unary(f"block_{n}/y", "Square", f"block_{n - 1}/y" if n else "x") for n in range(3)]
+    page = opened(graph(placeholder("x", [4, 8]), *squares))
+    fact(page, "With warnings").get_by_role("link", name="tflite-int8").click()
+    expect(page.locator("#panel .finding")).to_have_count(1)
+    expect(page.locator("#panel .finding").get_by_role("link")).to_have_text([f"block_{n}/y" for n in range(3)])
+
+
+def test_a_box_names_the_op_that_does_its_work(opened):
+    tensors = [tensor(name, [1, 4]) for name in ("x", "dense/a", "dense/b", "dense/y")] + [tensor("w", [4, 4])]
+    ops = [op("ABS", ["x"], ["dense/a"]), op("ABS", ["dense/a"], ["dense/b"])]
+    ops += [op("FULLY_CONNECTED", ["dense/b", "w"], ["dense/y"])]
+    page = opened(graphstat.load(model(subgraph(tensors, ops))))
+    expect(box(page, "dense")).to_contain_text("· FULLY_CONNECTED")
+
+
 def test_what_a_large_graph_leaves_out_is_said(opened, monkeypatch):
     monkeypatch.setattr(findings, "MOST_FOR_TARGETS", 3)
     monkeypatch.setattr(blockers, "MOST_RANKED", 3)

@@ -13,8 +13,10 @@ from graphstat.ir.shape import Dims, Formulas, element_count, format_dims
 from graphstat.ir.sizes import to_dims
 from graphstat.ops.families import CONSTANTS, IDENTITIES, INPUTS, V1_CONTROL_FLOW, VARIABLES
 
-_NAMES_A_LAYER = re.compile(r"(?i)conv|matmul|einsum|hlodot|lstm|gru|rnn|while$|pool|softmax|resourcegather|apply")
-_NO_COMPUTATION = CONSTANTS | IDENTITIES | INPUTS | V1_CONTROL_FLOW | {"ReadVariableOp", "NoOp", "Fill"}
+_NAMES_A_LAYER = re.compile(
+    r"(?i)conv(?!ert)|matmul|fullyconnected|einsum|hlodot|lstm|gru|rnn|svdf|while$|pool|softmax|resourcegather|apply"
+)
+_NO_COMPUTATION = CONSTANTS | IDENTITIES | INPUTS | V1_CONTROL_FLOW | {"ReadVariableOp", "NoOp", "Fill", "HloBitcast"}
 _NO_COMPUTATION |= {"Assign", "AssignVariableOp", "VarIsInitializedOp", "StackV2", "StackPushV2", "StackPopV2"}
 _LONGEST_LABEL = 42
 

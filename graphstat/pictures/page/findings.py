@@ -8,6 +8,7 @@ from graphstat.analyses.targets import TARGETS
 from graphstat.analyses.targets.float_islands import float_islands, has_quantized_activations
 from graphstat.commands import check
 from graphstat.commands.check import converted, targets
+from graphstat.commands.check.causes import causes
 from graphstat.commands.views import as_chosen, in_view
 from graphstat.errors import GraphstatError
 from graphstat.formats.containers import container_of
@@ -51,7 +52,11 @@ class Checks:
         opset, is_converted = targets.chosen_opset(target, None), bool(program.graph.schedules)
         diagnostics = [*targets.checked_against(target, opset, is_converted=is_converted), *diagnostics]
         report = check.report([(program.graph.file, findings)], diagnostics, strict=False, target=target)
-        listed = list(self._listed(program, report))
+        cause_of = {own: number for number, cause in enumerate(causes("", findings)) for own in cause.findings}
+        listed = [
+            self._listed(program, record) | {"cause": cause_of[finding]}
+            for record, finding in zip(_records(report, "findings"), findings, strict=False)
+        ]
         remedies = (_lines(own["remedy"]) for own in _records(report, "remedies"))
         shown = {own["remedy"] for own in listed}
         return {
@@ -64,15 +69,14 @@ class Checks:
             "notes": without_advice(own for own in diagnostics if target or own.code == "partly-checked"),
         }
 
-    def _listed(self, program: Program, report: Report) -> Iterator[dict[str, Any]]:
-        for record in _records(report, "findings"):
-            details = {key: record[key] for key in _DETAILS if record.get(key) not in _UNTELLING}
-            yield {
-                **{key: printable(record[key] or "") for key in _TEXTS},
-                "remedy": "" if record["code"] == "lowest-opset" else _lines(record["remedy"]),
-                "details": [f"{key}: {printable(cells.flat(value))}" for key, value in details.items()],
-                "row": self._row_of(program, record),
-            }
+    def _listed(self, program: Program, record: dict[str, Any]) -> dict[str, Any]:
+        details = {key: record[key] for key in _DETAILS if record.get(key) not in _UNTELLING}
+        return {
+            **{key: printable(record[key] or "") for key in _TEXTS},
+            "remedy": "" if record["code"] == "lowest-opset" else _lines(record["remedy"]),
+            "details": [f"{key}: {printable(cells.flat(value))}" for key, value in details.items()],
+            "row": self._row_of(program, record),
+        }
 
     def _row_of(self, program: Program, record: dict[str, Any]) -> int | None:
         function, name = record["function"], record["node"]

@@ -5,10 +5,16 @@ import { data } from "./model.js";
 
 const MOST_IN_OVERVIEW = 3;
 
-/** @param {Finding} finding @param {Content} title */
-function findingBlock({ severity, node, row, function: within, message, details, remedy }, title) {
+/** @param {Finding} finding */
+function nodeOf({ node, row }) {
+  return row === null ? node : nodeLink(row, node);
+}
+
+/** @param {Finding} finding @param {Content} title @param {Finding[]} others with the same cause */
+function findingBlock(finding, title, others = []) {
+  const { severity, node, row, function: within, message, details, remedy } = finding;
   const island = data.islands.find(({ rows }) => rows[0] === row && rows.length > 1);
-  const place = [node && [" at ", row === null ? node : nodeLink(row, node)], within && [" in ", functionLink(within)]];
+  const place = [node && [" at ", nodeOf(finding)], within && [" in ", functionLink(within)]];
   return element(
     "div",
     { class: "finding" },
@@ -16,6 +22,7 @@ function findingBlock({ severity, node, row, function: within, message, details,
     element("p", {}, message),
     element("small", {}, details.join(" · ")),
     island ? element("small", {}, "It starts the float island ", setLink("island", data.islands, island)) : null,
+    others.length > 0 && element("p", {}, "Also at ", joined(others.map(nodeOf), ", ")),
     element("p", { class: "remedy" }, remedy),
   );
 }
@@ -59,12 +66,14 @@ export function targetDetail(name) {
   const verdict = data.targets.list.find((own) => own.name === name);
   if (!verdict) return null;
   const others = verdict.remedies.map((text) => element("p", { class: "remedy" }, text));
+  const numbers = [...new Set(verdict.list.map(({ cause }) => cause))];
+  const causes = numbers.map((number) => verdict.list.filter(({ cause }) => cause === number));
   return [
     factList([
       ["Verdict", verdictWord(verdict)],
       ["Findings", verdict.counts],
     ]),
-    verdict.list.map((finding) => findingBlock(finding, finding.code)),
+    causes.map(([first, ...rest]) => findingBlock(first, first.code, rest)),
     others.length > 0 && [element("h3", {}, "Other remedies"), others],
     notesOf(verdict),
   ];

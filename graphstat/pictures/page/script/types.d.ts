@@ -129,6 +129,8 @@ interface Finding {
   remedy: string;
   details: string[];
   row: number | null;
+  /** Findings that one change cures have the same. */
+  cause: number;
 }
 
 /** What a function is to the node that runs it. One that is applied to scalars takes none of the node's inputs. */
