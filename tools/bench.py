@@ -132,7 +132,7 @@ def transformer(inputs):
 
 def networkx(inputs):
     """A hand-written walk stays only while networkx would make a whole command over a fifth slower."""
-    for walk, command in (("order", ["shapes", "--json"]), ("search", ["clusters"]), ("contraction", ["clusters"])):
+    for walk, command in (("order", ["shapes", "--json"]), ("search", ["clusters"])):
         arguments = [*command, inputs.transformer]
         other = Job([sys.executable, ROOT / "tools/with_networkx.py", walk, *arguments])
         costs = measure(own=graphstat(*arguments), other=other)

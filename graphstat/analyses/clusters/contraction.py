@@ -79,7 +79,7 @@ class OrderedGraph:
     def _between(self, start: int, end: int, edges: _Neighbours) -> list[int] | None:
         """The vertices that lie between the two and that the edges lead to from `start`. None if one leads to `end`.
 
-        With networkx here, `clusters` takes over a fifth longer. The group `networkx` of `make bench` measures that.
+        networkx is as fast here, but would need a second copy of the edges, as it can't keep them in our order.
         """
         position = self._position
         low, high = sorted((position[start], position[end]))
