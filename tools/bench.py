@@ -306,18 +306,18 @@ ACTIONS = {
     "an arrow key": "key(document.querySelector('.box[aria-current]'), 'ArrowDown')",
     "the first search": "type('dense')",
     "another search": "type('layer_71/dense_2/BiasAdd')",
-    "follow a link": "await follow('#tab-panel tbody a')",
+    "follow a link": "click('#tab-panel tbody a')",
     "the ops": "click('#tab-Ops')",
-    "the commonest op": "await follow('#tab-panel tbody a')",
+    "the commonest op": "click('#tab-panel tbody a')",
     "the clusters": "click('#tab-Clusters')",
-    "a cluster": "await follow('#tab-panel tbody a')",
+    "a cluster": "click('#tab-panel tbody a')",
     "colour by cluster": "colouring.value = 'cluster'; colouring.onchange()",
 }
 TIMED = """async () => {
-    const click = (own) => document.querySelector(own).dispatchEvent(new MouseEvent("click", {bubbles: true}));
+    const event = {bubbles: true, cancelable: true};
+    const click = (own) => document.querySelector(own).dispatchEvent(new MouseEvent("click", event));
     const key = (target, key) => target.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
     const type = (text) => { search.value = text; search.oninput(); };
-    const follow = (own) => new Promise((done) => { addEventListener("hashchange", done, {once: true}); click(own); });
     const started = performance.now();
     %s;
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
