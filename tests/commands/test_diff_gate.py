@@ -393,3 +393,10 @@ def test_by_structure_another_saver_is_no_difference():
 def test_a_gate_that_reads_weights_passes_only_sound_ones(cli, saved, values, code):
     old, new = (saved(floats("w", [2], own)) for own in ("float_val: [1, 2]", values))
     assert cli("diff", old, new, "--weights", "--limit", "nodes=+0").code == code
+
+
+def test_a_limit_on_flops_that_lack_a_formula_names_the_op_and_a_limit_that_works(cli, saved):
+    model = saved(*layers(8), unary("buckets", "Bucketize", "net/dense_0/MatMul", boundaries=[0.5]))
+    refused = cli("diff", model, model, "--limit", "flops=+5%")
+    assert refused.code == 2 and "no formula for Bucketize. Limit multiply_adds" in refused.err
+    assert cli("diff", model, model, "--limit", "multiply_adds=+5%").code == 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from graphstat.analyses.cost.execution import NOT_FOLLOWED, UNKNOWN_OP
+from graphstat.analyses.cost.execution import NO_FORMULA, NOT_FOLLOWED, UNKNOWN_OP
 from graphstat.analyses.cost.parameters import total
 from graphstat.commands import sizes
 from graphstat.commands.cost.answer import Cost, at_one_point, memory_formulas
@@ -98,10 +98,24 @@ class Measured:
         causes = (own for own in self.cost.diagnostics if own.code in ("unranked-input", "open-turns", "contradiction"))
         advice = next((own.in_words() for own in causes), "See graphstat cost.")
         if measure == "flops":
+            advice = self._uncounted_ops() or advice
             return Value(self.cost.flops, advice if self.cost.flops_are_lower_bound else None)
         if measure == "multiply_adds":
             return Value(self.cost.multiply_adds, advice if self.cost.multiply_adds_are_lower_bound else None)
         return Value(self.cost.peak_bytes, advice if self.cost.peak_is_lower_bound else None)
+
+    def _uncounted_ops(self) -> str | None:
+        """If those are all that is missing, and none of them multiplies matrices."""
+        uncounted = self.cost.uncounted
+        if (
+            not uncounted
+            or self.cost.multiply_adds_are_lower_bound
+            or {own.reason for own in uncounted} != {NO_FORMULA}
+        ):
+            return None
+        return (
+            f"There is no formula for {shorten(', '.join(own.op for own in uncounted))}. Limit multiply_adds instead."
+        )
 
     def _clusters(self) -> Value:
         optimized = in_view(self.file, "optimized")
