@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -214,7 +215,8 @@ def report(answer: Scan) -> Report:
         compilations.table(answer.compilations, "function"),
         *([Table("other_files", "Other files", columns, others, is_fact=True)] if answer.modules else []),
     ]
-    return Report("scan", {}, [("", line)], tables, answer.diagnostics)
+    footer = [("To open the first", f"graphstat {shlex.quote(own.file)}") for own in answer.modules[:1]]
+    return Report("scan", {}, [("", line)], tables, answer.diagnostics, footer=footer)
 
 
 def _modules_table(modules: Sequence[ScannedModule]) -> Table:

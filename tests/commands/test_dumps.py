@@ -162,6 +162,14 @@ def test_scan_lists_each_stage_once_and_nothing_else(cli, run):
     assert found["notes"] == found["compilations"] == []
 
 
+def test_scan_gives_a_command_that_opens_the_largest_module(cli, run):
+    command = cli("scan", run).out.splitlines()[-1]
+    assert cli("ops", command.partition("graphstat ")[2], "--json").json == cli("ops", run, "--json").json | {
+        "notes": [],
+        "diagnostics": [],
+    }
+
+
 @pytest.mark.parametrize(
     ("file", "module", "stage"),
     [
