@@ -44,6 +44,7 @@ CODES = {
     "dangling-signature": ("warning", "Export the model again."),
     "unknown-op": ("warning", "Load the library that defines it before importing the graph."),
     "layout-on-cpu": ("warning", "Build the model in NHWC, or place it on a GPU."),
+    "overrun-table": ("warning", "Shorten the input, or train with a longer table of positions."),
     "touches-files": ("warning", "Run the graph only if you trust its author."),
     "runs-python": ("warning", "It runs only in the process that defined it. Use TensorFlow ops instead."),
     "near-size-limit": ("warning", "Keep large weights in variables, which are stored apart from the graph."),

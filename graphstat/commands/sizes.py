@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.analyses.shapes.named_sizes import NamedSizes, contradictions
@@ -11,14 +10,12 @@ from graphstat.analyses.shapes.names import Dimension
 from graphstat.diagnostics import Diagnostic, diagnostic
 from graphstat.errors import GraphstatError, shorten
 from graphstat.ir.polynomial import BATCH
-from graphstat.ops.families import PLACEHOLDERS
+from graphstat.ops.families import ARGUMENTS, PLACEHOLDERS
 from graphstat.program import Program
 from graphstat.reports.report import NAME, Column, Table
 
 _TURNS = re.compile(r"\w+_turns(_\d+)?")
 _MOST_WORDED = 3
-_LOOKUPS = ("Gather", "GatherV2", "ResourceGather")
-_KEEP_VALUES = ("Identity", "ExpandDims", "Reshape", "Cast", "Tile", "BroadcastTo")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,26 +107,14 @@ def sizes_table(sizes: Sequence[NamedSize]) -> Table:
     return Table("sizes", "Open sizes" if any(size.name != BATCH for size in sizes) else None, columns, sizes, 6)
 
 
-def overrun_tables(body: BodyShapes) -> Iterator[Diagnostic]:
-    """A table of positions limits a length, although no shape says so."""
-    flow = body.flow
-    for number in (number for number in flow.numbers_of(_LOOKUPS) if len(flow.inputs[number]) > 1):
-        table, indices = flow.inputs[number][:2]
-        source = flow.behind(indices, _KEEP_VALUES)[0] if indices else number
-        if flow.nodes[source].kind != "Range" or any(axis.values != (0,) for axis in body.inputs(number)[2:]):
-            continue
-        rows, positions = (body.fact(table).value_shape or [None])[0], (body.shape((source, 0)) or [None])[0]
-        if isinstance(rows, int) and positions and positions > rows:
-            yield diagnostic("overrun-table", flow.nodes[number].name, positions, rows)
-
-
 def unranked_inputs(program: Program, body: BodyShapes) -> Iterator[str]:
     keys = {tensor.name: tensor.key for own in program.graph.signatures for tensor in own.inputs}
-    for number in body.flow.numbers_of(PLACEHOLDERS):
+    for number in body.flow.numbers_of(PLACEHOLDERS | ARGUMENTS):
         name = body.flow.nodes[number].name
         if body.fact((number, 0)).shape is None and body.flow.output_dtype((number, 0)).name != "resource":
             yield shorten(keys.get(f"{name}:0", name))
 
 
 def input_advice(program: Program, body: BodyShapes) -> list[Diagnostic]:
-    return [diagnostic("unranked-input", key) for key in islice(unranked_inputs(program, body), 1)]
+    keys = list(unranked_inputs(program, body))
+    return [diagnostic("unranked-input", keys, keys[0])] if keys else []

@@ -22,6 +22,7 @@ from tests.build import (
 from tests.commands.test_check import FAULTS, ONE, X
 from tests.commands.test_check_targets import random_int
 from tests.commands.test_micro import unary_model
+from tests.commands.test_sizes import with_positions
 from tests.mlir_texts import DEVICE, LOOP
 
 KEEP = function("f", ONE, {"a": FLOAT})
@@ -47,6 +48,7 @@ SOURCES = {
     "malformed-device": ("", [unary("y", "Tanh", "x", device="/gpu0")]),
     "layout-on-cpu": ("", [IMAGE, unary("y", "AvgPool", "image", device="/cpu:0", data_format="NCHW", **WINDOW)]),
     "near-size-limit": ("", [floats("k", [3000], f"float_val: {[*range(3000)]}")]),
+    "overrun-table": ("--size x_1=17", text_of(*with_positions(16)).encode()),
     "no-cpu-kernel": ("", [placeholder("any"), unary("y", "CudnnRNN", *["any"] * 4)]),
     "must-compile": ("", [call("y", "f", "x", _XlaMustCompile=True), UNCOMPILABLE]),
     "not-examined": ("--for xla", [node("y", "MyOp", "x")]),

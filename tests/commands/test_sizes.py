@@ -4,7 +4,7 @@ import pytest
 
 import graphstat
 from graphstat import ShapeOptions
-from tests.build import BOOL, INT32, floats, graph, ints, meta_graph, node, placeholder, text_of, unary
+from tests.build import BOOL, FLOAT, INT32, floats, graph, ints, meta_graph, node, placeholder, text_of, unary
 
 X = placeholder("x", [None, None, 8])
 ATTENTION = X, unary("scores", "BatchMatMulV2", "x", "x", adj_y=True), unary("y", "BatchMatMulV2", "scores", "x")
@@ -188,10 +188,36 @@ def test_a_formula_that_grows_past_the_limit_becomes_an_unknown_size():
     assert shapes.tensors[-1].dims == (None, None) and "long-formula" in [own.code for own in shapes.diagnostics]
 
 
-@pytest.mark.parametrize(("length", "warns"), [(16, False), (17, True)])
-def test_a_length_past_the_table_of_positions_gets_a_warning(length, warns):
+def with_positions(rows, axis=0):
     steps = ints("zero", 0), ints("one", 1), unary("n", "Size", "x"), node("at", "Range", "zero", "n", "one")
-    lookup = floats("table", [16, 4]), node("y", "GatherV2", "table", "at", "zero")
-    model = graph(placeholder("x", [1, None]), *steps, *lookup)
-    cost = graphstat.count_cost(model, options=ShapeOptions(sizes={"x_1": length}))
-    assert ("overrun-table" in [own.code for own in cost.diagnostics]) == warns
+    gather = node("y", "GatherV2", "table", "at", "axis", Tparams=FLOAT, Tindices=INT32, Taxis=INT32)
+    lookup = floats("table", [rows, 64]), ints("axis", axis), gather
+    return placeholder("x", [1, None]), *steps, *lookup
+
+
+@pytest.mark.parametrize(("length", "axis", "warns"), [(16, 0, False), (17, 0, True), (17, 1, False)])
+def test_a_length_past_the_table_of_positions_gets_a_warning(cli, saved, length, axis, warns):
+    model = saved(*with_positions(16, axis))
+    for values in (f"{length}", f"8,{length}"):
+        diagnostics = cli("cost", model, "--size", f"x_1={values}", "--json").json["diagnostics"]
+        assert ("overrun-table" in [own["code"] for own in diagnostics]) == warns
+    findings = cli("check", model, "--size", f"x_1={length}", "--json").json["findings"]
+    assert [own["node"] for own in findings if own["code"] == "overrun-table"] == ["y"] * warns
+
+
+@pytest.mark.parametrize(("rows", "assumed"), [(16, 16), (512, 128)])
+def test_the_assumed_length_is_within_the_table_of_positions(rows, assumed):
+    assert [size.value for size in graphstat.count_cost(graph(*with_positions(rows))).sizes] == [assumed]
+
+
+@pytest.mark.parametrize(("rows", "is_limited"), [(16, True), (2048, False)])
+def test_fit_says_where_the_table_of_positions_ends(cli, saved, rows, is_limited):
+    # A row takes 256 bytes, so about 4,000 fit beside the short table and 2,000 beside the long one.
+    out = cli("cost", saved(*with_positions(rows)), "--fit", "1MiB").out
+    assert (f"takes at most {rows:,} positions" in out) == is_limited
+
+
+def test_the_advice_names_each_input_of_unknown_rank(cli, saved):
+    inputs = unary("x", "_Arg", index=0), placeholder("rate", None)
+    result = cli("summary", saved(*inputs, unary("y", "Mul", "x", "rate"), unary("out", "_Retval", "y", index=0)))
+    assert "unknown, as x has an unknown rank" in result.out and "x, rate." in result.err

@@ -26,7 +26,7 @@ class Reason(StrEnum):
     VARIABLE = "variable", "holds a variable"
     CONTROL_FLOW = "control-flow", "Switch/Merge control flow"
     UNKNOWN_OP = "unknown-op", "not an op of TensorFlow 2.22"
-    NO_KERNEL = "no-xla-kernel", "no XLA kernel", "graphstat check --for xla has the remedies for each op."
+    NO_KERNEL = "no-xla-kernel", "no XLA kernel", "graphstat check FILE --for xla has the remedies for each op."
     UNSUPPORTED_TYPE = "unsupported-type", "no XLA kernel for its types"
     REF_VARIABLE = "ref-variable", "uses a reference variable"
     UNCOMPILABLE_FUNCTION = (

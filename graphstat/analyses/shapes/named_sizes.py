@@ -11,6 +11,7 @@ from graphstat.analyses.shapes.engine import BodyShapes
 from graphstat.analyses.shapes.equations import solve
 from graphstat.analyses.shapes.infer import Inference
 from graphstat.analyses.shapes.names import Binding, Dimension, Names
+from graphstat.analyses.shapes.positions import PositionLookup, position_lookups
 from graphstat.graph.branches import conditional_nodes
 from graphstat.ir.graph import Function
 from graphstat.ir.polynomial import BATCH, Polynomial, TooComplex, is_at_most, names_in, substituted
@@ -98,7 +99,9 @@ class NamedSizes:
         return [*found, *(Requirement(low, size, is_bound=True) for low, size in least if not is_at_most(low, size))]
 
     def assumed(self, given: Mapping[str, int]) -> dict[str, int]:
-        return assume(list(self.dimensions), given, self.requirements)
+        lookups = certain_lookups(self.inference, self.root) if self.dimensions else ()
+        bounds = [Requirement(own.positions, own.rows, is_bound=True) for own in lookups]
+        return assume(list(self.dimensions), given, [*self.requirements, *bounds])
 
     def _solved(self, inference: Inference) -> dict[str, int | Polynomial]:
         """A branch, or the first turns of a loop, may show that two names are one. They can't show any more."""
@@ -175,3 +178,15 @@ def contradictions(inference: Inference, root: Function | None) -> dict[tuple[st
         for number, fault in body.faults.items()
         if number in numbers and fault.code == "shape-contradiction"
     }
+
+
+def certain_lookups(inference: Inference, root: Function | None) -> list[PositionLookup]:
+    """The lookups in a table of positions that always run."""
+    inference.body_of(root)
+    lookups = [own for body in inference.runs for own in position_lookups(body)]
+    running = dict(always_run(inference, root)) if lookups else {}
+    return [own for own in lookups if own.number in running.get(own.body, ())]
+
+
+def first_overrun(inference: Inference, root: Function | None) -> PositionLookup | None:
+    return next((own for own in certain_lookups(inference, root) if own.overruns), None)

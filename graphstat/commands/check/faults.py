@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from graphstat.analyses.shapes.named_sizes import first_overrun
 from graphstat.analyses.targets.coverage import unfollowed_calls
 from graphstat.analyses.targets.live_nodes import Simplifications
 from graphstat.analyses.targets.model import Model
@@ -42,6 +43,9 @@ def of_file(program: Program) -> list[Finding]:
             findings += _selected(part, risks.risky_ops(program.flows, program.flows.of(part.function)))
         findings += devices.cpu_kernels(program, parts)
         findings += _unfollowed(program, parts)
+    if overrun := first_overrun(program.imported_shapes, program.sizes.root):
+        message = f"It looks up {overrun.positions:,} positions in a table of {overrun.rows:,}."
+        findings.append(finding("overrun-table", overrun.body.flow, overrun.number, message))
     return findings
 
 

@@ -12,7 +12,7 @@ from graphstat.analyses.cost.parameters import Constant, Duplicate, Total, const
 from graphstat.analyses.cost.traffic import Traffic, find_traffic
 from graphstat.analyses.memory.arena import ArenaTensor, NoPlan
 from graphstat.analyses.memory.peak import LiveTensor, Peak
-from graphstat.analyses.shapes.named_sizes import contradictions
+from graphstat.analyses.shapes.named_sizes import contradictions, first_overrun
 from graphstat.commands import sizes
 from graphstat.commands.cost.tallies import Group, Sums, Tallies
 from graphstat.commands.sizes import NamedSize
@@ -70,6 +70,8 @@ class Fit:
     value: int | None
     """None if even the smallest doesn't fit."""
     bytes: int
+    most_positions: int | None = None
+    """The rows of a table of positions that is too short for that value."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -349,7 +351,8 @@ def _assumptions(program: Program, tallies: Tallies, by: str, named: Sequence[Na
     yield from program.cost_shapes.diagnostics
     for (_, node), reason in islice(contradictions(program.cost_shapes, program.cost_root.function).items(), 1):
         yield diagnostic("contradiction", node, reason)
-    yield from islice(sizes.overrun_tables(program.execution.root), 1)
+    if overrun := first_overrun(program.cost_shapes, program.cost_root.function):
+        yield diagnostic("overrun-table", overrun.body.flow.nodes[overrun.number].name, overrun.positions, overrun.rows)
     if max(tallies.runs_of_function.values()) > 1:
         yield diagnostic("each-call")
     if unknown := [loop.name for loop in program.execution.loops if loop.turns is None]:

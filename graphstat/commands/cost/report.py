@@ -129,7 +129,10 @@ def _arena_in_words(answer: Cost) -> str:
 
 def _fit_in_words(fit: Fit) -> str:
     budget = words.size(fit.bytes)
-    return f"{fit.name}={fit.value} is the largest in {budget}" if fit.value else f"no {fit.name} does in {budget}"
+    if not fit.value:
+        return f"no {fit.name} does in {budget}"
+    limit = f", but the model takes at most {fit.most_positions:,} positions" if fit.most_positions else ""
+    return f"{fit.name}={fit.value} is the largest in {budget}{limit}"
 
 
 def flops_lines(answer: Cost) -> list[tuple[str, str]]:
