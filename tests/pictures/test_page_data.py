@@ -73,7 +73,7 @@ def test_no_weights_come_from_an_mlir_attribute(attr):
 
 def test_a_note_comes_without_advice_for_the_command_line():
     page = graphstat.html_report(graph(placeholder("a--b"), unary("y", "Tanh", "a--b")))
-    assert "The input a--b has an unknown rank" in page and "--input" not in page
+    assert "unknown rank is unknown too: a--b" in page and "--input" not in page
 
 
 class Markup(HTMLParser):
