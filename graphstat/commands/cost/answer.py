@@ -70,8 +70,6 @@ class Fit:
     value: int | None
     """None if even the smallest doesn't fit."""
     bytes: int
-    most_positions: int | None = None
-    """The rows of a table of positions that is too short for that value."""
 
 
 @dataclass(frozen=True, slots=True)

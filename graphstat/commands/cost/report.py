@@ -9,6 +9,7 @@ from graphstat.commands.cost.answer import Cost, Fit, SweepRow
 from graphstat.commands.cost.sweep import MAX_POINTS
 from graphstat.commands.groups import group_column
 from graphstat.commands.sizes import at_sizes, sizes_table
+from graphstat.diagnostics import Diagnostic
 from graphstat.ir.polynomial import BATCH
 from graphstat.reports import words
 from graphstat.reports.report import DTYPE, FUNCTION, NAME, NODES, OP, SHAPE, Column, Report, Table, facts_of
@@ -109,7 +110,7 @@ def _headline(answer: Cost) -> list[tuple[str, str]]:
     if answer.memory_grows_as not in (None, BATCH):
         whole += f", and grows as {words.formula(answer.memory_grows_as or '')}"
     return [
-        *([("Fits", _fit_in_words(answer.fit))] if answer.fit else []),
+        *([("Fits", _fit_in_words(answer.fit, answer.diagnostics))] if answer.fit else []),
         *flops_lines(answer),
         *_with_formula(answer, "Multiply-adds", products, answer.multiply_adds_formula),
         *compiled.headline(answer),
@@ -127,11 +128,12 @@ def _arena_in_words(answer: Cost) -> str:
     return line if answer.loads_on_micro else f"{line}, but it can't load the model: see check --for micro"
 
 
-def _fit_in_words(fit: Fit) -> str:
+def _fit_in_words(fit: Fit, diagnostics: tuple[Diagnostic, ...]) -> str:
     budget = words.size(fit.bytes)
     if not fit.value:
         return f"no {fit.name} does in {budget}"
-    limit = f", but the model takes at most {fit.most_positions:,} positions" if fit.most_positions else ""
+    rows = next((own.values[-1] for own in diagnostics if own.code == "overrun-table"), None)
+    limit = f", but the model takes at most {rows:,} positions" if rows else ""
     return f"{fit.name}={fit.value} is the largest in {budget}{limit}"
 
 

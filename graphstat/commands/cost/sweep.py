@@ -7,7 +7,6 @@ from functools import cache
 from itertools import islice, product
 
 from graphstat.analyses.shapes.assumptions import allows
-from graphstat.analyses.shapes.named_sizes import first_overrun
 from graphstat.commands.cost.answer import Cost, Fit, SweepRow, at_one_point, memory_formulas, memory_of
 from graphstat.diagnostics import diagnostic
 from graphstat.errors import GraphstatError, shorten
@@ -30,7 +29,7 @@ def answer(program: Program, by: str = "op", depth: int = 1, fit: int | None = N
     cost = at_one_point(program.at_sizes(points[0]), by, depth)
     if len(points) == 1:
         return cost
-    costs = [at_one_point(program.at_sizes(point)) for point in points]
+    costs = [cost, *(at_one_point(program.at_sizes(point)) for point in points[1:])]
     overruns = (own for each in costs for own in each.diagnostics if own.code == "overrun-table")
     diagnostics = dict.fromkeys([*cost.diagnostics, *islice(overruns, 1)])
     return replace(cost, sweep=tuple(map(_row, costs)), diagnostics=tuple(diagnostics))
@@ -46,12 +45,9 @@ def _fitted(program: Program, by: str, depth: int, budget: int) -> Cost:
     name = _size_to_fit(cost)
     value = _largest_fitting(program.at_sizes({**given, name: program.cost_values[name]}), name, budget)
     if value:
-        program = program.at_sizes({**given, name: value})
-        cost = at_one_point(program, by, depth)
-    overrun = first_overrun(program.cost_shapes, program.cost_root.function)
-    fit = Fit(name, value, budget, overrun.rows if overrun else None)
+        cost = at_one_point(program.at_sizes({**given, name: value}), by, depth)
     caveats = [diagnostic("partial-fit", name)] if value and cost.total_is_lower_bound else []
-    return replace(cost, fit=fit, diagnostics=(*cost.diagnostics, *caveats))
+    return replace(cost, fit=Fit(name, value, budget), diagnostics=(*cost.diagnostics, *caveats))
 
 
 def _size_to_fit(cost: Cost) -> str:

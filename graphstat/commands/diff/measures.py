@@ -107,15 +107,10 @@ class Measured:
     def _uncounted_ops(self) -> str | None:
         """If those are all that is missing, and none of them multiplies matrices."""
         uncounted = self.cost.uncounted
-        if (
-            not uncounted
-            or self.cost.multiply_adds_are_lower_bound
-            or {own.reason for own in uncounted} != {NO_FORMULA}
-        ):
+        if self.cost.multiply_adds_are_lower_bound or {own.reason for own in uncounted} != {NO_FORMULA}:
             return None
-        return (
-            f"There is no formula for {shorten(', '.join(own.op for own in uncounted))}. Limit multiply_adds instead."
-        )
+        ops = shorten(", ".join(own.op for own in uncounted))
+        return f"There is no formula for {ops}. Limit multiply_adds instead."
 
     def _clusters(self) -> Value:
         optimized = in_view(self.file, "optimized")
